@@ -1,0 +1,7 @@
+"""Ingestors turn files and folders into posts."""
+
+from .plugin import Plugin
+
+
+class Ingestor(Plugin):
+    pass

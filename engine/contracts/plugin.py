@@ -1,0 +1,21 @@
+"""What every plugin has."""
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Settings(BaseModel):
+    """Extend this to declare a plugin's settings, each with a default."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class Plugin:
+    """A named, versioned part. Making one must be cheap: import and load heavy things later."""
+
+    name: str
+    version: str = "1"
+    settings: Settings = Settings()
+    """Defaults. The engine replaces them with the user's, validated by the same class."""
+
+    def prepare(self) -> None:
+        """Download and build whatever is needed to work without a network."""

@@ -1,0 +1,1 @@
+"""Reaching PostGIS: the embedded server, connections and migrations."""

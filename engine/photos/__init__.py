@@ -1,0 +1,1 @@
+"""Photos: fetching, decoding, storing and grouping them."""

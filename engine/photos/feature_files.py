@@ -1,0 +1,51 @@
+"""Features kept as files, for training and scoring without a database."""
+
+from collections.abc import Iterator, MutableMapping
+from pathlib import Path
+from urllib.parse import quote, unquote
+from uuid import uuid4
+
+import numpy as np
+
+from ..folders import cache_folder
+from .photo import Photo
+
+
+class FeatureFiles(MutableMapping[str, np.ndarray]):
+    def __init__(self, sha256: str) -> None:
+        self._folder = cache_folder() / "features"
+        self._name = f"{sha256}.npy"
+
+    def _path(self, key: str) -> Path:
+        return self._folder / quote(key, safe="") / self._name
+
+    def __contains__(self, key: object) -> bool:
+        return self._path(str(key)).exists()
+
+    def __getitem__(self, key: str) -> np.ndarray:
+        if key not in self:
+            raise KeyError(key)
+        return np.load(self._path(key))
+
+    def __setitem__(self, key: str, value: np.ndarray) -> None:
+        path = self._path(key)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_stem(uuid4().hex)
+        np.save(draft, value, allow_pickle=False)
+        draft.replace(path)
+
+    def __delitem__(self, key: str) -> None:
+        self._path(key).unlink()
+
+    def __iter__(self) -> Iterator[str]:
+        return (unquote(path.parent.name) for path in self._folder.glob(f"*/{self._name}"))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def cached_photo(path: Path) -> Photo:
+    """A photo whose features outlast the process."""
+    photo = Photo.from_file(path)
+    photo.features = FeatureFiles(photo.sha256)
+    return photo

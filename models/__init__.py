@@ -1,0 +1,22 @@
+"""What the data is. The SQLAlchemy tables are in `damagemap.models.tables`."""
+
+from .events import Event
+from .findings import Finding, Severity
+from .geography import Box, Location, Place, Point, Precision
+from .labels import Labels
+from .posts import Deletion, Post, Rejected
+
+__all__ = [
+    "Box",
+    "Deletion",
+    "Event",
+    "Finding",
+    "Labels",
+    "Location",
+    "Place",
+    "Point",
+    "Post",
+    "Precision",
+    "Rejected",
+    "Severity",
+]

@@ -1,0 +1,34 @@
+"""What an analyzer claims about a photo or a text."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field, JsonValue
+
+from .record import Record, Text, storable
+
+Severity = Literal["none", "minor", "severe"]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Finding(Record):
+    """One claim of damage or, with severity `none`, the score behind finding nothing."""
+
+    hazard: Text | None = None
+    other_hazards: tuple[Text, ...] = ()
+    """What else could have done this, likeliest first, for events that rule `hazard` out."""
+    damage_type: Text | None = None
+    severity: Severity | None = None
+    """None when there is damage of unknown severity."""
+    probability: Share | None = None
+    """That there is damage; None for a rule that gives no score."""
+    dav: float | None = None
+    """Li et al.'s Damage Assessment Value."""
+    flags: tuple[Text, ...] = ()
+    evidence: Annotated[dict[str, JsonValue], BeforeValidator(storable)] = Field(default={})
+    """Shown to the analyst. `words`, a list of strings, is highlighted in the text."""
+    heatmap: list[list[Share]] | None = Field(default=None, repr=False)
+    """Rows of a small grid over the whole photo; 0 is left clear in the overlay."""
+
+    @property
+    def is_damage(self) -> bool:
+        return self.severity != "none"

@@ -1,0 +1,52 @@
+"""What an ingestor yields: posts, records that it had to set aside, and deletions."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import Field
+
+from .geography import Place, Point
+from .record import Record, Text
+
+# An index entry must fit in a third of a database page.
+Key = Annotated[Text, Field(max_length=300)]
+
+
+class Post(Record):
+    """One post, as its source gave it."""
+
+    source: Key
+    """The platform, such as `twitter`, or the name of the sheet."""
+    source_id: Key = ""
+    """The source's own id. Without one, the engine uses a hash of the record."""
+    id_is_global: bool = False
+    """Whether the id names the same post in any file, as a platform's does and a row's does not."""
+    text: Text = ""
+    created_at: datetime | None = None
+    """A time without a zone is read in the event's zone."""
+    author: Text | None = None
+    """A handle. Only its keyed hash is stored."""
+    url: Text | None = None
+    point: Point | None = None
+    place: Place | None = None
+    photos: tuple[Text, ...] = ()
+    """Each an http(s) URL or an absolute path."""
+
+
+class Rejected(Record):
+    """A record that could not be read."""
+
+    file: Text
+    place: Text
+    """Where in the file, such as `line 12`."""
+    cause: Text
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, (self.file, self.place, self.cause)))
+
+
+class Deletion(Record):
+    """A platform's notice that a post was deleted."""
+
+    source: Key
+    source_id: Key

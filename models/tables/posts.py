@@ -1,0 +1,37 @@
+"""Posts, and the traces of purged ones."""
+
+from sqlalchemy import ARRAY, Column, Double, Index, LargeBinary, Table, Text, UniqueConstraint
+
+from .base import KeyText, Timestamp, geometry, identity, metadata, owner
+
+posts = Table(
+    "posts",
+    metadata,
+    identity(),
+    owner("event", "events.name"),
+    Column("source", KeyText, nullable=False),
+    Column("source_id", KeyText, nullable=False),
+    # Tells apart rows of unrelated sheets that share an id. NULL for a platform's post.
+    Column("digest", LargeBinary),
+    Column("text", Text, nullable=False),
+    Column("created_at", Timestamp),
+    Column("author_hash", LargeBinary),
+    Column("url", Text),
+    # What the source said, kept so that the post can be located again.
+    Column("longitude", Double),
+    Column("latitude", Double),
+    Column("accuracy_m", Double),
+    Column("platform_place", Text),
+    Column("platform_box", ARRAY(Double)),
+    # What the locators or a reviewer made of it.
+    Column("place_name", Text),
+    Column("location_method", Text),
+    Column("location_precision", Text),
+    Column("location_radius_m", Double),
+    geometry(),
+    UniqueConstraint("event", "source_id", "source", name="posts_key"),
+    Index("posts_geom", "geom", postgresql_using="gist", postgresql_where="geom IS NOT NULL"),
+)
+
+# Keyed hashes of purged posts and authors, which keep them from being imported again.
+purged = Table("purged", metadata, Column("hash", LargeBinary, primary_key=True))

@@ -1,0 +1,91 @@
+"""The merge of each post's findings, and reviewers' verdicts on it."""
+
+from sqlalchemy import (
+    CheckConstraint,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    Table,
+    Text,
+    func,
+)
+from sqlalchemy.dialects.postgresql import JSONB
+
+from .base import Timestamp, geometry, metadata, owner
+
+# The view `post_results` joins this to `posts`; a post without a row here is pending.
+outcomes = Table(
+    "outcomes",
+    metadata,
+    owner("post_id", "posts.id", primary_key=True),
+    Column("status", Text, nullable=False),
+    Column("hazard", Text),
+    Column("hazards", Text),
+    Column("severity", Text),
+    Column("damage_types", Text),
+    Column("probability", Double),
+    Column("dav", Double),
+    Column("photo_id", Integer),
+    Column("photo_url", Text),
+    Column("copy_group", Integer),
+    Column("flags", Text),
+    Column("review", Text),
+    # The event's plan once nothing is left to do for the post, and the locators' part of it.
+    Column("plan", Text),
+    Column("located_with", Text),
+    Column("merged_at", Timestamp, nullable=False, server_default=func.now()),
+)
+
+# A copy of the rows of `post_results` that show damage, so that a box query reads one table.
+damage_reports = Table(
+    "damage_reports",
+    metadata,
+    owner("id", "posts.id", primary_key=True, autoincrement=False),
+    owner("event", "events.name"),
+    Column("source", Text),
+    Column("source_id", Text),
+    Column("created_at", Timestamp),
+    Column("text", Text),
+    Column("url", Text),
+    Column("status", Text),
+    Column("hazard", Text),
+    Column("hazards", Text),
+    Column("severity", Text),
+    Column("damage_types", Text),
+    Column("probability", Double),
+    Column("dav", Double),
+    Column("photo_url", Text),
+    Column("copy_group", Integer),
+    Column("flags", Text),
+    Column("place_name", Text),
+    Column("location_method", Text),
+    Column("location_precision", Text),
+    Column("location_radius_m", Double),
+    Column("review", Text),
+    geometry(),
+    Index("damage_reports_geom", "geom", postgresql_using="gist"),
+)
+
+reviews = Table(
+    "reviews",
+    metadata,
+    owner("post_id", "posts.id", primary_key=True, autoincrement=False),
+    # Each NULL leaves that part to the models.
+    Column("verdict", Text),
+    Column("hazard", ForeignKey("hazards.name")),
+    Column("severity", Text),
+    Column("fema_grade", Text),
+    geometry(),
+    Column("note", Text),
+    Column("reviewer", Text, nullable=False, server_default=func.session_user()),
+    Column("reviewed_at", Timestamp, nullable=False, server_default=func.now()),
+    # Where the post was before `geom` moved it, for when the move is undone.
+    Column("replaced_location", JSONB),
+    CheckConstraint("verdict IN ('confirmed', 'rejected')", name="reviews_verdict"),
+    CheckConstraint("severity IN ('minor', 'severe')", name="reviews_severity"),
+    CheckConstraint(
+        "fema_grade IN ('affected', 'minor', 'major', 'destroyed')", name="reviews_fema_grade"
+    ),
+)
