@@ -19,6 +19,10 @@ from .errors import PluginError as PluginError
 from .errors import describe as describe
 from .folders import cached as cached
 from .hookspecs import hookimpl as hookimpl
+from .inference import Int8 as Int8
+from .inference import Network as Network
+from .inference import torch_device as torch_device
+from .photos.calibration import calibration_pictures as calibration_pictures
 from .photos.photo import Photo as Photo
 from .photos.photo import features_of as features_of
 from .registry import Registry as Registry
