@@ -7,6 +7,8 @@ from .contracts.feeds import Feed as Feed
 from .contracts.hazards import Hazard as Hazard
 from .contracts.ingestors import Ingestor as Ingestor
 from .contracts.locators import Locator as Locator
+from .contracts.locators import Scene as Scene
+from .contracts.locators import Tally as Tally
 from .contracts.plugin import Plugin as Plugin
 from .contracts.plugin import Settings as Settings
 from .contracts.training import Example as Example

@@ -1,7 +1,60 @@
 """Locators say where a post is."""
 
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
+from typing import TYPE_CHECKING, NamedTuple
+
+from damagemap.models import Event, Location, Point, Post
+
 from .plugin import Plugin
+
+if TYPE_CHECKING:
+    from ..places.gazetteer import Gazetteer
+
+
+class Scene(NamedTuple):
+    """What a locator may know besides the post itself."""
+
+    event: Event
+    photo_points: Sequence[Point] = ()
+    """The GPS of the post's photos."""
+    verdicts: Mapping[str, str] = MappingProxyType({})
+    """What this locator concluded from all the event's posts."""
+    gazetteer: Gazetteer | None = None
+    """The features that the user loaded, if any."""
+
+
+class Tally(NamedTuple):
+    """How many of an event's posts carry a clue, and by how many authors."""
+
+    posts: int
+    authors: int
 
 
 class Locator(Plugin):
-    pass
+    """Implement `locate`. The most precise answer that no locator disputes places the post."""
+
+    order: int = 50
+    """Lower is asked first, and wins among answers of one precision."""
+    finds_sender: bool = False
+    """Its answer is where the post was sent from, so other locators may dispute it."""
+    last_resort: bool = False
+    """Ask it only when nothing finer than a town was found, because asking is costly."""
+
+    def locate(self, post: Post, scene: Scene) -> Location | None:
+        """Where the post is, or None when in doubt."""
+        raise NotImplementedError
+
+    def disputes(self, post: Post, sender: Location, scene: Scene) -> bool:
+        """Whether the post is about somewhere other than where it was sent from."""
+        return False
+
+    def clues(self, post: Post) -> Iterable[str]:
+        """What to count across the event, such as the names that the post uses."""
+        return ()
+
+    def conclude(self, tallies: Mapping[str, Tally], event: Event) -> Mapping[str, str]:
+        """Verdicts by clue. When one changes, the posts with that clue are located again."""
+        return {}

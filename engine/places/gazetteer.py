@@ -1,0 +1,5 @@
+"""Streets, landmarks and other named features that the user loaded."""
+
+
+class Gazetteer:
+    pass

@@ -1,0 +1,92 @@
+"""Locators that read coordinates: the post's, its photos' and its platform place's."""
+
+from damagemap.engine import Locator, Scene
+from damagemap.models import Location, Point, Post
+
+from .distances import METRES_PER_DEGREE, metres_between, precision_of
+
+PHONE_GPS_RADIUS_M = 30
+SAME_SCENE_M = 500
+
+
+class Coordinates(Locator):
+    """The post's own coordinates."""
+
+    name = "coordinates"
+    order = 10
+    finds_sender = True
+
+    def locate(self, post: Post, scene: Scene) -> Location | None:
+        if not post.point or _is_null_island(post.point):
+            return None
+        return _at(post.point, _radius_m(post.point), self.name)
+
+
+class PhotoGps(Locator):
+    """Where the post's photos were taken."""
+
+    name = "photo_gps"
+    order = 20
+
+    def locate(self, post: Post, scene: Scene) -> Location | None:
+        if not scene.photo_points:
+            return None
+        points = [point for point in scene.photo_points if not _is_null_island(point)]
+        if not points:
+            return None
+        radius_m = max(metres_between(points[0], point) + _radius_m(point) for point in points)
+        return _at(points[0], radius_m, self.name)
+
+    def disputes(self, post: Post, sender: Location, scene: Scene) -> bool:
+        taken = self.locate(post, scene)
+        return taken is not None and (
+            metres_between(taken, sender) > taken.radius_m + sender.radius_m + SAME_SCENE_M
+        )
+
+
+class PlatformPlace(Locator):
+    """The box of the place that the platform attached."""
+
+    name = "platform_place"
+    order = 40
+    finds_sender = True
+
+    def locate(self, post: Post, scene: Scene) -> Location | None:
+        if not post.place or not (box := post.place.box):
+            return None
+        width = box.east - box.west + (360 if box.west > box.east else 0)
+        longitude = (box.west + width / 2 + 180) % 360 - 180
+        centre = Point(longitude=longitude, latitude=(box.south + box.north) / 2)
+        if _is_null_island(centre):
+            return None
+        corners = (Point(longitude=box.west, latitude=edge) for edge in (box.south, box.north))
+        radius_m = max(metres_between(centre, corner) for corner in corners)
+        # A box without area is a venue that the author picked, not a measured position.
+        return _at(centre, max(radius_m, SAME_SCENE_M), self.name, post.place.name)
+
+
+def _is_null_island(point: Point) -> bool:
+    """Devices and platforms write 0, 0 for "unknown"."""
+    return abs(point.longitude) < 1e-3 and abs(point.latitude) < 1e-3
+
+
+def _radius_m(point: Point) -> float:
+    """The stated accuracy, or what rounding the coordinates has left of it."""
+    decimals = next((n for n in range(4) if _has_decimals(point, n)), 4)
+    rounding_m = 0.71 * METRES_PER_DEGREE / 10**decimals
+    return max(point.radius_m or PHONE_GPS_RADIUS_M, rounding_m)
+
+
+def _has_decimals(point: Point, decimals: int) -> bool:
+    return all(round(each, decimals) == each for each in (point.longitude, point.latitude))
+
+
+def _at(point: Point, radius_m: float, method: str, name: str | None = None) -> Location:
+    return Location(
+        longitude=point.longitude,
+        latitude=point.latitude,
+        method=method,
+        precision=precision_of(radius_m),
+        radius_m=round(radius_m),
+        place_name=name,
+    )
