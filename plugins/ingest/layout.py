@@ -1,0 +1,86 @@
+"""Turns a row of text cells into a post."""
+
+import re
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from operator import itemgetter
+from typing import Any
+from unicodedata import normalize
+
+from damagemap.engine import DateOrder, InputError, InputFile, header_key, parse_time
+from damagemap.models import Place, Post
+
+from .cells import exact_id, is_blank, parse_point, split_photos, split_position
+from .columns import SYNONYMS, numbered_photo_columns, post_columns
+
+_CLOCK = re.compile(r"\d\d?:\d\d")
+_TOTALS = ("total", "totals", "grand total", "sum")
+
+
+class Layout:
+    """Makes posts of the rows under one header."""
+
+    def __init__(
+        self, file: InputFile, header: Sequence[str], date_order: Callable[[], DateOrder | None]
+    ) -> None:
+        self._file = file
+        self._header = header
+        self._date_order = date_order
+        self.columns = post_columns(header, file.columns)
+        # Each row gets an empty last cell, which stands for every absent column.
+        self._cells_of = itemgetter(*(self.columns.get(field, -1) for field in SYNONYMS))
+        times = (header[self.columns[key]] for key in ("created_at", "time") if key in self.columns)
+        self._is_utc = any(re.search("utc|gmt", name, re.IGNORECASE) for name in times)
+        self._numbered_photos = numbered_photo_columns(header)
+
+    def post(self, cells: list[str]) -> Post:
+        cells.append("")
+        id_, text, day, clock, latitude, longitude, both, radius, place, photos, url, author = (
+            self._cells_of(cells)
+        )
+        fields: dict[str, Any] = {
+            "source": self._file.name,
+            "source_id": id_ if id_.isdigit() or not id_ else _id(id_),
+            "text": normalize("NFC", text.strip()),
+        }
+        if day:
+            fields["created_at"] = self._time(day, clock)
+        if both and is_blank(latitude) and not is_blank(both):
+            header = header_key(self._header[self.columns["coordinates"]])
+            longitude, latitude = split_position(both, header)
+        if latitude or longitude:
+            fields["point"] = parse_point(longitude, latitude, _radius(radius) if radius else None)
+        if photos or self._numbered_photos:
+            fields["photos"] = self._photos([photos, *(cells[i] for i in self._numbered_photos)])
+        if url and not is_blank(url):
+            fields["url"] = url.strip()
+        if author:
+            fields["author"] = author.strip() or None
+        if place and not is_blank(place):
+            fields["place"] = Place(name=place.strip())
+        if not (day and text) and cells[0].strip(" :").lower() in _TOTALS:
+            raise InputError("a row of totals, not a post")
+        return Post(**fields)
+
+    def _time(self, day: str, clock: str) -> datetime | None:
+        if is_blank(day):
+            return None
+        if _CLOCK.match(clock.strip()):
+            midnight = re.sub(r"[T ]00:00(:00)?$", "", day.strip())
+            day = day if _CLOCK.search(midnight) else f"{midnight} {clock.strip()}"
+        moment = parse_time(day, self._file.timezone, self._date_order)
+        return moment.replace(tzinfo=UTC) if self._is_utc and not moment.tzinfo else moment
+
+    def _photos(self, cells: list[str]) -> tuple[str, ...]:
+        return tuple(self._file.photo(photo) for cell in cells for photo in split_photos(cell))
+
+
+def _id(cell: str) -> str:
+    return "" if is_blank(cell) else exact_id(cell)
+
+
+def _radius(cell: str) -> float | None:
+    try:
+        return None if is_blank(cell) else float(cell.replace(",", "."))
+    except ValueError:
+        raise InputError(f"the radius {cell[:60]!r} is not a number of metres") from None
