@@ -1,10 +1,13 @@
 """Loads plugins one by one, so that a broken one is named and stops nothing else."""
 
+import copy
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import entry_points
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any
 
 import pluggy
 
@@ -18,14 +21,25 @@ from .contracts.ingestors import Ingestor
 from .contracts.locators import Locator
 from .contracts.plugin import Plugin
 from .errors import PluginError, describe
+from .trained import read_model, trained_folders
 
-Part = TypeVar("Part", bound=Plugin)
+PLUGIN_FAULTS = (Exception, SystemExit)
 
 
 @dataclass(frozen=True)
 class LoadFailure:
     origin: str
     cause: str
+    part: Plugin | None = None
+    """The part that was refused, when the rest of its plugin loaded."""
+
+    def __str__(self) -> str:
+        return f"The plugin {self.origin} did not load: {self.cause}"
+
+
+def settings_key(name: str) -> str:
+    """A part's name as an environment variable can spell it."""
+    return re.sub(r"\W", "_", name.lower())
 
 
 class Registry:
@@ -34,16 +48,22 @@ class Registry:
     def __init__(self, config: Config | None = None, extra: Iterable[object] = ()) -> None:
         self.config = config or Config()
         self.failures: list[LoadFailure] = []
+        """Grows as each kind of part is first asked for."""
         self.origins: dict[Plugin, str] = {}
+        self.trained_from: dict[str, str] = {}
+        """For each model that the user trained, the analyzer that runs it."""
+        self._untrained: dict[str, Analyzer] = {}
         self._manager = pluggy.PluginManager("damagemap")
         self._manager.add_hookspecs(hookspecs)
-        for entry_point in entry_points(group="damagemap"):
+        # Built-ins come first, so that another package cannot take one's name.
+        installed = entry_points(group="damagemap")
+        for entry in sorted(installed, key=lambda each: not each.value.startswith("damagemap.")):
             try:
-                self._manager.register(entry_point.load(), entry_point.value)
-            except (Exception, SystemExit) as error:
-                self.failures.append(LoadFailure(entry_point.value, describe(error)))
+                self._register(entry.load(), entry.value)
+            except PLUGIN_FAULTS as error:
+                self.failures.append(LoadFailure(entry.value, describe(error)))
         for plugin in extra:
-            self._manager.register(plugin)
+            self._register(plugin, getattr(plugin, "__name__", type(plugin).__name__))
 
     @cached_property
     def hazards(self) -> dict[str, Hazard]:
@@ -67,44 +87,125 @@ class Registry:
 
     @cached_property
     def analyzers(self) -> dict[str, Analyzer]:
+        """The plugins' analyzers, with the models that the user trained."""
         hazards = list(self.hazards.values())
-        return {
-            **self._collect("register_image_analyzers", ImageAnalyzer, hazards=hazards),
-            **self._collect("register_text_analyzers", TextAnalyzer, hazards=hazards),
-        }
+        analyzers: dict[str, Analyzer] = {}
+        self._collect("register_image_analyzers", ImageAnalyzer, analyzers, hazards=hazards)
+        self._collect("register_text_analyzers", TextAnalyzer, analyzers, hazards=hazards)
+        self._untrained = {name: copy.copy(analyzer) for name, analyzer in analyzers.items()}
+        for folder in trained_folders(self.config.home):
+            try:
+                self._add_trained(folder, analyzers)
+            except PLUGIN_FAULTS as error:
+                self._fail(LoadFailure(str(folder), describe(error)))
+        return analyzers
+
+    def reload_trained(self) -> None:
+        """Take up the models that were trained since the analyzers were first asked for."""
+        vars(self).pop("analyzers", None)
+
+    def untrained(self, name: str) -> Analyzer:
+        """An unloaded copy of an analyzer as its plugin made it, without the user's weights."""
+        self.choose_analyzers([name])
+        return copy.copy(self._untrained[self.trained_from.get(name, name)])
+
+    def hazard_of(self, name: str) -> str | None:
+        """The one hazard of an analyzer named `KIND:HAZARD`, or of a model trained from it."""
+        hazard = self.trained_from.get(name, name).partition(":")[2]
+        return hazard if hazard in self.hazards else None
 
     def choose_analyzers(
         self, names: Sequence[str] = (), profile: str | None = None
     ) -> list[Analyzer]:
         """Those named and those in the profile or, given neither, the default ones."""
-        everything = self.analyzers.values()
-        if not names and not profile:
-            return [analyzer for analyzer in everything if analyzer.runs != "on_request"]
-        if unknown := [name for name in names if name not in self.analyzers]:
-            raise PluginError(
-                f"No analyzer is named {unknown[0]!r}. Choose from {', '.join(self.analyzers)}."
-            )
-        profiles = {name for analyzer in everything for name in analyzer.profiles}
-        if profile and profile not in profiles:
-            raise PluginError(
-                f"No profile is named {profile!r}. Choose from {', '.join(profiles)}."
-            )
-        return [each for each in everything if each.name in names or profile in each.profiles]
 
-    def _collect(self, hook: str, kind: Any, **arguments: object) -> dict[str, Any]:
-        parts: dict[str, Plugin] = {}
+        def wanted(analyzer: Analyzer) -> bool:
+            if names or profile:
+                return analyzer.name in names or profile in analyzer.profiles
+            return analyzer.runs != "on_request"
+
+        chosen = [analyzer for analyzer in self.analyzers.values() if wanted(analyzer)]
+        # Going on without a wanted analyzer would record its posts as free of damage.
+        for failure in self.failures:
+            if isinstance(failure.part, Analyzer) and wanted(failure.part):
+                raise PluginError(str(failure))
+        for name in names:
+            self._require("analyzer", name, self.analyzers)
+        if profile:
+            profiles = {name for each in self.analyzers.values() for name in each.profiles}
+            self._require("profile", profile, sorted(profiles))
+        return chosen
+
+    def _require(self, kind: str, name: str, choices: Iterable[str]) -> None:
+        if name not in choices:
+            message = f"No {kind} is named {name!r}. Choose from {', '.join(choices)}."
+            raise PluginError(" ".join([message, *map(str, self.failures)]))
+
+    def _register(self, plugin: object, origin: str) -> None:
+        while self._manager.has_plugin(origin):
+            origin += "'"
+        try:
+            self._manager.register(plugin, origin)
+            hooks = {caller.name for caller in self._manager.get_hookcallers(plugin) or ()}
+            if unknown := [hook for hook in hooks if not hasattr(hookspecs, hook)]:
+                raise PluginError(f"there is no hook named {unknown[0]}")
+        except Exception:
+            self._manager.unregister(name=origin)
+            raise
+
+    def _collect(
+        self, hook: str, kind: Any, parts: dict[str, Any] | None = None, **arguments: object
+    ) -> dict[str, Any]:
+        parts = {} if parts is None else parts
         for implementation in getattr(self._manager.hook, hook).get_hookimpls():
             origin = implementation.plugin_name
             try:
-                for part in implementation.function(*map(arguments.get, implementation.argnames)):
-                    if not isinstance(part, kind):
-                        raise PluginError(f"{hook} gave {part!r}, not a {kind.__name__} instance")
-                    if part.name in parts:
-                        raise PluginError(f"the name {part.name!r} is taken")
-                    if given := self.config.plugins.get(part.name):
-                        part.settings = part.settings.model_validate(dict(part.settings) | given)
-                    parts[part.name] = part
-                    self.origins[part] = origin
-            except Exception as error:
-                self.failures.append(LoadFailure(origin, describe(error)))
+                given = implementation.function(*map(arguments.get, implementation.argnames))
+                if not isinstance(given, Iterable):
+                    raise PluginError(f"{hook} must return a list of {kind.__name__} instances")
+                for part in given:
+                    self._add(part, kind, origin, parts)
+            except PLUGIN_FAULTS as error:
+                self._fail(LoadFailure(origin, describe(error)))
         return parts
+
+    def _add(self, part: Any, kind: Any, origin: str, parts: dict[str, Any]) -> None:
+        if not isinstance(part, kind):
+            raise PluginError(f"it gave {part!r}, which is no instance of {kind.__name__}")
+        part.check_definition()
+        if part.name in parts:
+            raise PluginError(f"{self.origins[parts[part.name]]} has taken the name {part.name!r}")
+        try:
+            self._configure(part)
+        except ValueError as error:
+            self._fail(LoadFailure(origin, f"the settings of {part.name}: {describe(error)}", part))
+        else:
+            parts[part.name] = part
+            self.origins[part] = origin
+
+    def _configure(self, part: Plugin) -> None:
+        given: dict[str, Any] = {}
+        # The environment's spelling sorts last, so that it overrides the file's.
+        for name, settings in sorted(self.config.plugins.items()):
+            if settings_key(name) == settings_key(part.name):
+                given |= settings
+        # Parts of different kinds can share a name, such as a platform's files and its feed.
+        if given and dict(part.settings):
+            part.settings = part.settings.model_validate(dict(part.settings) | given)
+
+    def _add_trained(self, folder: Path, analyzers: dict[str, Analyzer]) -> None:
+        model = read_model(folder)
+        if model.analyzer not in self._untrained:
+            raise PluginError(f"it was trained for {model.analyzer}, which is not installed")
+        analyzer = copy.copy(self._untrained[model.analyzer])
+        analyzer.weights = folder
+        if model.name != model.analyzer:
+            analyzer.name, analyzer.runs, analyzer.profiles = model.name, "on_request", ()
+            self._configure(analyzer)
+        analyzers[model.name] = analyzer
+        self.trained_from[model.name] = model.analyzer
+        self.origins[analyzer] = str(folder)
+
+    def _fail(self, failure: LoadFailure) -> None:
+        if str(failure) not in map(str, self.failures):
+            self.failures.append(failure)

@@ -30,6 +30,8 @@ class Analyzer(Plugin, ABC, Generic[Subject]):
     """The values of `--profile` that select it."""
     weights: Path | None = None
     """The folder of its safetensors. A model that the user trained gets its own."""
+    heatmap_threshold: float = 0.5
+    """The value from which a heatmap marks damage, when it is compared with a mask."""
 
     def load(self) -> None:
         """Get ready to analyze. If this raises, posts stay pending instead of failing."""

@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel, ConfigDict
 
+from ..errors import PluginError
+
 
 class Settings(BaseModel):
     """Extend this to declare a plugin's settings, each with a default."""
@@ -19,3 +21,12 @@ class Plugin:
 
     def prepare(self) -> None:
         """Download and build whatever is needed to work without a network."""
+
+    def check_definition(self) -> None:
+        """Raise if the attributes break the contract. The engine then refuses the part."""
+        for attribute in ("name", "version"):
+            value = getattr(self, attribute, None)
+            if not (value and isinstance(value, str)):
+                raise PluginError(f"{type(self).__name__} needs a {attribute}, as a string")
+        if not isinstance(self.settings, Settings):
+            raise PluginError(f"the settings of {self.name} must be an instance of Settings")

@@ -1,14 +1,21 @@
 """Features kept as files, for training and scoring without a database."""
 
+from collections import deque
 from collections.abc import Iterator, MutableMapping
+from functools import cached_property
 from pathlib import Path
+from typing import ClassVar
 from urllib.parse import quote, unquote
 from uuid import uuid4
 
 import numpy as np
+from PIL import Image
 
 from ..folders import cache_folder
+from .decoding import decode
 from .photo import Photo
+
+DECODED_AT_ONCE = 64
 
 
 class FeatureFiles(MutableMapping[str, np.ndarray]):
@@ -44,8 +51,21 @@ class FeatureFiles(MutableMapping[str, np.ndarray]):
         return sum(1 for _ in self)
 
 
+class _CollectionPhoto(Photo):
+    """Only the most recently decoded ones keep their pixels, however many an analyzer is given."""
+
+    _decoded: ClassVar[deque[Photo]] = deque()
+
+    @cached_property
+    def image(self) -> Image.Image:
+        self._decoded.append(self)
+        if len(self._decoded) > DECODED_AT_ONCE:
+            self._decoded.popleft().release()
+        return decode(self.read())
+
+
 def cached_photo(path: Path) -> Photo:
     """A photo whose features outlast the process."""
-    photo = Photo.from_file(path)
+    photo = _CollectionPhoto.from_file(path)
     photo.features = FeatureFiles(photo.sha256)
     return photo

@@ -1,0 +1,67 @@
+"""damagemap evaluate"""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from .common import console, open_engine
+from .selecting import HoldOut, Sample, Seed, Where, listed
+
+if TYPE_CHECKING:
+    from ..learning.evaluation import Evaluation
+
+
+def evaluate(
+    data: Annotated[list[Path], typer.Argument(help="Labelled sheets or class folders.")],
+    analyzer: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--analyzer",
+            "-a",
+            help="An analyzer, a hazard that you added, or A+B merged. Repeat it to compare.",
+        ),
+    ] = None,
+    profile: Annotated[str | None, typer.Option(help="Also score this profile's.")] = None,
+    split: Annotated[
+        list[str] | None,
+        typer.Option(help="By default, all but train. 'validation' is what training holds out."),
+    ] = None,
+    where: Where = None,
+    sample: Sample = None,
+    seed: Seed = 0,
+    hold_out: HoldOut = None,
+    mistakes: Annotated[
+        Path | None, typer.Option(metavar="PAGE.html", help="Write the worst mistakes here.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print every figure as JSON.")] = False,
+) -> None:
+    """Score analyzers on labelled photos or texts."""
+    from ..learning import evaluation as scoring
+    from ..learning.mistakes import write_mistakes
+    from ..learning.selection import Selection
+
+    selection = Selection(listed(split), where or (), sample, seed, listed(hold_out))
+    with open_engine(None) as engine:
+        evaluation = scoring.evaluate(engine, data, listed(analyzer), profile, selection)
+    if as_json:
+        typer.echo(json.dumps(evaluation.as_dict(), indent=2))
+    else:
+        _show(evaluation)
+    if mistakes:
+        write_mistakes(evaluation, mistakes)
+
+
+def _show(evaluation: "Evaluation") -> None:
+    from ..learning.tables import evaluation_tables
+
+    console.print(*evaluation_tables(evaluation))
+    typer.echo("In brackets: 95% bootstrap intervals.")
+    if evaluation.trained_on:
+        typer.echo(f"Left out {evaluation.trained_on:,} examples that a model was trained on.")
+    for name, result in evaluation.results.items():
+        if result.failures:
+            place, cause = next(iter(result.failures.items()))
+            count = len(result.failures)
+            typer.echo(f"{name} failed on {count:,}, which are not scored. First, {place}: {cause}")

@@ -1,0 +1,21 @@
+"""The options with which `train` and `evaluate` choose rows."""
+
+from typing import Annotated
+
+import typer
+
+Where = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COLUMN=A,B", help="Only rows with one of these values; != for the rest."),
+]
+Sample = Annotated[int | None, typer.Option(min=1, help="At most this many rows, at random.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Decides every random choice.")]
+HoldOut = Annotated[
+    list[str] | None,
+    typer.Option(metavar="EVENT", help="Validate on this event or source, not on a seeded choice."),
+]
+
+
+def listed(values: list[str] | None) -> list[str]:
+    """The values of an option that can be repeated or separated by commas."""
+    return [each.strip() for value in values or () for each in value.split(",")]

@@ -1,0 +1,56 @@
+"""damagemap train"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .common import console, open_engine
+from .selecting import HoldOut, Sample, Seed, Where, listed
+
+
+def train(
+    analyzer: Annotated[str, typer.Argument(help="An analyzer, or a hazard that you added.")],
+    data: Annotated[list[Path], typer.Argument(help="Labelled sheets or class folders.")],
+    name: Annotated[str | None, typer.Option(help="What --analyzer will select it by.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Write the weights here, for a plugin to ship.")
+    ] = None,
+    where: Where = None,
+    sample: Sample = None,
+    seed: Seed = 0,
+    hold_out: HoldOut = None,
+    avoid: Annotated[
+        list[Path] | None, typer.Option(help="Keep this sheet's texts or photos out of training.")
+    ] = None,
+    option: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="Passed to the analyzer.")
+    ] = None,
+    terms: Annotated[str | None, typer.Option(help="The data's licence, for the card.")] = None,
+    score: Annotated[
+        list[str] | None, typer.Option(metavar="SPLIT", help="Put its scores in the card too.")
+    ] = None,
+) -> None:
+    """Fit an analyzer to labelled photos or texts."""
+    from ..learning import training
+    from ..learning.recipe import Recipe
+    from ..learning.selection import Selection
+    from ..learning.tables import measures_table
+
+    if any("=" not in pair for pair in option or ()):
+        raise typer.BadParameter("write KEY=VALUE", param_hint="--option")
+    options = dict(pair.split("=", 1) for pair in option or ())
+    selection = Selection((), where or (), sample, seed, listed(hold_out))
+    recipe = Recipe(
+        analyzer, data, selection, name, out, avoid or (), options, terms, listed(score)
+    )
+    with open_engine(None) as engine:
+        trained = training.train(engine, recipe)
+    if trained.result:
+        console.print(measures_table(trained.name, trained.result.splits))
+    typer.echo(f"Trained {trained.name} on {trained.examples:,} examples.")
+    typer.echo(f"The weights and their card are in {trained.folder}")
+    if trained.replaces:
+        typer.echo("Every run uses it from now on. Delete that folder to go back.")
+    elif not out:
+        typer.echo(f"Select it with --analyzer {trained.name}")

@@ -1,0 +1,1 @@
+"""Training analyzers on labelled files, and scoring them."""

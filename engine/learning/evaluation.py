@@ -1,0 +1,151 @@
+"""Scores analyzers side by side on labelled data."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..contracts.analyzers import Analyzer, Medium
+from ..errors import DamagemapError
+from ..registry import Registry
+from ..trained import seen_keys
+from .labelled import Row, medium_of, read_rows
+from .measures import Scores, score
+from .predictions import Prediction, merge, predict
+from .selection import Selection
+
+if TYPE_CHECKING:
+    from ..core import Engine
+
+Scored = list[tuple[Row, Prediction]]
+
+
+@dataclass(frozen=True)
+class Result:
+    """How one analyzer did."""
+
+    overall: Scores
+    splits: dict[str, Scores]
+    events: dict[str, Scores]
+    failures: dict[str, str]
+    """The cause for each row that it could not analyze. These rows are in no score."""
+    scored: Scored = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    results: dict[str, Result]
+    trained_on: int = 0
+    """How many rows were left out because one of the models was fitted to them."""
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "left_out_as_trained_on": self.trained_on,
+            "analyzers": {
+                name: {
+                    "overall": asdict(result.overall),
+                    "splits": {key: asdict(scores) for key, scores in result.splits.items()},
+                    "events": {key: asdict(scores) for key, scores in result.events.items()},
+                    "failures": result.failures,
+                }
+                for name, result in self.results.items()
+            },
+        }
+
+
+def evaluate(
+    engine: "Engine",
+    data: Sequence[Path],
+    analyzers: Sequence[str] = (),
+    profile: str | None = None,
+    selection: Selection | None = None,
+) -> Evaluation:
+    """Score each of `analyzers`, or else the ones that decide by default, on the same rows.
+
+    An entry such as `a+b` scores two analyzers merged, and a hazard's name stands for its own.
+    """
+    registry, selection = engine.registry, selection or Selection()
+    teams = _teams(registry, analyzers, profile, medium_of(data[0]))
+    members = [analyzer for team in teams.values() for analyzer in team]
+    hazards = {registry.hazard_of(analyzer.name) for analyzer in members}
+    hazard = hazards.pop() if len(hazards) == 1 else None
+    rows = read_rows(data, members[0].medium, registry.hazards, hazard)
+    labelled = labelled_only(selection.for_scoring(rows))
+    seen = set().union(*(seen_keys(analyzer.weights) for analyzer in members))
+    fresh = [row for row in labelled if not seen or row.key not in seen]
+    if not fresh:
+        raise DamagemapError("The model was trained on all of these examples. Score it on others.")
+    predictions = {analyzer: predict(analyzer, fresh) for analyzer in dict.fromkeys(members)}
+    results = {}
+    for name, team in teams.items():
+        merged = [merge(each) for each in zip(*map(predictions.__getitem__, team), strict=True)]
+        own = registry.hazard_of(team[0].name) if len(team) == 1 else None
+        results[name] = summarize(name, fresh, merged, [own] if own else registry.hazards)
+    return Evaluation(results, len(labelled) - len(fresh))
+
+
+def labelled_only(rows: Sequence[Row]) -> list[Row]:
+    if not (labelled := [row for row in rows if row.labels.damage is not None]):
+        raise DamagemapError("No chosen row is labelled. Give a column named damage, of 1 or 0.")
+    return labelled
+
+
+def summarize(
+    name: str, rows: Sequence[Row], predictions: Sequence[Prediction], hazards: Collection[str]
+) -> Result:
+    pairs = list(zip(rows, predictions, strict=True))
+    failures = {row.place: prediction.error for row, prediction in pairs if prediction.error}
+    if not (scored := [(row, prediction) for row, prediction in pairs if not prediction.error]):
+        place, cause = next(iter(failures.items()))
+        raise DamagemapError(f"{name} failed on every example, first on {place}: {cause}")
+
+    def scores(part: Scored) -> Scores:
+        return score([(row.labels, prediction) for row, prediction in part], hazards)
+
+    def by(key: Callable[[Row], str]) -> dict[str, Scores]:
+        parts: dict[str, Scored] = defaultdict(list)
+        for row, prediction in scored:
+            parts[key(row)].append((row, prediction))
+        return {name: overall if len(parts) == 1 else scores(parts[name]) for name in sorted(parts)}
+
+    overall = scores(scored)
+    splits, events = by(lambda row: row.labels.split), by(lambda row: row.labels.event)
+    return Result(overall, splits, events, failures, scored)
+
+
+def analyzer_named(registry: Registry, name: str, medium: Medium) -> Analyzer[Any]:
+    """A hazard's name stands for the analyzer that looks for it in `medium`."""
+    if name in registry.hazards and name not in registry.analyzers:
+        of_medium = [each for each in registry.analyzers.values() if each.medium == medium]
+        own = [each for each in of_medium if each.name.endswith(f":{name}")]
+        if not own:
+            names = ", ".join(each.name for each in of_medium)
+            raise DamagemapError(
+                f"The hazard {name} has no analyzer of its own. Name one of {names}."
+            )
+        return own[0]
+    return registry.choose_analyzers([name])[0]
+
+
+def _teams(
+    registry: Registry, names: Sequence[str], profile: str | None, medium: Medium
+) -> dict[str, list[Analyzer[Any]]]:
+    teams = [[analyzer_named(registry, part, medium) for part in name.split("+")] for name in names]
+    if profile or not names:
+        chosen = [each for each in registry.choose_analyzers((), profile) if each.medium == medium]
+        if not chosen:
+            raise DamagemapError(f"No {medium} analyzer is enabled.")
+        top = max(each.rank for each in chosen)
+        deciders = [each for each in chosen if each.rank == top]
+        teams += [[each] for each in chosen] if profile else [deciders]
+    if len({analyzer.medium for team in teams for analyzer in team}) > 1:
+        raise DamagemapError("Score analyzers of photos and analyzers of text in separate runs.")
+    named = {}
+    for team in teams:
+        name = "+".join(analyzer.name for analyzer in team)
+        # Training replaced this analyzer's weights, so nothing else can show what was gained.
+        if registry.trained_from.get(name) == name:
+            named[f"{name} before training"] = [registry.untrained(name)]
+        named[name] = team
+    return named

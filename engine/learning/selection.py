@@ -1,0 +1,104 @@
+"""Chooses the rows to train or score on."""
+
+import random
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..contracts.analyzers import Medium
+from ..contracts.training import Example
+from ..errors import DamagemapError
+from .labelled import Row, read_rows
+from .splitting import FEWEST_TO_CARVE, carve, trainable
+
+VALIDATION = "validation"
+_CONDITION = re.compile(r"(.+?)(!?=)(.*)")
+
+
+@dataclass(frozen=True)
+class Selection:
+    splits: Sequence[str] = ()
+    """`validation` is the part of `train` that training holds out, unless the data has its own."""
+    where: Sequence[str] = ()
+    """Conditions such as `source=a,b` or `hazard!=flood`, which must all hold."""
+    sample: int | None = None
+    """A random choice of at most this many rows."""
+    seed: int = 0
+    hold_out: Sequence[str] = ()
+    """The events to validate on, instead of a seeded choice."""
+
+    def matching(self, rows: Sequence[Row]) -> list[Row]:
+        kept = list(rows)
+        for condition in self.where:
+            if not (parts := _CONDITION.fullmatch(condition)):
+                raise DamagemapError(f"Write {condition!r} as COLUMN=A,B or COLUMN!=A,B.")
+            column, values = parts[1].strip().lower(), _values(parts[3])
+            if not any(column in row.labels.columns for row in rows):
+                raise DamagemapError(f"The data has no column named {column!r}.")
+            kept = [row for row in kept if (_cell(row, column) in values) == (parts[2] == "=")]
+        if not kept:
+            raise DamagemapError(f"No row has {' and '.join(self.where)}.")
+        return kept
+
+    def for_scoring(self, rows: Sequence[Row]) -> list[Row]:
+        """The rows of `splits`: by default all but `train`, or `train` if there is no other."""
+        present = {row.labels.split for row in rows}
+        splits = set(self.splits) or present - {"train"} or present
+        if missing := splits - present - {VALIDATION}:
+            raise DamagemapError(
+                f"The data has no split named {min(missing)!r}, only {', '.join(sorted(present))}."
+            )
+        chosen = [row for row in self.matching(rows) if row.labels.split in splits]
+        if VALIDATION in splits - present:
+            chosen += self._carved(rows, (), enough=True)[1]
+        return self._sample(chosen, self.sample)
+
+    def for_training(
+        self, rows: Sequence[Row], avoid: Sequence[Row] = ()
+    ) -> tuple[list[Row], list[Row]]:
+        """Rows to fit and rows to validate on, none a copy of `avoid` or of another split's."""
+        enough = self.sample is None or self.sample >= FEWEST_TO_CARVE
+        fitted, held = self._carved(rows, avoid, enough)
+        most_held = self.sample and max(self.sample // 4, FEWEST_TO_CARVE)
+        return self._sample(fitted, self.sample), self._sample(held, most_held)
+
+    def _carved(
+        self, rows: Sequence[Row], avoid: Sequence[Row], enough: bool
+    ) -> tuple[list[Row], list[Row]]:
+        train = [row for row in self.matching(rows) if row.labels.split == "train"]
+        others = [row for row in rows if row.labels.split != "train"]
+        if not train or not (groups := trainable(train, [*others, *avoid])):
+            raise DamagemapError("No readable example is in the train split and in no other.")
+        if not enough and not self.hold_out:
+            return list(groups), []
+        fitted, held = carve(groups, self.seed, self.hold_out)
+        return fitted, [_in_validation(row) for row in held]
+
+    def _sample(self, rows: list[Row], size: int | None) -> list[Row]:
+        if size is None or size >= len(rows):
+            return rows
+        # A larger sample holds every smaller one, so their features are computed once.
+        order = random.Random(self.seed).sample(range(len(rows)), len(rows))
+        return [rows[index] for index in sorted(order[:size])]
+
+
+def read_examples(
+    paths: Sequence[Path], medium: Medium, selection: Selection | None = None
+) -> list[Example[Any]]:
+    """The examples that `evaluate` would score."""
+    rows = (selection or Selection()).for_scoring(read_rows(paths, medium))
+    return [row.example for row in rows]
+
+
+def _values(listed: str) -> set[str]:
+    return {value.strip().lower() for value in listed.split(",")}
+
+
+def _cell(row: Row, column: str) -> str:
+    return row.labels.columns.get(column, "").strip().lower()
+
+
+def _in_validation(row: Row) -> Row:
+    return Row(row.place, row.content, row.labels.model_copy(update={"split": VALIDATION}))

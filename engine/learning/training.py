@@ -1,0 +1,121 @@
+"""Fits an analyzer to labelled data, and saves the weights with their card."""
+
+import random
+import re
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..contracts.analyzers import Analyzer
+from ..contracts.training import ModelCard, Training
+from ..errors import DamagemapError, PluginError
+from ..registry import Registry
+from ..trained import SEEN, TrainedModel, model_folder, saving
+from .cards import write_card
+from .evaluation import Result, analyzer_named, labelled_only, summarize
+from .labelled import medium_of, read_rows
+from .predictions import predict
+from .recipe import Recipe
+
+if TYPE_CHECKING:
+    from ..core import Engine
+
+
+@dataclass(frozen=True)
+class Trained:
+    name: str
+    """What `--analyzer` selects it by."""
+    folder: Path
+    replaces: bool
+    """Whether it took the place of the analyzer's own weights, so that runs use it unasked."""
+    examples: int
+    validation: int
+    result: Result | None
+    """Its scores, if any example was held out."""
+
+
+def train(engine: "Engine", recipe: Recipe) -> Trained:
+    """Only rows of the `train` split that copy no row of another split reach the analyzer."""
+    registry = engine.registry
+    chosen = analyzer_named(registry, recipe.analyzer, medium_of(recipe.data[0]))
+    analyzer = registry.untrained(chosen.name)
+    name = _model_name(registry, chosen.name, analyzer, recipe)
+    job = _Job(registry, analyzer, recipe)
+    if recipe.out:
+        recipe.out.mkdir(parents=True, exist_ok=True)
+        folder, result = recipe.out, job.fit(name, recipe.out)
+    else:
+        with saving(engine.config.home, TrainedModel(name=name, analyzer=analyzer.name)) as draft:
+            result = job.fit(name, draft)
+            (draft / SEEN).write_text("\n".join(row.key for row in job.examples))
+        folder = model_folder(engine.config.home, name)
+        registry.reload_trained()
+    replaces = name == analyzer.name and not recipe.out
+    return Trained(name, folder, replaces, len(job.examples), len(job.validation), result)
+
+
+def _model_name(registry: Registry, chosen: str, analyzer: Analyzer[Any], recipe: Recipe) -> str:
+    if type(analyzer).train is Analyzer.train:
+        raise PluginError(f"The analyzer {analyzer.name} cannot be trained.")
+    if recipe.name and recipe.out:
+        raise DamagemapError("Give a name or a folder for the model, not both.")
+    if recipe.name in (None, analyzer.name):
+        # A few labels should not displace weights fitted to thousands, unless the user says so.
+        ships_weights = analyzer.weights and not registry.hazard_of(chosen)
+        keeps_name = recipe.name or recipe.out or chosen != analyzer.name or not ships_weights
+        return recipe.name or (chosen if keeps_name else f"my-{chosen}")
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,59}", recipe.name):
+        raise DamagemapError("Name the model with small letters, digits, - and _.")
+    is_earlier_model = registry.trained_from.get(recipe.name) == analyzer.name
+    if recipe.name in registry.analyzers | registry.hazards and not is_earlier_model:
+        raise DamagemapError(f"Another analyzer or hazard is named {recipe.name}.")
+    return recipe.name
+
+
+class _Job:
+    def __init__(self, registry: Registry, analyzer: Analyzer[Any], recipe: Recipe) -> None:
+        self.registry, self.analyzer, self.recipe = registry, analyzer, recipe
+        self.hazard = registry.hazard_of(analyzer.name)
+        rows = read_rows(recipe.data, analyzer.medium, registry.hazards, self.hazard)
+        avoid = read_rows(recipe.avoid, analyzer.medium)
+        self.examples, self.validation = recipe.selection.for_training(rows, avoid)
+        labelled_only(self.examples)
+        self.scored = list(self.validation)
+        if recipe.score:
+            self.scored += replace(recipe.selection, splits=recipe.score, sample=None).for_scoring(
+                rows
+            )
+
+    def fit(self, name: str, folder: Path) -> Result | None:
+        seed = self.recipe.selection.seed
+        _seed_everything(seed)
+        examples, validation = (
+            [row.example for row in rows] for rows in (self.examples, self.validation)
+        )
+        card = self.analyzer.train(
+            Training(examples, validation, folder, seed, self.recipe.options)
+        )
+        if not isinstance(card, ModelCard) or not any(folder.glob("*.safetensors")):
+            raise PluginError(f"{name} must write safetensors into the folder and return a card.")
+        result = self._score(name, folder)
+        write_card(folder, name, card, self.recipe, self.examples, self.validation, result)
+        return result
+
+    def _score(self, name: str, folder: Path) -> Result | None:
+        trained = self.registry.untrained(self.analyzer.name)
+        trained.weights = folder
+        rows = [row for row in self.scored if row.labels.damage is not None]
+        predictions = predict(trained, rows)
+        hazards = [self.hazard] if self.hazard else self.registry.hazards
+        return summarize(name, rows, predictions, hazards) if rows else None
+
+
+def _seed_everything(seed: int) -> None:
+    random.seed(seed)
+    np.random.seed(seed)
+    # Importing torch takes seconds, so an analyzer that imports it later uses `Training.seed`.
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(seed)
