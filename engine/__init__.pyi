@@ -5,6 +5,7 @@ from .contracts.analyzers import ImageAnalyzer as ImageAnalyzer
 from .contracts.analyzers import TextAnalyzer as TextAnalyzer
 from .contracts.feeds import Feed as Feed
 from .contracts.hazards import Hazard as Hazard
+from .contracts.ingestors import RECORD_FAULTS as RECORD_FAULTS
 from .contracts.ingestors import Incoming as Incoming
 from .contracts.ingestors import Ingestor as Ingestor
 from .contracts.ingestors import JsonIngestor as JsonIngestor

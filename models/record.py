@@ -3,7 +3,8 @@
 import re
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel, ConfigDict, GetPydanticSchema
+from pydantic_core import core_schema
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
@@ -19,7 +20,16 @@ def storable(value: object) -> object:
     return value
 
 
-Text = Annotated[str, BeforeValidator(storable)]
+def _text_schema(source: object, handler: object) -> core_schema.CoreSchema:
+    """Clean text, which is nearly all text, passes without a call into Python."""
+    clean = core_schema.str_schema(pattern=r"^[^\x00]*$")
+    cleaned = core_schema.no_info_before_validator_function(storable, core_schema.str_schema())
+    return core_schema.union_schema(
+        [clean, cleaned], mode="left_to_right", custom_error_type="string_type"
+    )
+
+
+Text = Annotated[str, GetPydanticSchema(_text_schema)]
 
 
 class Record(BaseModel):

@@ -17,6 +17,7 @@ _NUMBER = re.compile(r"\d+([.,]\d+)?")
 _SHORT_DATE = re.compile(
     r"(?:[^\W\d]+,? )?(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d),?\s*(.*)", re.DOTALL
 )
+_TWITTER_TIME = re.compile(r"\w{3} \w{3} \d\d [\d:]{8} [+-]\d{4} \d{4}")
 _CLOCK = re.compile(r"(\d\d?)(:\d\d(?::\d\d)?)")
 # In "GMT-0500 (CDT)" the sign is the usual one, which dateutil would turn around.
 _NAMED_OFFSET = re.compile(r"(?:GMT|UTC) ?([+-][\d:]+)(?: \(.*\))?")
@@ -68,6 +69,8 @@ def parse_time(
 def _parse(text: str, zone: tzinfo, date_order: Callable[[], DateOrder | None]) -> datetime | None:
     if len(text) > 100:
         return None
+    if _TWITTER_TIME.fullmatch(text):
+        return datetime.strptime(text, "%a %b %d %H:%M:%S %z %Y")
     if _NUMBER.fullmatch(text):
         return _from_number(text)
     if short := _SHORT_DATE.fullmatch(text):

@@ -5,7 +5,25 @@ from damagemap.engine import Ingestor, hookimpl
 
 @hookimpl
 def register_ingestors() -> list[Ingestor]:
+    from .bluesky import Bluesky
+    from .flickr import Flickr
+    from .mastodon import Mastodon
     from .photos import PhotoFiles
     from .plain import Plain
+    from .snscrape import Snscrape, SnscrapeCsv
+    from .twitter_v1 import TwitterArchive, TwitterV1
+    from .twitter_v2 import TwarcCsv, TwitterV2
 
-    return [PhotoFiles(), Plain()]
+    return [
+        PhotoFiles(),
+        TwitterV1(),
+        TwitterV2(),
+        TwitterArchive(),
+        TwarcCsv(),
+        Snscrape(),
+        SnscrapeCsv(),
+        Flickr(),
+        Bluesky(),
+        Mastodon(),
+        Plain(),
+    ]
