@@ -18,3 +18,7 @@ class Event(Record):
     hazards: tuple[str, ...] = ()
     """Empty means every hazard."""
     timezone: ZoneInfo = ZoneInfo("UTC")
+
+    def zoned(self, moment: datetime | None) -> datetime | None:
+        """A time without a zone is in the event's."""
+        return moment.replace(tzinfo=self.timezone) if moment and not moment.tzinfo else moment

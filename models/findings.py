@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, JsonValue
+from pydantic import BeforeValidator, Field, JsonValue, field_validator
 
 from .record import Record, Text, storable
 
@@ -28,6 +28,13 @@ class Finding(Record):
     """Shown to the analyst. `words`, a list of strings, is highlighted in the text."""
     heatmap: list[list[Share]] | None = Field(default=None, repr=False)
     """Rows of a small grid over the whole photo; 0 is left clear in the overlay."""
+
+    @field_validator("heatmap")
+    @classmethod
+    def _is_a_grid(cls, rows: list[list[float]] | None) -> list[list[float]] | None:
+        if rows is not None and (len(set(map(len, rows))) != 1 or not rows[0]):
+            raise ValueError("its rows must all have the same length, of at least one")
+        return rows
 
     @property
     def is_damage(self) -> bool:

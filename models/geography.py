@@ -1,5 +1,6 @@
 """Points, boxes and where a post is. Coordinates are WGS 84 degrees."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -39,6 +40,10 @@ class Box(Record):
         edges = text.split(",")
         if len(edges) != len(cls.model_fields):
             raise ValueError(f"a box is four numbers, W,S,E,N, not {text!r}")
+        return cls.from_edges(edges)
+
+    @classmethod
+    def from_edges(cls, edges: Sequence[float | str]) -> Self:
         return cls.model_validate(dict(zip(cls.model_fields, edges, strict=True)))
 
     @property

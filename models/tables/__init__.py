@@ -3,8 +3,8 @@
 from .analyses import analyses, analyzers, event_analyzers, findings
 from .base import SCHEMA, metadata
 from .events import damage_types, events, hazards, secrets
-from .photos import photo_features, photo_links, photos, post_photos
-from .posts import posts, purged
+from .photos import discarded_photos, photo_features, photo_links, photos, post_photos
+from .posts import posts, purged, rejected_records
 from .results import damage_reports, outcomes, reviews
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "analyzers",
     "damage_reports",
     "damage_types",
+    "discarded_photos",
     "event_analyzers",
     "events",
     "findings",
@@ -25,6 +26,7 @@ __all__ = [
     "post_photos",
     "posts",
     "purged",
+    "rejected_records",
     "reviews",
     "secrets",
 ]

@@ -16,8 +16,6 @@ events = Table(
     Column("ends_at", Timestamp),
     Column("hazards", ARRAY(Text), nullable=False, server_default="{}"),
     Column("timezone", Text, nullable=False, server_default="UTC"),
-    # Names the analyzers, locators and hazards that a finished post has been through.
-    Column("plan", Text),
 )
 
 hazards = Table(

@@ -58,3 +58,6 @@ photo_features = Table(
     Column("key", Text, primary_key=True),
     Column("npy", LargeBinary, nullable=False),
 )
+
+# Files still to be removed from the photo store, which no transaction can reach.
+discarded_photos = Table("discarded_photos", metadata, Column("sha256", KeyText, primary_key=True))

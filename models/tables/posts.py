@@ -1,4 +1,4 @@
-"""Posts, and the traces of purged ones."""
+"""Posts, the records that were set aside, and the traces of purged posts."""
 
 from sqlalchemy import ARRAY, Column, Double, Index, LargeBinary, Table, Text, UniqueConstraint
 
@@ -33,5 +33,14 @@ posts = Table(
     Index("posts_geom", "geom", postgresql_using="gist", postgresql_where="geom IS NOT NULL"),
 )
 
-# Keyed hashes of purged posts and authors, which keep them from being imported again.
+rejected_records = Table(
+    "rejected_records",
+    metadata,
+    owner("event", "events.name", primary_key=True),
+    Column("file", Text, primary_key=True),
+    Column("place", Text, primary_key=True),
+    Column("cause", Text, nullable=False),
+)
+
+# Keyed hashes of purged posts, which keep them from being imported again.
 purged = Table("purged", metadata, Column("hash", LargeBinary, primary_key=True))

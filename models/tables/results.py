@@ -32,9 +32,10 @@ outcomes = Table(
     Column("copy_group", Integer),
     Column("flags", Text),
     Column("review", Text),
-    # The event's plan once nothing is left to do for the post, and the locators' part of it.
+    # Fingerprints of all the work that is finished for the post, and of the locators' part.
     Column("plan", Text),
     Column("located_with", Text),
+    Column("location_error", Text),
     Column("merged_at", Timestamp, nullable=False, server_default=func.now()),
 )
 

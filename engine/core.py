@@ -1,0 +1,285 @@
+"""The engine, as programs use it."""
+
+# Each method imports what it needs, so that assessing a text never waits for SQLAlchemy.
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
+from datetime import datetime
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from pydantic import ValidationError
+
+from damagemap.models import Box, Deletion, Event, Post, Rejected
+
+from .config import Config
+from .errors import DamagemapError, PluginError, describe
+from .progress import Progress, silent
+from .registry import Registry
+from .steps import Step, steps_for
+
+if TYPE_CHECKING:
+    import sqlalchemy
+
+    from .assessing import Assessment
+    from .photos.store import PhotoStore
+    from .pipeline import Work
+    from .storing import Intake
+    from .summary import Summary
+
+
+class Engine:
+    """Holds the plugins and, from first use, the database.
+
+    `plugins` are objects or modules with hook implementations, beside the installed ones.
+    Keywords override fields of `Config`, such as `database_url` and `home`.
+    """
+
+    def __init__(
+        self, config: Config | None = None, plugins: Iterable[object] = (), **overrides: Any
+    ) -> None:
+        try:
+            self.config = Config(**(dict(config or {}) | overrides))
+        except (ValidationError, ValueError) as error:
+            raise DamagemapError(
+                f"Check damagemap.toml and the DAMAGEMAP_ variables: {describe(error)}"
+            ) from error
+        self.registry = Registry(self.config, plugins)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Close the connections. The embedded server keeps running."""
+        if database := vars(self).pop("database", None):
+            database.dispose()
+
+    @cached_property
+    def database(self) -> sqlalchemy.Engine:
+        """Started, if it is the embedded one, and migrated."""
+        from .database.connection import connect, database_url
+        from .database.schema import upgrade
+
+        database = connect(database_url(self.config))
+        upgrade(database)
+        return database
+
+    @cached_property
+    def photo_store(self) -> PhotoStore:
+        from .photos.store import PhotoStore
+
+        if (url := self.config.photo_store) is None:
+            folder = self.config.home / "photos"
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            url = str(folder)
+        return PhotoStore(url, self.config.photo_store_limit)
+
+    def run(
+        self,
+        inputs: Sequence[str | PathLike[str]] = (),
+        *,
+        event: str,
+        box: Box | None = None,
+        hazards: Sequence[str] | None = None,
+        timezone: str | None = None,
+        starts_at: datetime | None = None,
+        ends_at: datetime | None = None,
+        columns: Mapping[str, str] | None = None,
+        analyzers: Sequence[str] = (),
+        profile: str | None = None,
+        offline: bool = False,
+        workers: bool = False,
+        progress: Progress = silent,
+    ) -> Summary:
+        """Ingest the inputs, analyze whatever is pending in the event, and aggregate."""
+        from .inputs import read_inputs
+        from .storing import forget_rejected
+        from .summary import summarise
+
+        paths = [Path(each) for each in inputs]
+        self.steps(analyzers, profile)
+        if missing := [path for path in paths if not path.exists()]:
+            raise DamagemapError(f"{missing[0]}: no such file or folder.")
+        if not paths:
+            self.event(event)
+        saved = self.save_event(
+            event, box=box, hazards=hazards, timezone=timezone, starts_at=starts_at, ends_at=ends_at
+        )
+        records = read_inputs(
+            paths,
+            self.registry.ingestors.values(),
+            timezone=saved.timezone,
+            columns=columns or {},
+            allow_outside_files=self.config.allow_outside_files,
+        )
+        if paths:
+            forget_rejected(self.database, saved)
+        intake = self.store(saved, records, progress)
+        work = self.analyze(saved, analyzers, profile, offline, workers, progress)
+        progress("Aggregating", 0, None)
+        work.problems |= {str(error): str(error) for error in self.aggregate(saved)}
+        with self.database.connect() as connection:
+            return summarise(connection, saved, intake, work)
+
+    def store(
+        self,
+        event: Event | str,
+        records: Iterable[Post | Rejected | Deletion],
+        progress: Progress = silent,
+    ) -> Intake:
+        """Store posts, each once, without analyzing them."""
+        from .storing import store
+
+        intake = store(self.database, self._event(event), records, progress)
+        if intake.deleted:
+            self._remove_purged_photos()
+        return intake
+
+    def analyze(
+        self,
+        event: Event | str,
+        analyzers: Sequence[str] = (),
+        profile: str | None = None,
+        offline: bool = False,
+        workers: bool = False,
+        progress: Progress = silent,
+    ) -> Work:
+        """Finish the event's pending posts, here or by handing them to workers."""
+        from .database.writing import exclusively
+        from .pipeline import Pipeline
+
+        event, steps = self._event(event), self.steps(analyzers, profile)
+        self._remove_purged_photos()
+        with (
+            exclusively(self.database, f"analyze {event.name}"),
+            closing(Pipeline(self, event, steps, offline)) as pipeline,
+        ):
+            batches = pipeline.pending()
+            done, total = 0, sum(map(len, batches))
+            progress("Analyzing", done, total)
+            if workers:
+                from .workers import distribute
+
+                sizes = distribute(self, pipeline, batches, analyzers, profile, offline)
+            else:
+                sizes = pipeline.process(batch.tolist() for batch in batches)
+            for size in sizes:
+                done += size
+                progress("Analyzing", done, total)
+        return pipeline.work
+
+    def aggregate(self, event: Event | str) -> list[PluginError]:
+        """Bring the event's layers up to date, and give the faults of any aggregators."""
+        from .aggregating import aggregate
+        from .database.connection import survives_restart
+
+        aggregators = self.registry.aggregators.values()
+        return survives_restart(aggregate)(self.database, self._event(event), aggregators)
+
+    def assess(
+        self,
+        photos: Sequence[str | PathLike[str]] = (),
+        text: str | None = None,
+        analyzers: Sequence[str] = (),
+        profile: str | None = None,
+    ) -> list[Assessment]:
+        """Findings for each photo and then the text. Needs no database."""
+        from .assessing import assess
+
+        return assess(self.steps(analyzers, profile), [Path(each) for each in photos], text)
+
+    def steps(self, analyzers: Sequence[str] = (), profile: str | None = None) -> list[Step]:
+        """The analyzers that a run with these choices would use, in order."""
+        chosen = self.registry.choose_analyzers(analyzers, profile)
+        return steps_for(chosen, chosen_by_user=bool(analyzers or profile))
+
+    def sql(self, query: str, **parameters: Any) -> list[sqlalchemy.Row[Any]]:
+        """Run and commit a statement. `:name` stands for the keyword of that name."""
+        from .querying import query_rows
+
+        with query_rows(self.database, query, parameters) as result:
+            return list(result) if result.returns_rows else []
+
+    def events(self) -> list[Event]:
+        from .events import list_events
+
+        with self.database.connect() as connection:
+            return list_events(connection)
+
+    def event(self, name: str) -> Event:
+        from .events import load_event
+
+        with self.database.connect() as connection:
+            return load_event(connection, name)
+
+    def save_event(self, name: str, **changes: Any) -> Event:
+        """Create an event, or change the given fields of `Event`."""
+        from .database.writing import writing
+        from .events import save_event, save_hazards
+
+        known = self.registry.hazards
+        if unknown := [each for each in changes.get("hazards") or () if each not in known]:
+            raise DamagemapError(f"No hazard is named {unknown[0]!r}. Hazards: {', '.join(known)}.")
+        with writing(self.database) as connection:
+            save_hazards(connection, known.values())
+            return save_event(connection, name, **changes)
+
+    def retry_failed(self, event: Event | str) -> None:
+        """Give the event's failed photo links and analyses a fresh set of attempts."""
+        from .plan import reset_attempts
+
+        reset_attempts(self.database, self._event(event))
+
+    def purge(
+        self,
+        ids: Sequence[str] = (),
+        *,
+        source: str | None = None,
+        author: str | None = None,
+        event: str | None = None,
+        before: datetime | None = None,
+    ) -> int:
+        """Remove for good the posts that meet all that is given, and count them."""
+        from .purging import purge
+
+        if event is not None:
+            self.event(event)
+        count = purge(self.database, ids, source, author, event, before)
+        self._remove_purged_photos()
+        for each in self.events():
+            if faults := self.aggregate(each):
+                raise PluginError(
+                    f"The posts are purged, but a layer still counts them: {faults[0]}"
+                )
+        return count
+
+    def prepare(self, progress: Progress = silent) -> None:
+        """Download and build everything, so that later runs need no network."""
+        from .database.embedded import EmbeddedServer
+
+        registry = self.registry
+        kinds = (registry.analyzers, registry.locators, registry.ingestors, registry.aggregators)
+        plugins = [plugin for kind in kinds for plugin in kind.values()]
+        if self.config.database_url is None:
+            EmbeddedServer(self.config.home).start()
+        for done, plugin in enumerate(plugins):
+            progress("Preparing", done, len(plugins))
+            try:
+                plugin.prepare()
+            except Exception as error:
+                raise PluginError(f"{plugin.name} is not prepared: {describe(error)}") from error
+
+    def _event(self, event: Event | str) -> Event:
+        return self.event(event) if isinstance(event, str) else event
+
+    def _remove_purged_photos(self) -> None:
+        from .database.writing import writing
+
+        with writing(self.database) as connection:
+            self.photo_store.remove_discarded(connection)

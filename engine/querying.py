@@ -1,0 +1,31 @@
+"""Runs the user's own SQL."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import sqlalchemy
+from sqlalchemy import CursorResult, text
+from sqlalchemy.exc import DBAPIError
+
+from .errors import DamagemapError
+
+FIND_OUR_TABLES = text(
+    "SELECT set_config('search_path', current_setting('search_path') || ',damagemap', true)"
+)
+
+
+@contextmanager
+def query_rows(
+    database: sqlalchemy.Engine, query: str, parameters: Mapping[str, Any]
+) -> Iterator[CursorResult[Any]]:
+    """Without parameters, the query goes exactly as typed, colons and percent signs included."""
+    with database.begin() as connection:
+        connection.execute(FIND_OUR_TABLES)
+        try:
+            if parameters:
+                yield connection.execute(text(query), parameters)
+            else:
+                yield connection.exec_driver_sql(query, execution_options={"no_parameters": True})
+        except DBAPIError as error:
+            raise DamagemapError(str(error.orig).strip()) from error

@@ -1,0 +1,203 @@
+CREATE VIEW damagemap.post_results AS
+SELECT p.id, p.event, p.source, p.source_id, p.created_at, p.text, p.url,
+       coalesce(o.status, 'pending') AS status,
+       o.hazard, o.hazards, o.severity, o.damage_types, o.probability, o.dav, o.photo_url,
+       o.copy_group, o.flags,
+       p.place_name, p.location_method, p.location_precision, p.location_radius_m,
+       o.review, p.geom
+FROM damagemap.posts p
+LEFT JOIN damagemap.outcomes o ON o.post_id = p.id;
+
+CREATE VIEW damagemap.failures AS
+WITH enabled AS (
+    SELECT e.event, a.id, a.name
+    FROM damagemap.event_analyzers e JOIN damagemap.analyzers a ON a.id = e.analyzer_id
+)
+SELECT p.id AS post_id, p.event, p.source, p.source_id, f.step, f.link, f.cause
+FROM (
+    SELECT pp.post_id, NULL AS event, 'fetch' AS step, l.link, l.error AS cause
+    FROM damagemap.photo_links l JOIN damagemap.post_photos pp ON pp.link_id = l.id
+    WHERE l.error IS NOT NULL
+    UNION ALL
+    SELECT a.post_id, e.event, e.name, NULL, a.error
+    FROM damagemap.analyses a JOIN enabled e ON e.id = a.analyzer_id
+    WHERE a.status = 'failed' AND a.post_id IS NOT NULL
+    UNION ALL
+    SELECT pp.post_id, e.event, e.name, l.link, a.error
+    FROM damagemap.analyses a
+    JOIN enabled e ON e.id = a.analyzer_id
+    JOIN damagemap.photo_links l ON l.photo_id = a.photo_id
+    JOIN damagemap.post_photos pp ON pp.link_id = l.id
+    WHERE a.status = 'failed'
+    UNION ALL
+    SELECT post_id, NULL, 'locate', NULL, location_error
+    FROM damagemap.outcomes WHERE location_error IS NOT NULL
+) f
+JOIN damagemap.posts p ON p.id = f.post_id AND p.event = coalesce(f.event, p.event);
+
+-- A photo is old if it was seen before the event or, when that has no start, long before the post.
+CREATE FUNCTION damagemap.old_before(event_starts_at timestamptz, posted_at timestamptz)
+RETURNS timestamptz LANGUAGE sql STABLE
+AS $$ SELECT coalesce(event_starts_at, posted_at - interval '30 days') $$;
+
+-- Derives `outcomes` and `damage_reports` from findings and reviews, touching only rows that
+-- change. The settings hold it to index lookups even before a new table has statistics.
+CREATE FUNCTION damagemap.merge_posts(
+    ids integer[], finished_plan text DEFAULT NULL, finished_locators text DEFAULT NULL
+) RETURNS void LANGUAGE sql
+SET search_path FROM CURRENT SET enable_seqscan = off SET enable_mergejoin = off SET jit = off
+AS $$
+WITH batch AS MATERIALIZED (
+    SELECT p.id, p.event, p.text <> '' AS has_text, e.hazards,
+           damagemap.old_before(e.starts_at, p.created_at) AS old_before
+    FROM damagemap.posts p JOIN damagemap.events e ON e.name = p.event
+    WHERE p.id = ANY (ids)
+), enabled AS MATERIALIZED (
+    -- Every version of an enabled analyzer counts: old results stand until they are replaced.
+    SELECT e.event, a.name, a.medium, e.decides,
+           ARRAY(SELECT id FROM damagemap.analyzers v WHERE v.name = a.name) AS versions
+    FROM damagemap.event_analyzers e JOIN damagemap.analyzers a ON a.id = e.analyzer_id
+), subjects AS MATERIALIZED (
+    SELECT b.*, 'text' AS medium, b.id AS text_id, NULL::integer AS photo_id,
+           NULL::integer AS position, NULL AS link, false AS unfetchable
+    FROM batch b WHERE b.has_text
+    UNION ALL
+    SELECT b.*, 'image', NULL, l.photo_id, l.position, l.link, l.error IS NOT NULL
+    FROM batch b, LATERAL (
+        SELECT pp.position, l.*
+        FROM damagemap.post_photos pp JOIN damagemap.photo_links l ON l.id = pp.link_id
+        WHERE pp.post_id = b.id OFFSET 0
+    ) l
+), progress AS (
+    SELECT s.id, bool_or(a.done IS NULL AND NOT s.unfetchable) AS pending,
+           bool_or(s.unfetchable OR NOT a.done) AS failed, max(a.score) AS score
+    FROM subjects s
+    LEFT JOIN enabled e ON (e.event, e.medium) = (s.event, s.medium) AND e.decides
+    CROSS JOIN LATERAL (
+        SELECT bool_or(status = 'done') AS done, max(score) AS score
+        FROM (
+            SELECT analyzer_id, status, score FROM damagemap.analyses WHERE post_id = s.text_id
+            UNION ALL
+            SELECT analyzer_id, status, score FROM damagemap.analyses WHERE photo_id = s.photo_id
+            OFFSET 0
+        ) a
+        WHERE analyzer_id = ANY (e.versions)
+    ) a
+    GROUP BY s.id
+), claims AS MATERIALIZED (
+    SELECT s.id, s.medium, s.photo_id, s.position, s.link, s.old_before, f.damage_type,
+           f.severity, f.probability, f.dav, f.flags, h.hazard,
+           e.decides AND f.severity IS DISTINCT FROM 'none'
+               AND (f.hazard IS NULL OR h.hazard IS NOT NULL) AS counts
+    FROM subjects s
+    CROSS JOIN LATERAL (
+        SELECT * FROM damagemap.findings WHERE post_id = s.text_id
+        UNION ALL
+        SELECT * FROM damagemap.findings WHERE photo_id = s.photo_id
+        OFFSET 0
+    ) f
+    JOIN enabled e ON (e.event, e.medium, e.name) = (s.event, s.medium, f.analyzer)
+    CROSS JOIN LATERAL (
+        SELECT CASE
+            WHEN cardinality(s.hazards) = 0 THEN f.hazard
+            WHEN f.hazard IS NULL AND cardinality(s.hazards) = 1 THEN s.hazards[1]
+            ELSE (SELECT name FROM unnest(f.hazard || f.other_hazards) WITH ORDINALITY c (name, n)
+                  WHERE name = ANY (s.hazards) ORDER BY n LIMIT 1)
+        END AS hazard
+    ) h
+), damage AS (
+    SELECT c.id, true AS found,
+           (array_agg(c.hazard ORDER BY c.probability DESC NULLS LAST, c.hazard)
+               FILTER (WHERE c.hazard IS NOT NULL))[1] AS hazard,
+           string_agg(DISTINCT c.hazard, ',' ORDER BY c.hazard) AS hazards,
+           -- The later word, 'severe', is also the worse.
+           max(c.severity) AS severity,
+           string_agg(DISTINCT c.damage_type, ',' ORDER BY c.damage_type) AS damage_types,
+           max(c.probability) AS probability,
+           string_agg(DISTINCT flag, ',' ORDER BY flag) AS flags
+    FROM claims c
+    LEFT JOIN LATERAL unnest(c.flags || ARRAY(
+        SELECT 'old_photo' FROM damagemap.photos
+        WHERE id = c.photo_id AND least(first_seen_at, taken_at) < c.old_before
+    )) flag ON true
+    WHERE c.counts
+    GROUP BY c.id
+), measured AS (
+    SELECT id, max(dav) AS dav FROM claims WHERE dav IS NOT NULL GROUP BY id
+), shown AS (
+    -- A post is shown with its likeliest damage photo, or else with its first.
+    SELECT DISTINCT ON (id) id, photo_id, link
+    FROM (
+        SELECT id, photo_id, link, position, 1 + coalesce(probability, 0) AS weight
+        FROM claims WHERE counts AND medium = 'image'
+        UNION ALL
+        SELECT id, photo_id, link, position, 0 FROM subjects WHERE medium = 'image'
+    ) candidates
+    ORDER BY id, weight DESC, position
+), parts AS (
+    -- Full joins are always hashed, so they stay linear whatever sizes the planner guesses.
+    SELECT *
+    FROM (SELECT id FROM batch) b
+    FULL JOIN progress USING (id)
+    FULL JOIN damage USING (id)
+    FULL JOIN measured USING (id)
+    FULL JOIN shown USING (id)
+), merged AS (
+    SELECT m.id,
+           CASE WHEN v.damaged THEN 'damage'
+                WHEN r.verdict = 'rejected' THEN 'no_damage'
+                WHEN m.pending THEN 'pending'
+                WHEN m.failed OR o.location_error IS NOT NULL THEN 'failed'
+                ELSE 'no_damage' END AS status,
+           CASE WHEN v.damaged THEN coalesce(r.hazard, m.hazard) END AS hazard,
+           CASE WHEN v.damaged THEN coalesce(r.hazard, m.hazards) END AS hazards,
+           CASE WHEN v.damaged THEN coalesce(r.severity, m.severity)
+                WHEN r.verdict = 'rejected' THEN 'none'
+                WHEN m.pending OR m.failed OR o.location_error IS NOT NULL THEN NULL
+                ELSE 'none' END AS severity,
+           CASE WHEN v.damaged THEN m.damage_types END AS damage_types,
+           CASE WHEN m.found THEN m.probability ELSE m.score END AS probability,
+           m.dav, m.photo_id, m.link,
+           (SELECT copy_group FROM damagemap.photos WHERE id = m.photo_id) AS copy_group,
+           CASE WHEN v.damaged THEN m.flags END AS flags, r.verdict
+    FROM parts m
+    LEFT JOIN LATERAL (SELECT * FROM damagemap.reviews WHERE post_id = m.id OFFSET 0) r ON true
+    LEFT JOIN LATERAL (SELECT * FROM damagemap.outcomes WHERE post_id = m.id OFFSET 0) o ON true
+    CROSS JOIN LATERAL (SELECT coalesce(r.verdict = 'confirmed', m.found, false) AS damaged) v
+)
+INSERT INTO damagemap.outcomes AS old (
+    post_id, status, hazard, hazards, severity, damage_types, probability, dav, photo_id,
+    photo_url, copy_group, flags, review, plan, located_with, merged_at
+)
+SELECT *, finished_plan, finished_locators, clock_timestamp() FROM merged
+ON CONFLICT (post_id) DO UPDATE SET (
+    status, hazard, hazards, severity, damage_types, probability, dav, photo_id, photo_url,
+    copy_group, flags, review, plan, located_with, merged_at
+) = (
+    excluded.status, excluded.hazard, excluded.hazards, excluded.severity, excluded.damage_types,
+    excluded.probability, excluded.dav, excluded.photo_id, excluded.photo_url,
+    excluded.copy_group, excluded.flags, excluded.review, coalesce(finished_plan, old.plan),
+    coalesce(finished_locators, old.located_with), excluded.merged_at
+)
+WHERE (
+    old.status, old.hazard, old.hazards, old.severity, old.damage_types, old.probability, old.dav,
+    old.photo_id, old.photo_url, old.copy_group, old.flags, old.review, old.plan, old.located_with
+) IS DISTINCT FROM (
+    excluded.status, excluded.hazard, excluded.hazards, excluded.severity, excluded.damage_types,
+    excluded.probability, excluded.dav, excluded.photo_id, excluded.photo_url,
+    excluded.copy_group, excluded.flags, excluded.review, coalesce(finished_plan, old.plan),
+    coalesce(finished_locators, old.located_with)
+);
+
+DELETE FROM damagemap.damage_reports d
+WHERE d.id = ANY (ids)
+  AND ROW(d.*)::text IS DISTINCT FROM
+      (SELECT ROW(r.*)::text FROM damagemap.post_results r WHERE r.id = d.id);
+
+INSERT INTO damagemap.damage_reports
+SELECT r.*
+FROM damagemap.outcomes o,
+     LATERAL (SELECT * FROM damagemap.post_results WHERE id = o.post_id OFFSET 0) r
+WHERE o.post_id = ANY (ids) AND o.status = 'damage'
+ON CONFLICT (id) DO NOTHING;
+$$;

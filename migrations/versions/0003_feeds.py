@@ -1,0 +1,8 @@
+"""The feeds."""
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    pass
