@@ -6,15 +6,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .common import console, open_engine
-from .selecting import HoldOut, Sample, Seed, Where, listed
+from .common import console, open_engine, printable, progress_bars, split_commas
+from .selecting import HoldOut, Sample, Seed, Where
 
 if TYPE_CHECKING:
     from ..learning.evaluation import Evaluation
 
 
 def evaluate(
-    data: Annotated[list[Path], typer.Argument(help="Labelled sheets or class folders.")],
+    data: Annotated[
+        list[Path],
+        typer.Argument(help="Labelled sheets or class folders, or a .jsonl of posts' places."),
+    ],
     analyzer: Annotated[
         list[str] | None,
         typer.Option(
@@ -37,20 +40,39 @@ def evaluate(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print every figure as JSON.")] = False,
 ) -> None:
-    """Score analyzers on labelled photos or texts."""
+    """Score analyzers on labelled photos or texts, or the locators on labelled places."""
     from ..learning import evaluation as scoring
     from ..learning.mistakes import write_mistakes
     from ..learning.selection import Selection
+    from ..places.scoring import is_geoparsing
 
-    selection = Selection(listed(split), where or (), sample, seed, listed(hold_out))
-    with open_engine(None) as engine:
-        evaluation = scoring.evaluate(engine, data, listed(analyzer), profile, selection)
+    if is_geoparsing(data[0]):
+        unusable = (data[1:], analyzer, profile, where, sample, hold_out, mistakes)
+        if len(splits := split_commas(split) or ["test"]) > 1 or any(unusable):
+            raise typer.BadParameter("locators are scored on one file and one --split, no more")
+        return _evaluate_locators(data[0], splits[0], as_json)
+    selection = Selection(split_commas(split), where or (), sample, seed, split_commas(hold_out))
+    with open_engine(None) as engine, progress_bars() as progress:
+        evaluation = scoring.evaluate(
+            engine, data, split_commas(analyzer), profile, selection, progress
+        )
     if as_json:
         typer.echo(json.dumps(evaluation.as_dict(), indent=2))
     else:
         _show(evaluation)
     if mistakes:
         write_mistakes(evaluation, mistakes)
+
+
+def _evaluate_locators(path: Path, split: str, as_json: bool) -> None:
+    from ..places.scoring import score_locators
+
+    with open_engine(None) as engine:
+        scores = score_locators(engine.registry, path, split)
+    if as_json:
+        typer.echo(scores.model_dump_json(indent=2))
+    else:
+        console.print(scores.table())
 
 
 def _show(evaluation: "Evaluation") -> None:
@@ -64,4 +86,5 @@ def _show(evaluation: "Evaluation") -> None:
         if result.failures:
             place, cause = next(iter(result.failures.items()))
             count = len(result.failures)
-            typer.echo(f"{name} failed on {count:,}, which are not scored. First, {place}: {cause}")
+            first = printable(f"{place}: {cause}")
+            typer.echo(f"{name} failed on {count:,}, which are not scored. First, {first}")

@@ -14,8 +14,3 @@ HoldOut = Annotated[
     list[str] | None,
     typer.Option(metavar="EVENT", help="Validate on this event or source, not on a seeded choice."),
 ]
-
-
-def listed(values: list[str] | None) -> list[str]:
-    """The values of an option that can be repeated or separated by commas."""
-    return [each.strip() for value in values or () for each in value.split(",")]

@@ -5,13 +5,18 @@ from typing import Annotated
 
 import typer
 
-from .common import console, open_engine
-from .selecting import HoldOut, Sample, Seed, Where, listed
+from .common import Database, console, open_engine, progress_bars, split_commas
+from .selecting import HoldOut, Sample, Seed, Where
 
 
 def train(
     analyzer: Annotated[str, typer.Argument(help="An analyzer, or a hazard that you added.")],
-    data: Annotated[list[Path], typer.Argument(help="Labelled sheets or class folders.")],
+    data: Annotated[
+        list[Path] | None, typer.Argument(help="Labelled sheets or class folders.")
+    ] = None,
+    reviews: Annotated[
+        bool, typer.Option("--reviews", help="Also train on the verdicts in the database.")
+    ] = False,
     name: Annotated[str | None, typer.Option(help="What --analyzer will select it by.")] = None,
     out: Annotated[
         Path | None, typer.Option(help="Write the weights here, for a plugin to ship.")
@@ -30,6 +35,7 @@ def train(
     score: Annotated[
         list[str] | None, typer.Option(metavar="SPLIT", help="Put its scores in the card too.")
     ] = None,
+    database: Database = None,
 ) -> None:
     """Fit an analyzer to labelled photos or texts."""
     from ..learning import training
@@ -40,12 +46,21 @@ def train(
     if any("=" not in pair for pair in option or ()):
         raise typer.BadParameter("write KEY=VALUE", param_hint="--option")
     options = dict(pair.split("=", 1) for pair in option or ())
-    selection = Selection((), where or (), sample, seed, listed(hold_out))
+    selection = Selection((), where or (), sample, seed, split_commas(hold_out))
     recipe = Recipe(
-        analyzer, data, selection, name, out, avoid or (), options, terms, listed(score)
+        analyzer,
+        data or (),
+        selection,
+        name,
+        out,
+        avoid or (),
+        options,
+        terms,
+        split_commas(score),
+        reviews,
     )
-    with open_engine(None) as engine:
-        trained = training.train(engine, recipe)
+    with open_engine(database) as engine, progress_bars() as progress:
+        trained = training.train(engine, recipe, progress)
     if trained.result:
         console.print(measures_table(trained.name, trained.result.splits))
     typer.echo(f"Trained {trained.name} on {trained.examples:,} examples.")

@@ -35,7 +35,9 @@ def write_card(
 
 
 def _data(recipe: Recipe, examples: Sequence[Row], validation: Sequence[Row]) -> str:
-    sources = ", ".join(f"`{shown(path)}`" for path in recipe.data) or "the reviewed posts"
+    sources = " and ".join(
+        [f"`{shown(path)}`" for path in recipe.data] + ["reviews"] * recipe.reviews
+    )
     fitted, held = (Counter(row.labels.event for row in rows) for rows in (examples, validation))
     damaged = Counter(row.labels.event for row in examples if row.labels.damage)
     rows = [

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from ..contracts.analyzers import Analyzer, Medium
 from ..errors import DamagemapError
+from ..progress import Progress, silent
 from ..registry import Registry
+from ..steps import steps_for
 from ..trained import seen_keys
-from .labelled import Row, medium_of, read_rows
+from .labelled import Row, medium_of, read_labelled
 from .measures import Scores, score
 from .predictions import Prediction, merge, predict
 from .selection import Selection
@@ -60,6 +62,7 @@ def evaluate(
     analyzers: Sequence[str] = (),
     profile: str | None = None,
     selection: Selection | None = None,
+    progress: Progress = silent,
 ) -> Evaluation:
     """Score each of `analyzers`, or else the ones that decide by default, on the same rows.
 
@@ -70,18 +73,18 @@ def evaluate(
     members = [analyzer for team in teams.values() for analyzer in team]
     hazards = {registry.hazard_of(analyzer.name) for analyzer in members}
     hazard = hazards.pop() if len(hazards) == 1 else None
-    rows = read_rows(data, members[0].medium, registry.hazards, hazard)
-    labelled = labelled_only(selection.for_scoring(rows))
+    rows = read_labelled(data, members[0].medium, registry.hazards, hazard)
+    labelled = labelled_only(selection.for_scoring(rows, progress))
     seen = set().union(*(seen_keys(analyzer.weights) for analyzer in members))
     fresh = [row for row in labelled if not seen or row.key not in seen]
     if not fresh:
         raise DamagemapError("The model was trained on all of these examples. Score it on others.")
-    predictions = {analyzer: predict(analyzer, fresh) for analyzer in dict.fromkeys(members)}
+    predictions = {each: predict(each, fresh, progress) for each in dict.fromkeys(members)}
     results = {}
     for name, team in teams.items():
         merged = [merge(each) for each in zip(*map(predictions.__getitem__, team), strict=True)]
         own = registry.hazard_of(team[0].name) if len(team) == 1 else None
-        results[name] = summarize(name, fresh, merged, [own] if own else registry.hazards)
+        results[name] = summarize(name, fresh, merged, registry.hazards, own)
     return Evaluation(results, len(labelled) - len(fresh))
 
 
@@ -92,9 +95,15 @@ def labelled_only(rows: Sequence[Row]) -> list[Row]:
 
 
 def summarize(
-    name: str, rows: Sequence[Row], predictions: Sequence[Prediction], hazards: Collection[str]
+    name: str,
+    rows: Sequence[Row],
+    predictions: Sequence[Prediction],
+    hazards: Collection[str],
+    own_hazard: str | None,
 ) -> Result:
     pairs = list(zip(rows, predictions, strict=True))
+    if own_hazard:
+        pairs, hazards = _for_one_hazard(pairs, own_hazard), ()
     failures = {row.place: prediction.error for row, prediction in pairs if prediction.error}
     if not (scored := [(row, prediction) for row, prediction in pairs if not prediction.error]):
         place, cause = next(iter(failures.items()))
@@ -112,6 +121,18 @@ def summarize(
     overall = scores(scored)
     splits, events = by(lambda row: row.labels.split), by(lambda row: row.labels.event)
     return Result(overall, splits, events, failures, scored)
+
+
+def _for_one_hazard(pairs: Scored, hazard: str) -> Scored:
+    """Another hazard's damage is a negative, and damage of unknown cause is not scored."""
+    known = [(row, said) for row, said in pairs if row.labels.hazard or not row.labels.damage]
+    if not known:
+        raise DamagemapError(f"No label says whether its damage is that of {hazard}.")
+    negative = {"damage": False, "hazard": None, "severity": "none", "mask": None}
+    return [
+        (row if row.labels.hazard in (hazard, None) else row.relabelled(**negative), said)
+        for row, said in known
+    ]
 
 
 def analyzer_named(registry: Registry, name: str, medium: Medium) -> Analyzer[Any]:
@@ -136,8 +157,7 @@ def _teams(
         chosen = [each for each in registry.choose_analyzers((), profile) if each.medium == medium]
         if not chosen:
             raise DamagemapError(f"No {medium} analyzer is enabled.")
-        top = max(each.rank for each in chosen)
-        deciders = [each for each in chosen if each.rank == top]
+        deciders = [step.analyzer for step in steps_for(chosen, False) if step.decides]
         teams += [[each] for each in chosen] if profile else [deciders]
     if len({analyzer.medium for team in teams for analyzer in team}) > 1:
         raise DamagemapError("Score analyzers of photos and analyzers of text in separate runs.")

@@ -1,6 +1,5 @@
 """Reads labelled sheets and class folders."""
 
-import csv
 import hashlib
 import html
 import re
@@ -18,11 +17,15 @@ from ..contracts.analyzers import Medium
 from ..contracts.training import Example
 from ..errors import DamagemapError, PhotoError, describe
 from ..photos.feature_files import cached_photo
+from ..reading.faults import NOT_UNICODE, is_undecoded
+from ..reading.files import PHOTO_SUFFIXES, InputFile
+from ..reading.sheets import read_rows
 
-PHOTO_SUFFIXES = {".bmp", ".gif", ".heic", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
-SUBJECT_COLUMNS: dict[Medium, tuple[str, ...]] = {
-    "image": ("path", "photo", "image", "file", "filename"),
-    "text": ("text",),
+COLUMNS = {
+    "path": ("path", "photo", "photos", "image", "file", "file_name", "image_path", "photo_path"),
+    "text": ("text", "tweet", "tweet_text", "full_text", "message", "content"),
+    "label": ("label", "class"),
+    **{name: (name,) for name in ("damage", "hazard", "severity", "mask", "event", "split")},
 }
 _CLASSES = {
     **dict.fromkeys(("none", "no_damage", "not_damage", "undamaged", "0"), ("damage", "0")),
@@ -30,6 +33,8 @@ _CLASSES = {
     **{level: ("severity", level) for level in ("minor", "mild", "severe")},
     **{split: ("split", split) for split in ("train", "val", "validation", "test", "unseen")},
 }
+Classes = Mapping[str, tuple[str, str]]
+"""For each name of a class, the column and the value that it stands for."""
 _NOT_WORDS = re.compile(r"https?://\S+|^rt\b|@\w+|[\W_]")
 
 
@@ -45,6 +50,9 @@ class Row:
     @property
     def medium(self) -> Medium:
         return "text" if isinstance(self.content, str) else "image"
+
+    def relabelled(self, **changes: object) -> "Row":
+        return Row(self.place, self.content, self.labels.model_copy(update=changes))
 
     @cached_property
     def example(self) -> Example[Any]:
@@ -68,20 +76,20 @@ def medium_of(path: Path) -> Medium:
     if path.is_dir():
         return "image" if _files(path, "image") else "text"
     _, first = next(_sheet(path), ("", {}))
-    return "image" if first.keys() & SUBJECT_COLUMNS["image"] else "text"
+    return "image" if "path" in first else "text"
 
 
-def read_rows(
+def read_labelled(
     paths: Sequence[Path], medium: Medium, hazards: Collection[str] = (), hazard: str | None = None
 ) -> list[Row]:
-    """`hazards` can name classes, and files outside any class folder show `hazard`."""
+    """`hazards` can name classes. Where the data names none, damage is that of `hazard`."""
     classes = _CLASSES | {name: ("hazard", name) for name in hazards}
     rows = []
     for path in paths:
         if path.is_dir():
             found = list(_folder_rows(path, medium, classes, hazard))
         else:
-            found = list(_sheet_rows(path, medium, classes))
+            found = list(_sheet_rows(path, medium, classes, hazard))
         if not found:
             raise DamagemapError(f"{path} holds no {'photos' if medium == 'image' else 'texts'}.")
         rows += found
@@ -91,60 +99,56 @@ def read_rows(
 def _sheet(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
     if not path.is_file():
         raise DamagemapError(f"{path}: no such file or folder.")
-    with path.open(newline="", encoding="utf-8-sig") as file:
-        reader = csv.DictReader(file, restval="")
-        for cells in reader:
-            yield f"{path}: line {reader.line_num}", cells
+    return ((f"{path}: {place}", cells) for place, cells in read_rows(path, COLUMNS))
 
 
-def _sheet_rows(
-    path: Path, medium: Medium, classes: Mapping[str, tuple[str, str]]
-) -> Iterator[Row]:
+def _sheet_rows(path: Path, medium: Medium, classes: Classes, hazard: str | None) -> Iterator[Row]:
+    column = "path" if medium == "image" else "text"
     for place, cells in _sheet(path):
-        column = next((name for name in SUBJECT_COLUMNS[medium] if name in cells), None)
-        if column is None:
-            raise DamagemapError(f"{path} needs a column named {SUBJECT_COLUMNS[medium][0]}.")
-        if not (content := cells[column].strip()):
+        if column not in cells:
+            raise DamagemapError(f"{path} needs a column named {column}.")
+        if not (content := cells[column]):
             continue
-        if name := _word(cells.get("label") or cells.get("class") or ""):
-            cells = cells | dict([classes[name]] if name in classes else []) | _filled(cells)
-        labels = _labels(place, cells, path.parent)
+        if "damage" not in cells and (name := _word(cells.get("label", ""))):
+            if name not in classes:
+                raise DamagemapError(f"{place}: {name!r} is no class. Use {_choices(classes)}.")
+            cells |= dict([classes[name]])
+        labels = _labels(place, cells, path.parent, hazard)
         yield Row(place, _beside(path.parent, content) if medium == "image" else content, labels)
 
 
 def _folder_rows(
-    folder: Path, medium: Medium, classes: Mapping[str, tuple[str, str]], hazard: str | None
+    folder: Path, medium: Medium, classes: Classes, hazard: str | None
 ) -> Iterator[Row]:
     for file in _files(folder, medium):
-        names = [_word(name) for name in file.relative_to(folder).parts[:-1]]
-        cells = dict(classes[name] for name in names if name in classes)
-        others = [name for name in names if name not in classes]
+        names = file.relative_to(folder).parts[:-1]
+        cells = dict(classes[_word(name)] for name in names if _word(name) in classes)
+        event = "/".join(name for name in names if _word(name) not in classes)
         if not cells.keys() - {"split"}:
-            if others or not hazard:
-                choices = ", ".join(["none", "damage", "minor", "severe", *_hazards(classes)])
+            if event or not hazard:
                 raise DamagemapError(
-                    f"{file}: its folder names no class. Use folders named {choices}."
+                    f"{file}: its folder names no class. Use folders named {_choices(classes)}."
                 )
             cells["damage"] = "1"
-        if hazard and cells.get("damage") != "0":
-            cells.setdefault("hazard", hazard)
-        labels = _labels(str(file), cells | {"event": "/".join(others)}, folder)
+        labels = _labels(str(file), cells | {"event": event}, folder, hazard)
         yield Row(str(file), file if medium == "image" else _read_text(file), labels)
 
 
-def _hazards(classes: Mapping[str, tuple[str, str]]) -> list[str]:
-    return [name for column, name in classes.values() if column == "hazard"]
+def _choices(classes: Classes) -> str:
+    hazards = [name for column, name in classes.values() if column == "hazard"]
+    return ", ".join(["none", "damage", "minor", "severe", *hazards])
 
 
 def _read_text(file: Path) -> str:
-    try:
-        return file.read_text("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise DamagemapError(f"{file}: save it as UTF-8.") from error
+    with InputFile(file).open_text() as text:
+        content = text.read()
+    if is_undecoded(content):
+        raise DamagemapError(f"{file}: {NOT_UNICODE}")
+    return content
 
 
 def _files(folder: Path, medium: Medium) -> list[Path]:
-    suffixes = PHOTO_SUFFIXES if medium == "image" else {".txt"}
+    suffixes = PHOTO_SUFFIXES if medium == "image" else (".txt",)
     return sorted(
         file
         for file in folder.rglob("*")
@@ -153,31 +157,28 @@ def _files(folder: Path, medium: Medium) -> list[Path]:
     )
 
 
-def _labels(place: str, cells: dict[str, str], folder: Path) -> Labels:
-    hazard, severity = _word(cells.get("hazard", "")), _word(cells.get("severity", ""))
-    mask = cells.get("mask", "").strip()
+def _labels(place: str, cells: dict[str, str], folder: Path, own_hazard: str | None) -> Labels:
+    severity = _word(cells.get("severity", ""))
+    fields = {
+        "damage": cells.get("damage") or None,
+        "hazard": _word(cells.get("hazard", "")) or None,
+        "severity": "minor" if severity == "mild" else severity or None,
+        "mask": _beside(folder, cells["mask"]) if cells.get("mask") else None,
+        "event": cells.get("event") or cells.get("source", ""),
+        "split": _word(cells.get("split", "")) or "train",
+        "columns": cells,
+    }
     try:
-        return Labels.model_validate(
-            {
-                "damage": cells.get("damage", "").strip() or None,
-                "hazard": hazard or None,
-                "severity": "minor" if severity == "mild" else severity or None,
-                "mask": _beside(folder, mask) if mask else None,
-                "event": (cells.get("event") or cells.get("source") or "").strip(),
-                "split": _word(cells.get("split", "")) or "train",
-                "columns": cells,
-            }
-        )
+        labels = Labels.model_validate(fields)
     except ValidationError as error:
         raise DamagemapError(f"{place}: {describe(error)}") from error
+    if own_hazard and labels.damage and "hazard" not in cells:
+        return labels.model_copy(update={"hazard": own_hazard})
+    return labels
 
 
 def _beside(folder: Path, path: str) -> Path:
     return folder / path.replace("\\", "/")
-
-
-def _filled(cells: dict[str, str]) -> dict[str, str]:
-    return {column: value for column, value in cells.items() if value.strip()}
 
 
 def _word(text: str) -> str:

@@ -13,8 +13,8 @@ from ..checking import analyze_checked
 from ..contracts.analyzers import Analyzer
 from ..errors import DamagemapError, PhotoError, PluginError, describe
 from ..photos.decoding import opened, read_file
+from ..progress import Progress
 from .labelled import Row
-from .progress import progress
 
 BATCH_SIZES = {"image": 32, "text": 2048}
 
@@ -35,14 +35,17 @@ class Prediction:
         return float(self.damage) if self.probability is None else self.probability
 
 
-def predict(analyzer: Analyzer[Any], rows: Sequence[Row]) -> list[Prediction]:
+def predict(analyzer: Analyzer[Any], rows: Sequence[Row], progress: Progress) -> list[Prediction]:
     try:
         analyzer.load()
     except Exception as error:
         raise PluginError(f"{analyzer.name} could not load: {describe(error)}") from error
     size = BATCH_SIZES[analyzer.medium]
-    batches = [rows[start : start + size] for start in range(0, len(rows), size)]
-    return [each for batch in progress(batches, analyzer.name) for each in _batch(analyzer, batch)]
+    predictions: list[Prediction] = []
+    for start in range(0, len(rows), size):
+        predictions += _batch(analyzer, rows[start : start + size])
+        progress(f"Scoring {analyzer.name}", len(predictions), len(rows))
+    return predictions
 
 
 def merge(predictions: Sequence[Prediction]) -> Prediction:
@@ -57,7 +60,7 @@ def _batch(analyzer: Analyzer[Any], rows: Sequence[Row]) -> list[Prediction]:
             subjects[row] = row.example.subject
         except PhotoError as error:
             predictions[row] = Prediction(error=str(error))
-    results = analyze_checked(analyzer, list(subjects.values())) if subjects else []
+    results = analyze_checked(analyzer, list(subjects.values()))
     for row, result in zip(subjects, results, strict=True):
         if isinstance(result, Exception):
             predictions[row] = Prediction(error=describe(result))

@@ -12,7 +12,7 @@ from .selection import Selection
 class Recipe:
     analyzer: str
     """An analyzer's name, or a hazard's."""
-    data: Sequence[Path]
+    data: Sequence[Path] = ()
     selection: Selection = field(default_factory=Selection)
     name: str | None = None
     """Of the model, which is saved in the home."""
@@ -25,9 +25,12 @@ class Recipe:
     """The data's licence and credits."""
     score: Sequence[str] = ()
     """Splits whose scores join those of validation in the card."""
+    reviews: bool = False
+    """Also train on the verdicts in the database."""
 
     def command(self) -> str:
         words = ["damagemap train", shlex.quote(self.analyzer), *map(shown, self.data)]
+        words += ["--reviews"] * self.reviews
         flags = (f"--{flag} {value}" for flag, value in self._flags())
         return " \\\n    ".join([" ".join(words), *flags])
 

@@ -10,7 +10,8 @@ from typing import Any
 from ..contracts.analyzers import Medium
 from ..contracts.training import Example
 from ..errors import DamagemapError
-from .labelled import Row, read_rows
+from ..progress import Progress, silent
+from .labelled import Row, read_labelled
 from .splitting import FEWEST_TO_CARVE, carve, trainable
 
 VALIDATION = "validation"
@@ -35,14 +36,14 @@ class Selection:
             if not (parts := _CONDITION.fullmatch(condition)):
                 raise DamagemapError(f"Write {condition!r} as COLUMN=A,B or COLUMN!=A,B.")
             column, values = parts[1].strip().lower(), _values(parts[3])
-            if not any(column in row.labels.columns for row in rows):
+            if not any(column in row.labels.columns or _cell(row, column) for row in rows):
                 raise DamagemapError(f"The data has no column named {column!r}.")
             kept = [row for row in kept if (_cell(row, column) in values) == (parts[2] == "=")]
         if not kept:
             raise DamagemapError(f"No row has {' and '.join(self.where)}.")
         return kept
 
-    def for_scoring(self, rows: Sequence[Row]) -> list[Row]:
+    def for_scoring(self, rows: Sequence[Row], progress: Progress = silent) -> list[Row]:
         """The rows of `splits`: by default all but `train`, or `train` if there is no other."""
         present = {row.labels.split for row in rows}
         splits = set(self.splits) or present - {"train"} or present
@@ -52,29 +53,29 @@ class Selection:
             )
         chosen = [row for row in self.matching(rows) if row.labels.split in splits]
         if VALIDATION in splits - present:
-            chosen += self._carved(rows, (), enough=True)[1]
+            chosen += self._carved(rows, (), progress)[1]
         return self._sample(chosen, self.sample)
 
     def for_training(
-        self, rows: Sequence[Row], avoid: Sequence[Row] = ()
+        self, rows: Sequence[Row], avoid: Sequence[Row] = (), progress: Progress = silent
     ) -> tuple[list[Row], list[Row]]:
         """Rows to fit and rows to validate on, none a copy of `avoid` or of another split's."""
         enough = self.sample is None or self.sample >= FEWEST_TO_CARVE
-        fitted, held = self._carved(rows, avoid, enough)
+        fitted, held = self._carved(rows, avoid, progress, enough)
         most_held = self.sample and max(self.sample // 4, FEWEST_TO_CARVE)
         return self._sample(fitted, self.sample), self._sample(held, most_held)
 
     def _carved(
-        self, rows: Sequence[Row], avoid: Sequence[Row], enough: bool
+        self, rows: Sequence[Row], avoid: Sequence[Row], progress: Progress, enough: bool = True
     ) -> tuple[list[Row], list[Row]]:
         train = [row for row in self.matching(rows) if row.labels.split == "train"]
         others = [row for row in rows if row.labels.split != "train"]
-        if not train or not (groups := trainable(train, [*others, *avoid])):
+        if not train or not (groups := trainable(train, [*others, *avoid], progress)):
             raise DamagemapError("No readable example is in the train split and in no other.")
         if not enough and not self.hold_out:
             return list(groups), []
         fitted, held = carve(groups, self.seed, self.hold_out)
-        return fitted, [_in_validation(row) for row in held]
+        return fitted, [row.relabelled(split=VALIDATION) for row in held]
 
     def _sample(self, rows: list[Row], size: int | None) -> list[Row]:
         if size is None or size >= len(rows):
@@ -88,7 +89,7 @@ def read_examples(
     paths: Sequence[Path], medium: Medium, selection: Selection | None = None
 ) -> list[Example[Any]]:
     """The examples that `evaluate` would score."""
-    rows = (selection or Selection()).for_scoring(read_rows(paths, medium))
+    rows = (selection or Selection()).for_scoring(read_labelled(paths, medium))
     return [row.example for row in rows]
 
 
@@ -97,8 +98,12 @@ def _values(listed: str) -> set[str]:
 
 
 def _cell(row: Row, column: str) -> str:
-    return row.labels.columns.get(column, "").strip().lower()
-
-
-def _in_validation(row: Row) -> Row:
-    return Row(row.place, row.content, row.labels.model_copy(update={"split": VALIDATION}))
+    """Class folders have labels without columns."""
+    labels = row.labels
+    damage = "" if labels.damage is None else f"{labels.damage:d}"
+    known = {
+        "damage": damage,
+        "hazard": "none" if damage == "0" else labels.hazard,
+        "severity": labels.severity,
+    }
+    return (known.get(column) or labels.columns.get(column, "")).lower()

@@ -10,8 +10,8 @@ import numpy as np
 from ..errors import DamagemapError, PhotoError
 from ..photos.copies import VIEWS, group_copies, perceptual_hashes
 from ..photos.photo import Photo
+from ..progress import Progress
 from .labelled import Row
-from .progress import progress
 
 VALIDATION_SHARE = 0.15
 MOST_OF_A_CLASS = 0.3
@@ -24,12 +24,13 @@ log = logging.getLogger(__name__)
 Groups = dict[Row, Hashable]
 
 
-def copy_groups(rows: Sequence[Row]) -> Groups:
+def copy_groups(rows: Sequence[Row], progress: Progress) -> Groups:
     """Each readable row's group of near copies."""
     if rows[0].medium == "text":
         return {row: row.key for row in rows}
     hashes = {}
-    for row in progress(rows, "Finding copies"):
+    for done, row in enumerate(rows, 1):
+        progress("Finding copies", done, len(rows))
         try:
             hashes[row] = _hashes(row.example.subject)
         except PhotoError as error:
@@ -44,9 +45,9 @@ def _hashes(photo: Photo) -> np.ndarray:
     return photo.features[HASHES]
 
 
-def trainable(rows: Sequence[Row], others: Sequence[Row]) -> Groups:
+def trainable(rows: Sequence[Row], others: Sequence[Row], progress: Progress) -> Groups:
     """The readable rows that copy none of `others`, with their groups."""
-    groups = copy_groups([*rows, *others])
+    groups = copy_groups([*rows, *others], progress)
     taken = {groups[row] for row in others if row in groups}
     return {row: groups[row] for row in rows if row in groups and groups[row] not in taken}
 

@@ -9,14 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..contracts.analyzers import Analyzer
+from ..contracts.analyzers import Analyzer, Medium
 from ..contracts.training import ModelCard, Training
 from ..errors import DamagemapError, PluginError
+from ..photos.feature_files import with_cached_features
+from ..progress import Progress, silent
 from ..registry import Registry
 from ..trained import SEEN, TrainedModel, model_folder, saving
 from .cards import write_card
 from .evaluation import Result, analyzer_named, labelled_only, summarize
-from .labelled import medium_of, read_rows
+from .labelled import Row, medium_of, read_labelled
 from .predictions import predict
 from .recipe import Recipe
 
@@ -37,13 +39,16 @@ class Trained:
     """Its scores, if any example was held out."""
 
 
-def train(engine: "Engine", recipe: Recipe) -> Trained:
+def train(engine: "Engine", recipe: Recipe, progress: Progress = silent) -> Trained:
     """Only rows of the `train` split that copy no row of another split reach the analyzer."""
     registry = engine.registry
-    chosen = analyzer_named(registry, recipe.analyzer, medium_of(recipe.data[0]))
+    if not recipe.data and not recipe.reviews:
+        raise DamagemapError("Give labelled sheets or folders to train on, or use the reviews.")
+    medium = medium_of(recipe.data[0]) if recipe.data else "image"
+    chosen = analyzer_named(registry, recipe.analyzer, medium)
     analyzer = registry.untrained(chosen.name)
     name = _model_name(registry, chosen.name, analyzer, recipe)
-    job = _Job(registry, analyzer, recipe)
+    job = _Job(engine, analyzer, recipe, progress)
     if recipe.out:
         recipe.out.mkdir(parents=True, exist_ok=True)
         folder, result = recipe.out, job.fit(name, recipe.out)
@@ -76,12 +81,17 @@ def _model_name(registry: Registry, chosen: str, analyzer: Analyzer[Any], recipe
 
 
 class _Job:
-    def __init__(self, registry: Registry, analyzer: Analyzer[Any], recipe: Recipe) -> None:
+    def __init__(
+        self, engine: "Engine", analyzer: Analyzer[Any], recipe: Recipe, progress: Progress
+    ) -> None:
+        registry, self.progress = engine.registry, progress
         self.registry, self.analyzer, self.recipe = registry, analyzer, recipe
         self.hazard = registry.hazard_of(analyzer.name)
-        rows = read_rows(recipe.data, analyzer.medium, registry.hazards, self.hazard)
-        avoid = read_rows(recipe.avoid, analyzer.medium)
-        self.examples, self.validation = recipe.selection.for_training(rows, avoid)
+        rows = read_labelled(recipe.data, analyzer.medium, registry.hazards, self.hazard)
+        if recipe.reviews:
+            rows += _reviewed_rows(engine, analyzer.medium)
+        avoid = read_labelled(recipe.avoid, analyzer.medium)
+        self.examples, self.validation = recipe.selection.for_training(rows, avoid, progress)
         labelled_only(self.examples)
         self.scored = list(self.validation)
         if recipe.score:
@@ -92,6 +102,7 @@ class _Job:
     def fit(self, name: str, folder: Path) -> Result | None:
         seed = self.recipe.selection.seed
         _seed_everything(seed)
+        self.progress("Training", 0, None)
         examples, validation = (
             [row.example for row in rows] for rows in (self.examples, self.validation)
         )
@@ -108,9 +119,24 @@ class _Job:
         trained = self.registry.untrained(self.analyzer.name)
         trained.weights = folder
         rows = [row for row in self.scored if row.labels.damage is not None]
-        predictions = predict(trained, rows)
-        hazards = [self.hazard] if self.hazard else self.registry.hazards
-        return summarize(name, rows, predictions, hazards) if rows else None
+        # Even with no rows this loads the weights, so that unusable ones are never saved.
+        predictions = predict(trained, rows, self.progress)
+        if not rows:
+            return None
+        return summarize(name, rows, predictions, self.registry.hazards, self.hazard)
+
+
+def _reviewed_rows(engine: "Engine", medium: Medium) -> list[Row]:
+    from ..reviewing import reviewed_examples
+
+    if not (examples := reviewed_examples(engine, medium)):
+        raise DamagemapError(f"No verdict labels any {medium} yet. Review with `damagemap serve`.")
+    rows = []
+    for number, example in enumerate(examples, 1):
+        content = example.subject if medium == "text" else with_cached_features(example.subject)
+        row = Row(f"reviewed example {number}", content, example.labels)
+        rows.append(row.relabelled(columns={"event": example.labels.event}))
+    return rows
 
 
 def _seed_everything(seed: int) -> None:

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Iterator, MutableMapping
-from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 from urllib.parse import quote, unquote
@@ -12,7 +11,6 @@ import numpy as np
 from PIL import Image
 
 from ..folders import cache_folder
-from .decoding import decode
 from .photo import Photo
 
 DECODED_AT_ONCE = 64
@@ -56,16 +54,19 @@ class _CollectionPhoto(Photo):
 
     _decoded: ClassVar[deque[Photo]] = deque()
 
-    @cached_property
+    @property
     def image(self) -> Image.Image:
-        self._decoded.append(self)
+        if self not in self._decoded:
+            self._decoded.append(self)
         if len(self._decoded) > DECODED_AT_ONCE:
             self._decoded.popleft().release()
-        return decode(self.read())
+        return super().image
+
+
+def with_cached_features(photo: Photo) -> Photo:
+    """The same photo, with features that outlast the process."""
+    return _CollectionPhoto(photo.sha256, photo.read, FeatureFiles(photo.sha256))
 
 
 def cached_photo(path: Path) -> Photo:
-    """A photo whose features outlast the process."""
-    photo = _CollectionPhoto.from_file(path)
-    photo.features = FeatureFiles(photo.sha256)
-    return photo
+    return with_cached_features(Photo.from_file(path))

@@ -97,11 +97,10 @@ def toys(tmp_path, trainings):
 
 
 @pytest.fixture
-def new_engine(toys, tmp_path, monkeypatch):
+def new_engine(toys, monkeypatch):
     """Makes engines, like those of later commands, that have the toy plugins alone."""
     entry = SimpleNamespace(value="toys", load=lambda: toys)
     monkeypatch.setattr("damagemap.engine.registry.entry_points", lambda group: [entry])
-    monkeypatch.setenv("DAMAGEMAP_HOME", str(tmp_path / "home"))
     return Engine
 
 

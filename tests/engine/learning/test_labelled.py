@@ -1,7 +1,7 @@
 import pytest
 
 from damagemap.engine import DamagemapError, Selection, read_examples
-from damagemap.engine.learning.labelled import medium_of, read_rows
+from damagemap.engine.learning.labelled import medium_of, read_labelled
 from damagemap.engine.photos.feature_files import DECODED_AT_ONCE, cached_photo
 
 
@@ -19,7 +19,7 @@ def test_a_sheet_leaves_empty_cells_unlabelled(sheet):
         ["e", "0", "flood", ""],
     )
 
-    assert claims(read_rows([labels], "text")) == [
+    assert claims(read_labelled([labels], "text")) == [
         (True, "flood", "minor"),
         (False, None, "none"),
         (None, None, None),
@@ -31,7 +31,7 @@ def test_a_sheet_leaves_empty_cells_unlabelled(sheet):
 def test_one_column_can_name_the_class(sheet):
     labels = sheet("text,label", ["a", "flood"], ["b", "No damage"], ["c", "1"])
 
-    assert claims(read_rows([labels], "text", ["flood"])) == [
+    assert claims(read_labelled([labels], "text", ["flood"])) == [
         (True, "flood", None),
         (False, None, "none"),
         (True, None, None),
@@ -46,7 +46,7 @@ def test_a_bad_label_is_named_with_its_line(sheet, row, cause):
     labels = sheet("text,damage,severity", ["a", "1", ""], row)
 
     with pytest.raises(DamagemapError, match=f"labels.csv: line 3: .*{cause}"):
-        read_rows([labels], "text")
+        read_labelled([labels], "text")
 
 
 def test_folders_name_classes_splits_and_events(photo, tmp_path):
@@ -54,7 +54,7 @@ def test_folders_name_classes_splits_and_events(photo, tmp_path):
     photo("set/train/harvey/no damage/b.png")
     photo("set/.thumbnails/c.png")
 
-    rows = read_rows([tmp_path / "set"], "image", ["flood"])
+    rows = read_labelled([tmp_path / "set"], "image", ["flood"])
 
     assert claims(rows) == [(True, "flood", "severe"), (False, None, "none")]
     assert [(row.labels.split, row.labels.event) for row in rows] == [
@@ -65,11 +65,11 @@ def test_folders_name_classes_splits_and_events(photo, tmp_path):
 
 def test_loose_photos_show_the_hazard_but_an_unknown_folder_is_refused(photo, tmp_path):
     photo("set/a.png")
-    assert claims(read_rows([tmp_path / "set"], "image", hazard="ash")) == [(True, "ash", None)]
+    assert claims(read_labelled([tmp_path / "set"], "image", hazard="ash")) == [(True, "ash", None)]
 
     photo("set/ordinary/b.png")
     with pytest.raises(DamagemapError, match=r"b\.png: its folder names no class"):
-        read_rows([tmp_path / "set"], "image", hazard="ash")
+        read_labelled([tmp_path / "set"], "image", hazard="ash")
 
 
 def test_a_sheet_with_paths_and_captions_holds_photos(sheet):
@@ -99,6 +99,7 @@ def test_selection_filters_and_samples(sheet):
 def test_only_the_latest_photos_stay_decoded(photo):
     path = photo("a.png")
     photos = [cached_photo(path) for _ in range(DECODED_AT_ONCE + 5)]
+    images = [each.image for each in photos]
 
-    assert all(each.image.size == (96, 96) for each in photos)
-    assert sum("image" in vars(each) for each in photos) == DECODED_AT_ONCE
+    assert photos[-DECODED_AT_ONCE].image is images[-DECODED_AT_ONCE]
+    assert photos[4].image is not images[4]
