@@ -1,9 +1,11 @@
 """Loads plugins one by one, so that a broken one is named and stops nothing else."""
 
 import copy
+import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -19,7 +21,7 @@ from .contracts.feeds import Feed
 from .contracts.hazards import Hazard
 from .contracts.ingestors import Ingestor
 from .contracts.locators import Locator
-from .contracts.plugin import Plugin
+from .contracts.plugin import Plugin, Settings
 from .errors import PluginError, describe
 from .trained import read_model, trained_folders
 
@@ -42,6 +44,17 @@ def settings_key(name: str) -> str:
     return re.sub(r"\W", "_", name.lower())
 
 
+def _parsed(value: Any, default: Any) -> Any:
+    """The environment holds only text, so it gives a list or a table as JSON."""
+    is_json = isinstance(value, str) and isinstance(default, list | tuple | set | dict | Settings)
+    return json.loads(value) if is_json else value
+
+
+def _unread(name: str, known: Iterable[str]) -> str:
+    guess = "".join(f" Did you mean {each}?" for each in get_close_matches(name, list(known), 1))
+    return f"The settings for {name} are ignored: no plugin of that name takes any.{guess}"
+
+
 class Registry:
     """The installed plugins, plus `extra` objects or modules that implement hooks."""
 
@@ -61,7 +74,7 @@ class Registry:
             try:
                 self._register(entry.load(), entry.value)
             except PLUGIN_FAULTS as error:
-                self.failures.append(LoadFailure(entry.value, describe(error)))
+                self._fail(LoadFailure(entry.value, describe(error)))
         for plugin in extra:
             self._register(plugin, getattr(plugin, "__name__", type(plugin).__name__))
 
@@ -99,6 +112,31 @@ class Registry:
             except PLUGIN_FAULTS as error:
                 self._fail(LoadFailure(str(folder), describe(error)))
         return analyzers
+
+    def parts(self) -> dict[str, list[Plugin]]:
+        """Every part that loaded, by kind."""
+        analyzers = self.analyzers.values()
+        return {
+            "hazard": [*self.hazards.values()],
+            "image analyzer": [each for each in analyzers if each.medium == "image"],
+            "text analyzer": [each for each in analyzers if each.medium == "text"],
+            "ingestor": [*self.ingestors.values()],
+            "feed": [*self.feeds.values()],
+            "locator": [*self.locators.values()],
+            "aggregator": [*self.aggregators.values()],
+        }
+
+    def origin_of(self, plugin: object) -> str | None:
+        """The name under which a module or object that implements hooks is known."""
+        return self._manager.get_name(plugin)
+
+    def problems(self) -> list[str]:
+        """A sentence for each plugin that did not load, and for settings that nothing reads."""
+        parts = [part for kind in self.parts().values() for part in kind]
+        parts += [failure.part for failure in self.failures if failure.part]
+        known = {settings_key(part.name) for part in parts if dict(part.settings)}
+        unread = [name for name in self.config.plugins if settings_key(name) not in known]
+        return [*map(str, self.failures), *(_unread(name, known) for name in unread)]
 
     def reload_trained(self) -> None:
         """Take up the models that were trained since the analyzers were first asked for."""
@@ -142,6 +180,8 @@ class Registry:
             raise PluginError(" ".join([message, *map(str, self.failures)]))
 
     def _register(self, plugin: object, origin: str) -> None:
+        if self._manager.is_registered(plugin):
+            return
         while self._manager.has_plugin(origin):
             origin += "'"
         try:
@@ -149,6 +189,8 @@ class Registry:
             hooks = {caller.name for caller in self._manager.get_hookcallers(plugin) or ()}
             if unknown := [hook for hook in hooks if not hasattr(hookspecs, hook)]:
                 raise PluginError(f"there is no hook named {unknown[0]}")
+            if not hooks:
+                raise PluginError("it has no register_ function that is marked with @hookimpl")
         except Exception:
             self._manager.unregister(name=origin)
             raise
@@ -191,7 +233,9 @@ class Registry:
                 given |= settings
         # Parts of different kinds can share a name, such as a platform's files and its feed.
         if given and dict(part.settings):
-            part.settings = part.settings.model_validate(dict(part.settings) | given)
+            defaults = dict(part.settings)
+            given = {name: _parsed(value, defaults.get(name)) for name, value in given.items()}
+            part.settings = part.settings.model_validate(defaults | given)
 
     def _add_trained(self, folder: Path, analyzers: dict[str, Analyzer]) -> None:
         model = read_model(folder)

@@ -5,7 +5,27 @@ from collections.abc import Sequence
 
 import typer
 
-from . import assess, db, demo, evaluate, event, prepare, purge, run, sql, train
+from . import (
+    assess,
+    db,
+    demo,
+    evaluate,
+    event,
+    export,
+    grant,
+    load,
+    new_hazard,
+    plugins,
+    prepare,
+    purge,
+    report,
+    run,
+    serve,
+    sql,
+    train,
+    watch,
+    worker,
+)
 from .common import errors
 
 app = typer.Typer(
@@ -21,12 +41,22 @@ app.command()(demo.demo)
 app.command()(run.run)
 app.command()(assess.assess)
 app.command()(sql.sql)
+app.command()(serve.serve)
+app.command()(report.report)
+app.command()(export.export)
 app.command()(event.event)
 app.command()(prepare.prepare)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
+app.command()(plugins.plugins)
+app.command()(new_hazard.new_hazard)
 app.command()(purge.purge)
+app.command()(watch.watch)
+app.command()(worker.worker)
+db.app.command()(grant.grant)
 app.add_typer(db.app, name="db")
+app.command()(worker.worker)
+app.add_typer(load.app, name="load")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
