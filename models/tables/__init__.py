@@ -3,30 +3,47 @@
 from .analyses import analyses, analyzers, event_analyzers, findings
 from .base import SCHEMA, metadata
 from .events import damage_types, events, hazards, secrets
+from .feeds import feed_cursors, watched_files
+from .layers import areas, layer_changes, layer_states, layers
+from .map_indexes import IS_PIN
 from .photos import discarded_photos, photo_features, photo_links, photos, post_photos
+from .places import gazetteer_features, gazetteers, post_clues, surveys
 from .posts import posts, purged, rejected_records
+from .queue import queue_migrations
 from .results import damage_reports, outcomes, reviews
 
 __all__ = [
+    "IS_PIN",
     "SCHEMA",
     "analyses",
     "analyzers",
+    "areas",
     "damage_reports",
     "damage_types",
     "discarded_photos",
     "event_analyzers",
     "events",
+    "feed_cursors",
     "findings",
+    "gazetteer_features",
+    "gazetteers",
     "hazards",
+    "layer_changes",
+    "layer_states",
+    "layers",
     "metadata",
     "outcomes",
     "photo_features",
     "photo_links",
     "photos",
+    "post_clues",
     "post_photos",
     "posts",
     "purged",
+    "queue_migrations",
     "rejected_records",
     "reviews",
     "secrets",
+    "surveys",
+    "watched_files",
 ]

@@ -1,0 +1,21 @@
+"""`damagemap report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .common import Database, console, open_engine
+
+
+def report(
+    file: Annotated[Path, typer.Argument(help="The .html file to write.")],
+    event: Annotated[str | None, typer.Option(help="Needed if there are several.")] = None,
+    database: Database = None,
+) -> None:
+    """Write a situation report: one web page for someone with no GIS."""
+    from ..report.page import write_report
+
+    with open_engine(database) as engine:
+        write_report(engine, file, event)
+    console.print(f"Wrote {file}")

@@ -1,0 +1,1 @@
+"""The situation report: one HTML page that needs no server, script or network."""

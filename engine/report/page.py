@@ -1,0 +1,133 @@
+"""Gathers an event's situation and writes the page."""
+
+from base64 import b64encode
+from datetime import UTC, datetime
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from sqlalchemy import Connection
+
+from damagemap.models import Event
+
+from ..errors import DamagemapError
+from ..gis.handles import public_link, strip_handles
+from ..reviewing import NotFoundError
+from ..web import overview
+from ..web.evidence import photo_jpeg, post_details
+from ..web.filters import Filters
+from ..web.listing import Listing, list_posts
+from ..web.querying import rows
+from ..web.timeline import timeline
+from .drawing import draw
+
+if TYPE_CHECKING:
+    from ..core import Engine
+
+INCIDENTS = 10
+UNPLACED_CALLS = 10
+PHOTO_SIDE = 480
+
+_BREAKDOWN = """
+    SELECT name, count(*) AS reports
+    FROM damagemap.damage_reports, string_to_table(coalesce({column}, 'unknown'), ',') name
+    WHERE event = :event GROUP BY name ORDER BY name = 'unknown', reports DESC, name"""
+_GRADES = """
+    SELECT fema_grade AS name, count(*) AS reports
+    FROM damagemap.reviews JOIN damagemap.damage_reports ON id = post_id
+    WHERE event = :event AND fema_grade IS NOT NULL GROUP BY 1 ORDER BY reports DESC, 1"""
+
+
+def write_report(engine: "Engine", path: str | PathLike[str], event: str | None = None) -> None:
+    """Write the situation report, without handles. `event` may be left out if there is only one."""
+    path = Path(path)
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise DamagemapError(f"{path}: the report is a web page, so end its name in .html.")
+    if not path.parent.is_dir():
+        raise DamagemapError(f"{path.parent}: no such folder.")
+    chosen = _the_event(engine, event)
+    problems = [str(fault) for fault in engine.aggregate(chosen)]
+    # One snapshot, so that the figures agree while a run is adding to them.
+    with engine.database.connect().execution_options(isolation_level="REPEATABLE READ") as snapshot:
+        situation = _situation(engine, snapshot, chosen)
+    path.write_text(_render(chosen, problems=problems, **situation), encoding="utf-8")
+
+
+def _the_event(engine: "Engine", name: str | None) -> Event:
+    if name is not None:
+        return engine.event(name)
+    events = engine.events()
+    if len(events) != 1:
+        names = ", ".join(event.name for event in events) or "there are none yet"
+        raise DamagemapError(f"Name the event with --event: {names}.")
+    return events[0]
+
+
+def _situation(engine: "Engine", connection: Connection, event: Event) -> dict[str, Any]:
+    incidents = overview.top_incidents(connection, event.name, INCIDENTS)
+    bounds = overview.first_view(connection, event)
+    columns = {"Hazard": "hazards", "Severity": "severity", "Kind of damage": "damage_types"}
+    queries = {title: _BREAKDOWN.format(column=column) for title, column in columns.items()}
+    calls = Listing(
+        event=event.name, queue="unpinned", flag=["needs_help"], limit=UNPLACED_CALLS + 1
+    )
+    return {
+        "counts": overview.count_posts(connection, event.name),
+        "colours": overview.hazard_colours(connection),
+        "map": bounds and draw(connection, event.name, bounds, incidents),
+        "timeline": timeline(connection, Filters(event=event.name), event.timezone),
+        "breakdowns": {
+            title: rows(connection, query, event=event.name)
+            for title, query in (queries | {"FEMA grade, by reviewers": _GRADES}).items()
+        },
+        "incidents": [dict(each) | _illustration(engine, connection, each) for each in incidents],
+        "calls": [post_details(connection, row.id) for row in list_posts(connection, calls)],
+        "most_calls": UNPLACED_CALLS,
+    }
+
+
+def _illustration(
+    engine: "Engine", connection: Connection, incident: overview.Incident
+) -> dict[str, Any]:
+    """The incident's best report, and its best one with a photo of the damage."""
+    query = """
+        SELECT o.post_id, o.photo_id
+        FROM damagemap.incidents i, string_to_table(i.report_ids, ',') member
+        JOIN damagemap.outcomes o ON o.post_id = member::integer
+        JOIN damagemap.photos ph ON ph.id = o.photo_id AND NOT ph.evicted
+        WHERE i.id = :id AND o.status = 'damage' AND EXISTS (
+            SELECT FROM damagemap.findings f
+            WHERE f.photo_id = ph.id AND f.severity IS DISTINCT FROM 'none')
+        ORDER BY strpos(o.flags, 'old_photo') > 0 IS TRUE, o.review NULLS LAST,
+                 o.probability DESC NULLS LAST, o.post_id
+        LIMIT 1"""
+    shown, photo = [incident.top_report_id], None
+    for row in rows(connection, query, id=incident.id):
+        try:
+            photo = b64encode(photo_jpeg(engine, row["photo_id"], PHOTO_SIDE)).decode()
+        except NotFoundError:
+            break
+        shown.append(row["post_id"])
+    return {"posts": [post_details(connection, id) for id in dict.fromkeys(shown)], "photo": photo}
+
+
+def _render(event: Event, **values: Any) -> str:
+    def local(moment: datetime, pattern: str = "%b %H:%M") -> str:
+        moment = moment.astimezone(event.timezone)
+        return f"{moment.day} {moment:{pattern}}"
+
+    pages = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters |= {
+        "local": local,
+        "number": "{:,}".format,
+        "public_link": public_link,
+        "strip_handles": strip_handles,
+    }
+    return pages.get_template("page.html").render(event=event, now=datetime.now(UTC), **values)

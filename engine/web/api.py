@@ -1,0 +1,196 @@
+"""The JSON API and the tiles."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated, Any
+
+from fastapi import APIRouter, Depends, Path, Query, Request, Response
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection, select
+
+from damagemap.models import Event
+from damagemap.models.record import Text
+from damagemap.models.tables import damage_types
+
+from ..errors import DamagemapError
+from ..reviewing import NotFoundError, Review, review
+from . import overview
+from .background import Refresher, SlowAnswers
+from .evidence import PostDetails, photo_jpeg, post_details
+from .filters import Filters
+from .listing import Listing, Row, list_posts
+from .querying import has_layer, rows
+from .tiles import Layer, Tile, vector_tile
+from .timeline import Timeline, timeline
+
+if TYPE_CHECKING:
+    from ..core import Engine
+
+MVT = "application/vnd.mapbox-vector-tile"
+
+
+@dataclass
+class Site:
+    """What one running server shares between requests."""
+
+    engine: "Engine"
+    first_event: str | None
+    street_tiles: str | None
+    refresher: Refresher
+    slow: SlowAnswers = field(default_factory=SlowAnswers)
+
+    def ask(self, query: Callable[..., Any], *arguments: object) -> Any:
+        with self.engine.database.connect() as connection:
+            return query(connection, *arguments)
+
+    def scan(self, query: Callable[..., Any], *arguments: object) -> Any:
+        """Ask something that reads a whole event."""
+        return self.slow.get(repr((query, arguments)), lambda: self.ask(query, *arguments))
+
+    def event(self, name: str) -> Event:
+        try:
+            return self.engine.event(name)
+        except DamagemapError as error:
+            raise NotFoundError(str(error)) from error
+
+
+def _site(request: Request) -> Site:
+    return request.app.state.site
+
+
+Here = Annotated[Site, Depends(_site)]
+Filtered = Annotated[Filters, Query()]
+Id = Annotated[int, Path(ge=0, lt=2**31)]
+router = APIRouter(prefix="/api")
+
+
+class Setup(BaseModel):
+    events: list[str]
+    event: str | None = Field(description="The one asked for, or else the one to show first.")
+    timezone: str = "UTC"
+    bounds: overview.Bounds | None = None
+    hazards: dict[str, str] = Field(description="Each hazard's colour.")
+    event_hazards: list[str] = []
+    damage_types: list[str]
+    has_areas: bool = Field(description="Whether the user has loaded areas of their own.")
+    street_tiles: str | None
+
+
+class Status(overview.Counts):
+    layers_at: datetime | None = Field(description="When the aggregate layers last changed.")
+    layers_error: str | None
+
+
+@router.get("/setup", tags=["event"])
+def read_setup(site: Here, event: Text | None = None) -> Setup:
+    """The events, and what a map of one needs before its first tile."""
+    names = [each.name for each in site.engine.events()]
+    name = event or site.first_event or site.ask(_newest_event)
+    setup = Setup(
+        events=names,
+        event=name,
+        hazards=site.ask(overview.hazard_colours),
+        damage_types=site.ask(_damage_types),
+        has_areas=site.ask(_has_areas),
+        street_tiles=site.street_tiles,
+    )
+    if name is not None:
+        chosen = site.event(name)
+        setup.timezone = chosen.timezone.key
+        setup.bounds = site.ask(overview.first_view, chosen)
+        setup.event_hazards = list(chosen.hazards or setup.hazards)
+    return setup
+
+
+def _newest_event(connection: Connection) -> str | None:
+    found = rows(connection, "SELECT name FROM damagemap.events ORDER BY id DESC LIMIT 1")
+    return found[0]["name"] if found else None
+
+
+def _damage_types(connection: Connection) -> list[str]:
+    return sorted(connection.scalars(select(damage_types.c.name)))
+
+
+def _has_areas(connection: Connection) -> bool:
+    query = "SELECT 1 FROM damagemap.damage_areas LIMIT 1"
+    return has_layer(connection, "damage_areas") and bool(rows(connection, query))
+
+
+@router.get("/status", tags=["event"])
+def read_status(site: Here, event: Text) -> Status:
+    """Counts and freshness. Asking also brings the layers up to date, in the background."""
+    site.event(event)
+    site.refresher.request(event)
+    return Status(
+        **site.scan(overview.count_posts, event).model_dump(),
+        layers_at=site.ask(overview.layers_refreshed_at, event),
+        layers_error=site.refresher.errors.get(event),
+    )
+
+
+@router.get("/timeline", tags=["event"])
+def read_timeline(site: Here, filters: Filtered) -> Timeline:
+    """Reports over the whole event's time."""
+    return site.scan(timeline, filters, site.event(filters.event).timezone)
+
+
+@router.get("/places", tags=["event"])
+def read_places(site: Here, filters: Filtered) -> list[overview.CoarsePlace]:
+    """Reports that are too coarse for a pin, by place."""
+    return site.scan(overview.coarse_places, filters)
+
+
+@router.get("/incidents", tags=["event"])
+def read_incidents(
+    site: Here, event: Text, limit: Annotated[int, Query(ge=1, le=1000)] = 50
+) -> list[overview.Incident]:
+    """The incidents with the most independent evidence."""
+    return site.ask(overview.top_incidents, event, limit)
+
+
+@router.get("/posts", tags=["posts"])
+def read_posts(site: Here, listing: Annotated[Listing, Query()]) -> list[Row]:
+    """A page of a queue: calls for help first, then severe damage, then the likeliest."""
+    return site.ask(list_posts, listing)
+
+
+@router.get("/posts/{post_id}", tags=["posts"])
+def read_post(site: Here, post_id: Id) -> PostDetails:
+    """A post with its photos, evidence and review."""
+    return site.ask(post_details, post_id)
+
+
+@router.patch("/posts/{post_id}/review", tags=["posts"])
+def change_review(site: Here, post_id: Id, changes: Review) -> PostDetails:
+    """Give or change a verdict. A hazard, severity or grade also confirms the report."""
+    review(site.engine, post_id, changes)
+    details = site.ask(post_details, post_id)
+    site.refresher.request(details.event)
+    return details
+
+
+@router.get("/photos/{photo_id}.jpg", tags=["posts"], response_class=Response)
+def read_photo(
+    site: Here,
+    photo_id: Id,
+    side: Annotated[int, Query(ge=32, le=2048)] = 900,
+    overlay: Annotated[int | None, Query(ge=0, lt=2**63, description="A finding's id.")] = None,
+) -> Response:
+    """A photo, as JPEG."""
+    return Response(photo_jpeg(site.engine, photo_id, side, overlay), media_type="image/jpeg")
+
+
+@router.get("/tiles/{layer}/{z}/{x}/{y}.mvt", tags=["tiles"], response_class=Response)
+def read_tile(
+    site: Here,
+    layer: Layer,
+    z: Annotated[int, Path(ge=0, le=22)],
+    x: Id,
+    y: Id,
+    filters: Filtered,
+) -> Response:
+    """A Mapbox vector tile. Only `reports` follows the filters; the rest cover the whole event."""
+    if max(x, y) >= 2**z:
+        raise NotFoundError(f"There is no tile {z}/{x}/{y}.")
+    return Response(site.ask(vector_tile, layer, Tile(z, x, y), filters), media_type=MVT)

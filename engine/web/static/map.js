@@ -1,0 +1,159 @@
+// The map: drawing it, moving it, and what a click on it means.
+
+import * as maplibre from "../vendor/maplibre-gl.mjs";
+import { getFiltered, latest } from "./api.js";
+import { make } from "./dom.js";
+import { badge, mapStyle, NOTHING, SHADINGS, tileAddress, TILED } from "./mapstyle.js";
+import { announce, isPin, on, state } from "./state.js";
+import { count, joined, percent } from "./words.js";
+
+const EARTH_RADIUS_M = 6371008.8;
+const CLICK_REACH_PX = 9;
+const RADIANS = Math.PI / 180;
+
+export let map;
+let places = [];
+
+/** The ring of points at a true distance around a centre. */
+function circle({ longitude, latitude }, radius, properties = {}) {
+  const [sin, cos] = [Math.sin(latitude * RADIANS), Math.cos(latitude * RADIANS)];
+  const arc = radius / EARTH_RADIUS_M;
+  const ring = Array.from({ length: 73 }, (_, step) => {
+    const bearing = (step % 72) * 5 * RADIANS;
+    const sinY = sin * Math.cos(arc) + cos * Math.sin(arc) * Math.cos(bearing);
+    const x = Math.atan2(Math.sin(bearing) * Math.sin(arc) * cos, Math.cos(arc) - sin * sinY);
+    return [longitude + x / RADIANS, Math.asin(sinY) / RADIANS];
+  });
+  return { type: "Feature", properties, geometry: { type: "Polygon", coordinates: [ring] } };
+}
+
+const draw = (source, features) => map.getSource(source).setData({ ...NOTHING, features });
+
+const loadPlaces = latest(
+  () => getFiltered("places"),
+  (loaded) => {
+    places = loaded;
+    const label = (place) => joined(place.place_name, count(place.reports, "report"));
+    draw("places", places.map((place, index) => circle(place, place.radius_m, { index, label: label(place) })));
+  },
+);
+
+function reload(layers) {
+  for (const layer of layers) map.getSource(layer).setTiles([tileAddress(layer)]);
+  if (layers.includes("reports")) loadPlaces();
+}
+
+export function showCircle({ longitude, latitude }, radius) {
+  const bounds = maplibre.LngLatBounds.fromLngLat(new maplibre.LngLat(longitude, latitude), radius);
+  map.fitBounds(bounds, { padding: 40, maxZoom: 14.5, duration: 500, linear: true });
+}
+
+function showPost(post) {
+  if (post?.longitude == null) return draw("selected", []);
+  const centre = { type: "Feature", geometry: { type: "Point", coordinates: [post.longitude, post.latitude] } };
+  draw("selected", [circle(post, post.location_radius_m ?? 0), ...(isPin(post) ? [centre] : [])]);
+}
+
+/** Moves only as far as it must, so that a reviewer keeps their bearings. */
+export function bringIntoView(post) {
+  if (post.longitude == null) return;
+  map.resize();
+  const center = [post.longitude, post.latitude];
+  if (!isPin(post)) return showCircle(post, post.location_radius_m * 1.3);
+  const { x, y } = map.project(center);
+  const { clientWidth, clientHeight } = map.getContainer();
+  if (Math.min(x, y, clientWidth - x, clientHeight - y) < 40) map.easeTo({ center, duration: 400 });
+}
+
+function featuresAt({ x, y }, layers, reach = 0) {
+  return map.queryRenderedFeatures([[x - reach, y - reach], [x + reach, y + reach]], { layers });
+}
+
+function openPins(pins, { lngLat }) {
+  if (pins.some(({ properties }) => properties.count > 1)) {
+    return map.easeTo({ center: lngLat, zoom: map.getZoom() + 2 });
+  }
+  const ids = new Set(pins.map(({ properties }) => properties.id));
+  if (ids.size === 1) return announce("open", pins[0].properties.id);
+  announce("scope", { name: "At this spot", parameters: spot(lngLat) });
+}
+
+function spot(lngLat) {
+  const { lng, lat } = lngLat.wrap();
+  const degreesPerPixel = 360 / 512 / 2 ** map.getZoom();
+  return { longitude: lng, latitude: lat, within_degrees: 2 * CLICK_REACH_PX * degreesPerPixel };
+}
+
+function openPlace(features) {
+  const found = features.map(({ properties }) => places[properties.index]);
+  const { longitude, latitude, radius_m, place_name } = found.sort((a, b) => a.radius_m - b.radius_m)[0];
+  announce("scope", { name: place_name ?? "In this area", parameters: { longitude, latitude, radius_m } });
+}
+
+function describeArea({ properties: area }, { lngLat }) {
+  const lines =
+    "rate" in area
+      ? [
+          `${count(area.reports, "report")} among ${count(area.posts, "post")}`,
+          `${count(area.witnesses, "witness", "witnesses")} among ${count(area.authors, "author")}`,
+          `Damage rate ${percent(area.rate)} (${percent(area.rate_low)} to ${percent(area.rate_high)})`,
+        ]
+      : ["Nothing is known here, which does not mean undamaged."];
+  const content = [area.name, ...lines, area.pending > 0 && `${count(area.pending, "post")} pending or failed`];
+  new maplibre.Popup({ closeButton: false, maxWidth: "280px" })
+    .setLngLat(lngLat)
+    .setDOMContent(make("div", {}, content.filter(Boolean).map((line) => make("p", {}, line))))
+    .addTo(map);
+}
+
+function click(event) {
+  if (document.body.classList.contains("placing")) return announce("place", event.lngLat.wrap());
+  const [incident] = featuresAt(event.point, ["incidents"]);
+  if (incident) return announce("incident", incident.properties);
+  const pins = featuresAt(event.point, ["reports"], CLICK_REACH_PX / 2);
+  if (pins.length) return openPins(pins, event);
+  const [area] = featuresAt(event.point, ["cells", "areas"]).filter(({ properties }) => "posts" in properties);
+  if (area) return describeArea(area, event);
+  const around = featuresAt(event.point, ["places"]);
+  if (around.length) openPlace(around);
+}
+
+export function showLayers(ids, visible) {
+  for (const id of ids) map.setLayoutProperty(id, "visibility", visible ? "visible" : "none");
+}
+
+export function shade(chosen) {
+  for (const id of Object.keys(SHADINGS)) showLayers([id], id === chosen);
+}
+
+export async function startMap() {
+  const { bounds } = state.setup;
+  map = new maplibre.Map({
+    container: "map",
+    style: mapStyle(),
+    hash: true,
+    ...(bounds && !location.hash && { bounds, fitBoundsOptions: { padding: 30, maxZoom: 14 } }),
+    maxZoom: 19,
+    dragRotate: false,
+    touchPitch: false,
+    attributionControl: { compact: false },
+  });
+  map.touchZoomRotate.disableRotation();
+  map.addControl(new maplibre.NavigationControl({ showCompass: false }));
+  map.addControl(new maplibre.ScaleControl());
+  // Offline, street tiles fail as a matter of course.
+  map.on("error", ({ sourceId, error }) => sourceId === "streets" || announce("map-error", error));
+  // Unlike "load", this does not wait for street tiles that may never come.
+  await map.once("style.load");
+  map.addImage("badge", badge(), { pixelRatio: 2, stretchX: [[14, 26]] });
+  map.on("click", click);
+  map.on("mousemove", ({ point }) => {
+    const over = featuresAt(point, ["reports", "incidents"], 3).length > 0;
+    map.getCanvasContainer().classList.toggle("over-report", over);
+  });
+  on("filters", () => reload(["reports"]));
+  on("reports", () => reload(["reports"]));
+  on("layers", () => reload(TILED.filter((layer) => layer !== "reports")));
+  on("post", showPost);
+  loadPlaces();
+}

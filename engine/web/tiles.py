@@ -1,0 +1,167 @@
+"""Vector tiles from PostGIS, at a cost that does not grow with the number of rows in view.
+
+A tile holds its rows as they are, up to a limit. Past that it is cut into squares, and the index is
+asked for a few rows of each: a crowd is summed up, and a lone report is still drawn.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import Connection, text
+
+from damagemap.models.tables import IS_PIN
+
+from .filters import Filters
+from .querying import has_layer
+
+EXTENT = 4096
+MAX_PINS = 5_000
+MAX_SHAPES = 8_000
+MAX_INCIDENTS = 200
+PIN_SQUARES = 20
+PINS_PER_SQUARE = 10
+SHAPE_SQUARES = 64
+
+Layer = Literal["reports", "incidents", "density", "cells", "areas"]
+
+# Other scans read every match before they return the first, whatever the LIMIT.
+_INDEX_SCANS_ONLY = text("""
+    SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true)
+""")
+_IN_TILE = "geom && ST_MakeEnvelope(:west, :south, :east, :north, 4326)"
+_IN_SQUARE = "geom && square.box"
+_SQUARES = """(
+    SELECT ST_MakeEnvelope(x * :side, y * :side, (x + 1) * :side, (y + 1) * :side) AS outline,
+           ST_MakeEnvelope(:west + (:east - :west) * x / :squares, edges[y + 2],
+                           :west + (:east - :west) * (x + 1) / :squares, edges[y + 1], 4326)
+               AS box
+    FROM generate_series(0, :squares - 1) x, generate_series(0, :squares - 1) y,
+         CAST(:edges AS float8[]) edges
+) square"""
+# Web Mercator written out: for a point it is several times quicker than ST_Transform.
+_PIXEL = """ST_MakePoint(floor((ST_X(geom) - :west) * :across),
+                         floor((:top - asinh(tand(ST_Y(geom)))) * :down))"""
+_PIN_COLUMNS = "id, hazard, severity, review, strpos(flags, 'needs_help') > 0 AS needs_help"
+
+
+@dataclass(frozen=True)
+class Shapes:
+    table: str
+    value: str
+    """The column that colours it."""
+    details: str = "NULL AS nothing"
+
+
+_AREA_DETAILS = "posts, pending, authors, reports, witnesses, rate, rate_low, rate_high"
+SHAPES = {
+    "density": Shapes("damage_density", "density"),
+    "cells": Shapes("damage_cells", "score", _AREA_DETAILS),
+    "areas": Shapes("damage_areas", "score", f"name, {_AREA_DETAILS}"),
+}
+
+
+@dataclass(frozen=True)
+class Tile:
+    z: int
+    x: int
+    y: int
+
+    def longitude(self, part: float) -> float:
+        return (self.x + part) / 2**self.z * 360 - 180
+
+    def northing(self, part: float) -> float:
+        return math.pi * (1 - 2 * (self.y + part) / 2**self.z)
+
+    def latitude(self, part: float) -> float:
+        return math.degrees(math.atan(math.sinh(self.northing(part))))
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return vars(self) | {
+            "west": self.longitude(0),
+            "east": self.longitude(1),
+            "north": self.latitude(0),
+            "south": self.latitude(1),
+            "top": self.northing(0),
+            "across": EXTENT * 2**self.z / 360,
+            "down": EXTENT * 2**self.z / math.tau,
+        }
+
+    def squares(self, count: int) -> dict[str, Any]:
+        edges = [self.latitude(row / count) for row in range(count + 1)]
+        return {"squares": count, "side": EXTENT / count, "edges": edges}
+
+
+def vector_tile(connection: Connection, layer: Layer, tile: Tile, filters: Filters) -> bytes:
+    """One tile. Only `reports` follows all the filters; the other layers cover the whole event."""
+    connection.execute(_INDEX_SCANS_ONLY)
+    values = filters.values | tile.values | {"layer": layer}
+    if layer == "reports":
+        return _reports(connection, tile, filters, values)
+    if layer == "incidents":
+        return _incidents(connection, values)
+    return _shapes(connection, tile, SHAPES[layer], values)
+
+
+def drawn_as_pin(filters: Filters) -> str:
+    """Of the pins that share a photo, the first is drawn, and any that a reader must not miss."""
+    return f"""{filters.where} AND {IS_PIN} AND (
+        copy_group IS NULL OR review IS NOT NULL OR strpos(flags, 'needs_help') > 0 OR id = (
+            SELECT id FROM damagemap.damage_reports
+            WHERE copy_group = report.copy_group AND {filters.where} AND {IS_PIN}
+            ORDER BY created_at, id LIMIT 1))"""
+
+
+def _encode(connection: Connection, features: str, values: dict[str, Any]) -> tuple[int, bytes]:
+    query = f"SELECT count(*), ST_AsMVT(t, :layer, {EXTENT}, 'shape') FROM ({features}) t"
+    count, tile = connection.execute(text(query), values).one()
+    return count, tile or b""
+
+
+def _reports(connection: Connection, tile: Tile, filters: Filters, values: dict[str, Any]) -> bytes:
+    pins = f"""SELECT {_PIN_COLUMNS}, {_PIXEL} AS shape
+               FROM damagemap.damage_reports report WHERE {drawn_as_pin(filters)}"""
+    count, encoded = _encode(connection, f"{pins} AND {_IN_TILE} LIMIT {MAX_PINS + 1}", values)
+    if count <= MAX_PINS:
+        return encoded
+    crowds = f"""
+        SELECT crowd.* FROM {_SQUARES}, LATERAL (
+            SELECT min(id) AS id, count(*)::integer AS count, max(severity) AS severity,
+                   mode() WITHIN GROUP (ORDER BY hazard) AS hazard,
+                   CASE count(*) WHEN 1 THEN min(review) END AS review,
+                   count(*) = 1 AND bool_or(needs_help) AS needs_help,
+                   CASE count(*) WHEN 1 THEN ST_Centroid(ST_Collect(shape))
+                                 ELSE ST_Centroid(square.outline) END AS shape
+            FROM ({pins} AND {_IN_SQUARE} LIMIT {PINS_PER_SQUARE}) few HAVING count(*) > 0
+        ) crowd"""
+    return _encode(connection, crowds, values | tile.squares(PIN_SQUARES))[1]
+
+
+def _incidents(connection: Connection, values: dict[str, Any]) -> bytes:
+    if not has_layer(connection, "incidents"):
+        return b""
+    features = f"""
+        SELECT id, rank, witnesses, needs_help, {_PIXEL} AS shape FROM damagemap.incidents
+        WHERE event = :event AND {_IN_TILE} ORDER BY rank LIMIT {MAX_INCIDENTS}"""
+    return _encode(connection, features, values)[1]
+
+
+def _shapes(connection: Connection, tile: Tile, shapes: Shapes, values: dict[str, Any]) -> bytes:
+    if not has_layer(connection, shapes.table):
+        return b""
+    source = f"FROM damagemap.{shapes.table} WHERE event = :event"
+    features = f"""
+        SELECT {shapes.value} AS value, {shapes.details}, ST_AsMVTGeom(
+            ST_Transform(geom, 3857), ST_TileEnvelope(:z, :x, :y), {EXTENT}, 16) AS shape
+        {source} AND {_IN_TILE} LIMIT {MAX_SHAPES + 1}"""
+    count, encoded = _encode(connection, features, values)
+    if count <= MAX_SHAPES:
+        return encoded
+    squares = f"""
+        SELECT crowd.value, square.outline AS shape FROM {_SQUARES}, LATERAL (
+            SELECT max(value) AS value
+            FROM (SELECT {shapes.value} AS value {source} AND {_IN_SQUARE} LIMIT 4) few
+            HAVING count(*) > 0
+        ) crowd"""
+    return _encode(connection, squares, values | tile.squares(SHAPE_SQUARES))[1]
