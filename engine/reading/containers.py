@@ -39,6 +39,10 @@ class Folder:
     def label(self, path: Path) -> str:
         return str(self._as_typed / path.relative_to(self.root))
 
+    def on_disk(self, path: Path) -> Path:
+        """The real file that has the path's content."""
+        return path
+
     def holds(self, path: Path) -> bool:
         return path.is_file()
 
@@ -74,6 +78,9 @@ class Archive(Folder):
 
     def names(self, on_error: Callable[[OSError], object]) -> Iterator[str]:
         return iter(sorted(path.relative_to(self.root).as_posix() for path in self._entries))
+
+    def on_disk(self, path: Path) -> Path:
+        return self._path.resolve()
 
     def holds(self, path: Path) -> bool:
         return path in self._entries

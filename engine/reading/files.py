@@ -137,7 +137,7 @@ class InputFile:
         if not (self._allow_outside_files or real.is_relative_to(self.container.root)):
             raise InputError(
                 f"the photo {reference!r} lies outside the input's folder; "
-                "set DAMAGEMAP_ALLOW_OUTSIDE_FILES=true if you trust the file"
+                "pass --allow-outside-files if you trust the file"
             )
         return str(real)
 

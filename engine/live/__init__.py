@@ -1,0 +1,1 @@
+"""The sources that a watch follows: live feeds and folders."""

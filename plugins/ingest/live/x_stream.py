@@ -1,0 +1,87 @@
+"""X's filtered stream. A search fills in whatever was posted while it was not connected."""
+
+import json
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from damagemap.engine import Cursor, FeedError, Incoming, Page, Search
+
+from ..twitter_v2 import TwitterV2
+from .service import Unavailable
+from .x_search import FIELDS, XSearch, originals_only
+
+STREAM = "/2/tweets/search/stream"
+
+
+class XStream(XSearch):
+    name = "x_stream"
+
+    def pages(self, search: Search, cursor: Cursor) -> Iterator[Page]:
+        for page in super().pages(search, cursor):
+            cursor = page.cursor
+            yield page
+        ends_at = search.event.ends_at
+        if search.once or (ends_at and ends_at < datetime.now(UTC)):
+            return
+        rule = self._install_rule(search)
+        # Each post is paid for as it arrives, so one read is always held in reserve.
+        search.budget.take(1)
+        reserved = 1
+        try:
+            with self.service.lines(STREAM, token=self.token, params=FIELDS) as lines:
+                for page, is_paid in self._follow(search, cursor, lines, rule):
+                    reserved -= is_paid
+                    yield page
+                    reserved = reserved or search.budget.take(1)
+        finally:
+            search.budget.give_back(reserved)
+
+    def _follow(
+        self, search: Search, cursor: Cursor, lines: Iterator[bytes], rule: str
+    ) -> Iterator[tuple[Page, bool]]:
+        """Each page, and whether it is a post that the stream has charged for."""
+        connected_at: datetime | None = datetime.now(UTC)
+        for line in lines:
+            records, is_paid = self._records(line, rule)
+            settled = datetime.now(UTC) - self.lag
+            if connected_at is None:
+                cursor = {"since": settled.replace(microsecond=0).isoformat()}
+            yield Page(records, cursor), is_paid
+            # The moments just before connecting become searchable only now. Until they have
+            # been searched, the cursor stays behind them.
+            if connected_at and settled.replace(microsecond=0) >= connected_at:
+                yield from ((page, False) for page in super().pages(search, cursor))
+                connected_at = None
+
+    def _records(self, line: bytes, rule: str) -> tuple[list[Incoming], bool]:
+        if not line.strip():
+            return [], False
+        try:
+            message = json.loads(line)
+        except ValueError:
+            # Reconnecting searches for whatever the line was.
+            raise Unavailable("X's stream sent a line that is not JSON") from None
+        if "data" not in message:
+            raise Unavailable(f"X ended the stream: {self.service.scrubbed(message)}")
+        # One stream carries the posts of all the account's rules.
+        is_ours = rule in [each["id"] for each in message.get("matching_rules", [{"id": rule}])]
+        records = TwitterV2().read_record(message, self.title, "stream") if is_ours else ()
+        return list(records), "text" in message["data"]
+
+    def _install_rule(self, search: Search) -> str:
+        """Make the query the event's one rule, and give its id. Others' rules are left alone."""
+        value, tag = originals_only(search.query), f"damagemap {search.event.name}"
+        rules = self._rules("GET").get("data") or []
+        stale = [rule["id"] for rule in rules if rule.get("tag") == tag and rule["value"] != value]
+        if stale:
+            self._rules("POST", json={"delete": {"ids": stale}})
+        if same := [rule for rule in rules if rule["value"] == value]:
+            return str(same[0]["id"])
+        reply = self._rules("POST", json={"add": [{"value": value, "tag": tag}]})
+        if not reply.get("data"):
+            raise FeedError(f"X refused the rule: {self.service.scrubbed(reply.get('errors'))}")
+        return str(reply["data"][0]["id"])
+
+    def _rules(self, method: str, **request: Any) -> Any:
+        return self.service.json(method, f"{STREAM}/rules", token=self.token, **request)

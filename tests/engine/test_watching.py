@@ -1,0 +1,143 @@
+import os
+from contextlib import closing
+from datetime import UTC, datetime
+
+import pytest
+
+from damagemap.engine import DamagemapError, Feed, FeedError, Page, TextAnalyzer, watch
+from damagemap.engine.live import feeds
+from damagemap.engine.live.folders import FollowedFolder
+from damagemap.models import Deletion, Post
+
+
+class Nothing(TextAnalyzer):
+    name = "nothing"
+
+    def analyze(self, batch):
+        return [[] for _ in batch]
+
+
+def post(number, **fields):
+    return Post(source="radio", source_id=str(number), id_is_global=True, text="Hi", **fields)
+
+
+class Radio(Feed):
+    """Gives its script one item a page, and raises those that are errors, once."""
+
+    name = source = "radio"
+
+    def __init__(self, *script, gone=()):
+        self.script, self.gone, self.starts = list(script), gone, []
+
+    def pages(self, search, cursor):
+        self.starts.append(cursor.get("next", 0))
+        for index in range(self.starts[-1], len(self.script)):
+            if isinstance(self.script[index], Exception):
+                raise self.script.pop(index)
+            yield Page([self.script[index]], {"next": index + 1})
+
+    def deleted(self, source_ids, cursor):
+        return [source_id for source_id in source_ids if source_id in self.gone]
+
+
+@pytest.fixture
+def start(engine):
+    engine.registry.analyzers = {"nothing": Nothing()}
+    engine.registry.locators = {}
+    engine.registry.aggregators = {}
+    engine.save_event("storm")
+
+    def start(*sources, **options):
+        engine.registry.feeds = {feed.name: feed for feed in sources}
+        return watch(engine, "storm", feeds=[(feed.name, "") for feed in sources], **options)
+
+    return start
+
+
+@pytest.fixture
+def held(engine):
+    query = "SELECT source_id FROM damagemap.posts ORDER BY 1"
+    return lambda: [source_id for (source_id,) in engine.sql(query)]
+
+
+def test_a_failed_round_resumes_from_the_cursor(start, held):
+    radio = Radio(post(1), OSError("static"), post(2))
+    problems = []
+    with closing(start(radio, interval_s=0.01)) as updates:
+        for update in updates:
+            problems += update.problems
+            if update.summary.statuses.get("no_damage") == 2:
+                break
+    assert held() == ["1", "2"]
+    assert radio.starts[:2] == [0, 1]
+    assert len(problems) == 1 and "static" in problems[0]
+
+
+def test_the_cursor_does_not_pass_a_page_that_was_not_stored(start, held, monkeypatch):
+    def store_and_fail(*arguments, store=feeds.store_batch):
+        store(*arguments)
+        raise OSError("power cut")
+
+    with monkeypatch.context() as patched:
+        patched.setattr(feeds, "store_batch", store_and_fail)
+        list(start(Radio(post(1)), once=True))
+    assert held() == []
+    list(start(Radio(post(1)), once=True))
+    assert held() == ["1"]
+
+
+def test_a_feed_that_ends_stops_no_other(start, held):
+    refused = Radio(FeedError("bad key"))
+    refused.name = "other"
+    updates = list(start(refused, Radio(post(1)), once=True))
+    assert [each for update in updates for each in update.problems] == ["other stopped: bad key"]
+    assert held() == ["1"]
+
+
+def test_deleted_posts_go_and_stay_out(start, held):
+    notice = Deletion(source="radio", source_id="1")
+    *_, last = start(Radio(post(1), post(2), post(3), notice, post(1), gone=["3"]), once=True)
+    assert (held(), last.summary.intake.deleted) == (["2"], 2)
+
+
+def test_an_earlier_start_reads_again_and_a_later_one_does_not(start):
+    radio = Radio(post(1))
+    for day in (20, 25, 10):
+        list(start(radio, since=datetime(2017, 8, day, tzinfo=UTC), once=True))
+    assert radio.starts == [0, 1, 0]
+
+
+def test_a_live_post_cannot_name_a_local_file(start, engine, tmp_path):
+    photos = (str(tmp_path / "a.jpg"), f"file://{tmp_path}/a.jpg", "https://radio.test/a.jpg")
+    list(start(Radio(post(1, photos=photos)), once=True, offline=True))
+    assert engine.sql("SELECT link FROM damagemap.photo_links") == [("https://radio.test/a.jpg",)]
+
+
+def test_a_watch_needs_a_source(start):
+    with pytest.raises(DamagemapError, match="--feed"):
+        list(start())
+
+
+def test_a_folder_is_read_once_until_a_file_changes(start, held, tmp_path):
+    def read():
+        return sum(update.intake.read for update in start(folders=[tmp_path], once=True))
+
+    (tmp_path / "a.csv").write_text("id,text\n1,Roof\n")
+    (tmp_path / "b.csv").write_text("id,text\n2,Tree\n")
+    assert (read(), read()) == (2, 0)
+    (tmp_path / "b.csv").write_text("id,text\n2,Tree\n3,Road\n")
+    assert (read(), held()) == (2, ["1", "2", "3"])
+
+
+def test_a_row_that_is_still_being_written_waits(start, engine, tmp_path):
+    sheet = tmp_path / "a.csv"
+    folder = FollowedFolder(engine, engine.event("storm"), tmp_path, None, once=False)
+
+    def texts_after(content, age_s):
+        sheet.write_text(content)
+        os.utime(sheet, (sheet.stat().st_mtime - age_s,) * 2)
+        list(folder.round())
+        return [text for (text,) in engine.sql("SELECT text FROM damagemap.posts ORDER BY id")]
+
+    assert texts_after("id,text\n1,Roof\n2,Tr", age_s=10) == ["Roof"]
+    assert texts_after("id,text\n1,Roof\n2,Tree\n", age_s=10) == ["Roof", "Tree"]
