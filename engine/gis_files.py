@@ -41,11 +41,12 @@ def layer_names(path: Path) -> list[str]:
 
 
 def read_features(
-    path: Path, layer: str | None = None, *, where: str | None = None
+    path: Path, layer: str | None = None, *, where: str | None = None, **options: str
 ) -> Iterator[GisFeature]:
     """The features of a layer that have geometry. Name the layer if there are several."""
     layer = _chosen_layer(path, layer)
-    options = CSV_OPTIONS if path.suffix.lower() == ".csv" else {}
+    if path.suffix.lower() == ".csv":
+        options |= CSV_OPTIONS
     with _gdal(path):
         meta, _, shapes, columns = pyogrio.raw.read(
             path.resolve(), layer, where=where, force_2d=True, datetime_as_string=True, **options

@@ -1,7 +1,6 @@
 """Locates an event's posts."""
 
-import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import sqlalchemy
 
@@ -9,31 +8,42 @@ from damagemap.models import Event, Location, Point, Post
 
 from .contracts.locators import Locator
 from .errors import PluginError
-from .places.choosing import Chooser
+from .hashing import digest
+from .places.choosing import Chooser, clues_of
+from .places.gazetteer import open_gazetteer
+from .places.survey import Survey
 
 
 class Locating:
     """One pass of the locators over an event. Make it after the posts are stored."""
 
     def __init__(
-        self,
-        database: sqlalchemy.Engine,
-        event: Event,
-        locators: Mapping[str, Locator] | Iterable[Locator],
+        self, database: sqlalchemy.Engine, event: Event, locators: Mapping[str, Locator]
     ) -> None:
-        locators = list(locators.values() if isinstance(locators, Mapping) else locators)
-        parts = sorted(
-            (each.name, each.version, each.settings.model_dump_json()) for each in locators
-        )
-        self.fingerprint = hashlib.sha256(repr((parts, event.box)).encode()).hexdigest()[:16]
-        self._chooser = Chooser(event, locators, {})
+        parts = [
+            (name, locator.version, locator.settings.model_dump_json())
+            for name, locator in sorted(locators.items())
+        ]
+        method = digest(parts, event.box and event.box.edges)[:8].hex()
+        gazetteer = open_gazetteer(database, event.box)
+        self.fingerprint = digest(method, gazetteer and gazetteer.version)[:8].hex()
+        self._survey = Survey(database, event, list(locators.values()), method)
+        self._chooser = Chooser(event, locators.values(), self._survey.verdicts, gazetteer)
 
-    def stale_post_ids(self) -> Iterable[int]:
-        """Posts that are already located, and whose answer newer posts may have changed."""
-        return ()
+    def stale_post_ids(self) -> Sequence[int]:
+        """Posts that newer ones may have moved. They have been made pending again."""
+        return self._survey.stale_post_ids
 
     def locate(
         self, posts: Sequence[Post], photo_points: Sequence[Sequence[Point]]
     ) -> list[Location | PluginError | None]:
         """An answer for each post, given the GPS of its photos."""
-        return [self._chooser.choose(*each) for each in zip(posts, photo_points, strict=True)]
+        return [self._locate(*each) for each in zip(posts, photo_points, strict=True)]
+
+    def _locate(self, post: Post, photo_points: Sequence[Point]) -> Location | PluginError | None:
+        try:
+            for locator in self._survey.suspects:
+                clues_of(locator, post)
+            return self._survey.error or self._chooser.choose(post, photo_points)
+        except PluginError as error:
+            return error

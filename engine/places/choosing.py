@@ -30,17 +30,12 @@ class Chooser:
             )
         ]
 
-    def choose(
-        self, post: Post, photo_points: Sequence[Point] = ()
-    ) -> Location | PluginError | None:
+    def choose(self, post: Post, photo_points: Sequence[Point] = ()) -> Location | None:
         """The most precise answer that is not disputed; the earliest among equals."""
         scenes = self._scenes
         if photo_points:
             scenes = [(each, scene._replace(photo_points=photo_points)) for each, scene in scenes]
-        try:
-            return _best(post, scenes)
-        except PluginError as error:
-            return error
+        return _best(post, scenes)
 
 
 def _best(post: Post, scenes: Sequence[tuple[Locator, Scene]]) -> Location | None:
@@ -72,6 +67,13 @@ def _ask(locator: Locator, post: Post, scene: Scene) -> Location | None:
 def _disputes(locator: Locator, scene: Scene, post: Post, sender: Location) -> bool:
     try:
         return locator.disputes(post, sender, scene)
+    except Exception as error:
+        raise failure(locator, error) from error
+
+
+def clues_of(locator: Locator, post: Post) -> set[str]:
+    try:
+        return set(locator.clues(post))
     except Exception as error:
         raise failure(locator, error) from error
 

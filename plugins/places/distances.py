@@ -1,17 +1,22 @@
 """Distances on the globe, and the precision that a radius deserves."""
 
 from math import asin, cos, radians, sin, sqrt
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from damagemap.models import Precision
+from damagemap.models import Location, Precision
 
 METRES_PER_DEGREE = 111_195
+SAME_SCENE_M = 500
 WIDEST_RADIUS_M: dict[Precision, float] = {
     "exact": 100,
     "street": 1_000,
     "neighbourhood": 3_000,
     "town": 50_000,
 }
+
+
+Edges = tuple[float, float, float, float]
+"""West, south, east and north."""
 
 
 class Position(Protocol):
@@ -28,7 +33,26 @@ def metres_between(a: Position, b: Position) -> float:
     return 2 * METRES_PER_DEGREE * asin(min(1, sqrt(haversine))) / radians(1)
 
 
+def are_apart(a: Location | None, b: Location) -> bool:
+    """Whether two locations cannot be the same scene."""
+    return a is not None and metres_between(a, b) > a.radius_m + b.radius_m + SAME_SCENE_M
+
+
 def precision_of(radius_m: float, finest: Precision = "exact") -> Precision:
     """The finest level, no finer than `finest`, that is wide enough for the radius."""
     needed = max(radius_m, WIDEST_RADIUS_M.get(finest, float("inf")))
     return next((level for level, widest in WIDEST_RADIUS_M.items() if needed <= widest), "region")
+
+
+class _Spot(NamedTuple):
+    longitude: float
+    latitude: float
+
+
+def metres_outside(edges: Edges, position: Position) -> float:
+    """How far a position is from a box, which may cross the antimeridian. Zero inside it."""
+    west, south, east, north = edges
+    latitude = min(max(position.latitude, south), north)
+    is_between = (position.longitude - west) % 360 <= east - west + (360 if west > east else 0)
+    longitudes = [position.longitude] if is_between else [west, east]
+    return min(metres_between(position, _Spot(each, latitude)) for each in longitudes)

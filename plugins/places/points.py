@@ -1,12 +1,15 @@
 """Locators that read coordinates: the post's, its photos' and its platform place's."""
 
-from damagemap.engine import Locator, Scene
-from damagemap.models import Location, Point, Post
+from collections.abc import Mapping
 
-from .distances import METRES_PER_DEGREE, metres_between, precision_of
+from damagemap.engine import Locator, Scene, Tally
+from damagemap.models import Event, Location, Point, Post, Precision
+
+from . import check_ins
+from .distances import METRES_PER_DEGREE, are_apart, metres_between, precision_of
 
 PHONE_GPS_RADIUS_M = 30
-SAME_SCENE_M = 500
+VENUE_RADIUS_M = 500
 
 
 class Coordinates(Locator):
@@ -19,7 +22,16 @@ class Coordinates(Locator):
     def locate(self, post: Post, scene: Scene) -> Location | None:
         if not post.point or _is_null_island(post.point):
             return None
-        return _at(post.point, _radius_m(post.point), self.name)
+        radius_m = _radius_m(post.point)
+        if place := check_ins.check_in(post.text, post.point, scene.verdicts):
+            return _at(post.point, max(radius_m, place[1]), "check_in", place[0], "neighbourhood")
+        return _at(post.point, radius_m, self.name)
+
+    def clues(self, post: Post) -> list[str]:
+        return [check_ins.clue_of(post.point)] if post.point else []
+
+    def conclude(self, tallies: Mapping[str, Tally], event: Event) -> dict[str, str]:
+        return check_ins.crowded_points(tallies)
 
 
 class PhotoGps(Locator):
@@ -38,10 +50,7 @@ class PhotoGps(Locator):
         return _at(points[0], radius_m, self.name)
 
     def disputes(self, post: Post, sender: Location, scene: Scene) -> bool:
-        taken = self.locate(post, scene)
-        return taken is not None and (
-            metres_between(taken, sender) > taken.radius_m + sender.radius_m + SAME_SCENE_M
-        )
+        return are_apart(self.locate(post, scene), sender)
 
 
 class PlatformPlace(Locator):
@@ -62,7 +71,7 @@ class PlatformPlace(Locator):
         corners = (Point(longitude=box.west, latitude=edge) for edge in (box.south, box.north))
         radius_m = max(metres_between(centre, corner) for corner in corners)
         # A box without area is a venue that the author picked, not a measured position.
-        return _at(centre, max(radius_m, SAME_SCENE_M), self.name, post.place.name)
+        return _at(centre, max(radius_m, VENUE_RADIUS_M), self.name, post.place.name)
 
 
 def _is_null_island(point: Point) -> bool:
@@ -81,12 +90,14 @@ def _has_decimals(point: Point, decimals: int) -> bool:
     return all(round(each, decimals) == each for each in (point.longitude, point.latitude))
 
 
-def _at(point: Point, radius_m: float, method: str, name: str | None = None) -> Location:
+def _at(
+    point: Point, radius_m: float, method: str, name: str | None = None, finest: Precision = "exact"
+) -> Location:
     return Location(
         longitude=point.longitude,
         latitude=point.latitude,
         method=method,
-        precision=precision_of(radius_m),
+        precision=precision_of(radius_m, finest),
         radius_m=round(radius_m),
         place_name=name,
     )

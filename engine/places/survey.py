@@ -1,0 +1,186 @@
+"""Counts the locators' clues over a whole event, reading each post only once."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import orjson
+import sqlalchemy
+from sqlalchemy import Connection, select, text
+
+from damagemap.models import Event, Post
+from damagemap.models.record import storable
+from damagemap.models.tables import events, post_clues, surveys
+
+from ..batch import Batch
+from ..contracts.locators import Locator, Tally
+from ..database.writing import writing
+from ..errors import PluginError
+from .choosing import Verdicts, clues_of, failure
+
+BATCH_POSTS = 5_000
+# Keeps memory flat. What falls off is carried by very few posts.
+COMMONEST_CLUES = 30_000
+UNREAD = text("""
+    SELECT id, source, source_id, text, created_at, longitude, latitude, accuracy_m,
+           platform_place, platform_box
+    FROM damagemap.posts
+    WHERE id IN (
+        SELECT id FROM damagemap.posts WHERE event = :event
+        EXCEPT SELECT post_id FROM damagemap.post_clues WHERE event_id = :event_id
+    )
+""")
+NOTE = text("""
+    INSERT INTO damagemap.post_clues (post_id, event_id, author_hash, clues)
+    SELECT p.id, :event_id, p.author_hash, noted.clues
+    FROM json_to_recordset(CAST(:noted AS json)) noted (id int, clues text[]),
+         LATERAL (SELECT id, author_hash FROM damagemap.posts WHERE id = noted.id LIMIT 1) p
+    ON CONFLICT DO NOTHING
+""")
+STATE = text("""
+    SELECT concat(count(*), ' ', extract(epoch FROM max(noted_at)))
+    FROM damagemap.post_clues WHERE event_id = :event_id
+""")
+TALLY = text(r"""
+    WITH voices AS (
+        SELECT clue, count(*) AS posts, author_hash IS NULL AS unsigned
+        FROM (SELECT author_hash, unnest(clues) AS clue FROM damagemap.post_clues
+              WHERE event_id = :event_id) noted
+        GROUP BY clue, author_hash
+    ), tallies AS (
+        SELECT clue, sum(posts)::int AS posts,
+               sum(CASE WHEN unsigned THEN posts ELSE 1 END)::int AS authors
+        FROM voices GROUP BY clue
+    )
+    SELECT clue, posts, authors FROM (
+        SELECT *, row_number() OVER (
+            PARTITION BY split_part(clue, E'\t', 1) ORDER BY posts DESC, clue
+        ) AS rank FROM tallies
+    ) ranked WHERE rank <= :commonest
+""")
+REOPEN = text("""
+    UPDATE damagemap.outcomes SET plan = NULL, located_with = NULL
+    WHERE located_with IS NOT NULL AND post_id IN (
+        SELECT post_id
+        FROM (SELECT post_id, unnest(clues) AS clue FROM damagemap.post_clues
+              WHERE event_id = :event_id) noted
+        WHERE clue IN (SELECT unnest(CAST(:changed AS text[])))
+    )
+    RETURNING post_id
+""")
+
+
+class Survey:
+    """Brings an event's verdicts up to date, and makes the posts that they change pending."""
+
+    def __init__(
+        self,
+        database: sqlalchemy.Engine,
+        event: Event,
+        locators: Sequence[Locator],
+        fingerprint: str,
+    ) -> None:
+        self._database, self._event = database, event
+        self._locators = [each for each in locators if type(each).clues is not Locator.clues]
+        self.suspects: set[Locator] = set()
+        """Locators that failed to give the clues of some post."""
+        self.error: PluginError | None = None
+        self.stale_post_ids: Sequence[int] = ()
+        saved = self._open(fingerprint)
+        self._event_id: int = saved.event_id
+        self.verdicts: Verdicts = saved.verdicts
+        self._read_new_posts()
+        try:
+            self._draw_verdicts(saved.drawn_from)
+        except PluginError as error:
+            self.error = error
+
+    def _open(self, fingerprint: str) -> Any:
+        """The saved survey, or an empty one if other locators made it."""
+        with writing(self._database) as connection:
+            event_id = connection.scalar(select(events.c.id).filter_by(name=self._event.name))
+            saved = select(surveys).filter_by(event_id=event_id, locators=fingerprint)
+            if row := connection.execute(saved).first():
+                return row
+            for table in (surveys, post_clues):
+                connection.execute(table.delete().filter_by(event_id=event_id))
+            fresh = surveys.insert().values(event_id=event_id, locators=fingerprint, verdicts={})
+            return connection.execute(fresh.returning(surveys)).one()
+
+    def _read_new_posts(self) -> None:
+        wanted = {"event": self._event.name, "event_id": self._event_id}
+        with self._database.connect() as reader:
+            unread = reader.execute(UNREAD.execution_options(yield_per=BATCH_POSTS), wanted)
+            for rows in unread.partitions():
+                noted = orjson.dumps(list(self._noted(rows))).decode()
+                with writing(self._database) as connection:
+                    connection.execute(NOTE, {"event_id": self._event_id, "noted": noted})
+
+    def _noted(self, rows: Iterable[Any]) -> Iterator[dict[str, Any]]:
+        batch = Batch({row.id: row for row in rows}, {}, {}, set())
+        for post_id in batch.rows:
+            post, clues = batch.post(post_id), []
+            for locator in self._locators:
+                try:
+                    clues += [f"{locator.name}\t{clue}" for clue in clues_of(locator, post)]
+                except PluginError:
+                    self.suspects.add(locator)
+                    break
+            else:
+                yield {"id": post_id, "clues": storable(clues)}
+
+    def _draw_verdicts(self, drawn_from: str | None) -> None:
+        ours = {"event_id": self._event_id}
+        with self._database.connect() as connection:
+            state = connection.scalar(STATE, ours)
+            if state == drawn_from:
+                return
+            tallies = _tallies(connection, self._event_id)
+        verdicts = conclude(self._locators, tallies, self._event)
+        changed = list(_changed_clues(self.verdicts, verdicts))
+        # One transaction, so that a killed run cannot forget which posts were out of date.
+        with writing(self._database) as connection:
+            saved = surveys.update().filter_by(**ours)
+            connection.execute(saved.values(drawn_from=state, verdicts=verdicts))
+            if changed:
+                self.stale_post_ids = connection.scalars(REOPEN, ours | {"changed": changed}).all()
+        self.verdicts = verdicts
+
+
+def _tallies(connection: Connection, event_id: int) -> dict[str, dict[str, Tally]]:
+    tallies: dict[str, dict[str, Tally]] = defaultdict(dict)
+    wanted = {"event_id": event_id, "commonest": COMMONEST_CLUES}
+    for labelled, posts, authors in connection.execute(TALLY, wanted):
+        locator, _, clue = labelled.partition("\t")
+        tallies[locator][clue] = Tally(posts, authors)
+    return tallies
+
+
+def survey_in_memory(locators: Sequence[Locator], posts: Sequence[Post], event: Event) -> Verdicts:
+    """The verdicts on a few posts that have no authors and are not stored."""
+    tallies = {}
+    for locator in locators:
+        counts = Counter(clue for post in posts for clue in clues_of(locator, post))
+        tallies[locator.name] = {clue: Tally(count, count) for clue, count in counts.items()}
+    return conclude(locators, tallies, event)
+
+
+def conclude(
+    locators: Iterable[Locator], tallies: Mapping[str, Mapping[str, Tally]], event: Event
+) -> Verdicts:
+    verdicts = {}
+    for locator in locators:
+        try:
+            drawn = dict(locator.conclude(tallies.get(locator.name, {}), event))
+            if not all(isinstance(each, str) for pair in drawn.items() for each in pair):
+                raise PluginError("its clues and verdicts must be text")
+        except Exception as error:
+            raise failure(locator, error) from error
+        verdicts[locator.name] = drawn
+    return verdicts
+
+
+def _changed_clues(old: Verdicts, new: Verdicts) -> Iterator[str]:
+    for locator, verdicts in new.items():
+        for clue, _ in verdicts.items() ^ old.get(locator, {}).items():
+            yield f"{locator}\t{clue}"

@@ -1,0 +1,128 @@
+"""An online geocoder, off until it is given a server. It is sent addresses, never whole posts."""
+
+import hashlib
+import re
+import time
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+
+import orjson
+from pydantic import Field
+
+from damagemap.engine import DamagemapError, Locator, Scene, Settings, cached
+from damagemap.models import Location, Point, Post
+
+from .distances import METRES_PER_DEGREE, Edges, metres_between, precision_of
+from .street_names import STREET_TYPES
+from .towns import OUTSKIRTS_M, readings_of, subject_of
+
+PUBLIC_HOST = "nominatim.openstreetmap.org"
+# Its usage policy allows a script that runs for long, or again and again, four requests a minute.
+PUBLIC_INTERVAL_S = 15
+# Nominatim ranks streets 26 and 27, and what stands on them higher.
+STREET_RANK = 26
+ALLOWANCE_M = 100
+_TYPES = "|".join(sorted({*STREET_TYPES, *STREET_TYPES.values()}))
+_ADDRESS = re.compile(
+    rf"\b\d{{1,6}}[A-Za-z]? (?:(?:[A-Z][\w'’.-]{{0,30}}|\d+(?:st|nd|rd|th)) ){{1,4}}(?i:{_TYPES})\b"
+)
+
+
+class NominatimSettings(Settings):
+    url: str | None = None
+    """A Nominatim server. Without one, nothing is sent."""
+    email: str | None = None
+    """How the server's operator can reach you."""
+    interval_s: Annotated[float, Field(ge=0)] = 1
+
+
+class Nominatim(Locator):
+    """A street address in the text, looked up online."""
+
+    name = "nominatim"
+    order = 35
+    last_resort = True
+    settings: NominatimSettings = NominatimSettings()
+
+    def locate(self, post: Post, scene: Scene) -> Location | None:
+        if not self.settings.url or not (address := _ADDRESS.search(post.text)):
+            return None
+        if not (edges := _where_to_look(post, scene)):
+            return None
+        query = {"q": address[0], "viewbox": ",".join(map(str, edges)), "bounded": "1"}
+        hits = self._search(self.settings.url, query)
+        return _location([hit for hit in hits if hit["place_rank"] >= STREET_RANK], self.name)
+
+    def _search(self, url: str, query: dict[str, str]) -> list[dict[str, Any]]:
+        """Each query is sent once, and one at a time, by all processes on this machine."""
+        from filelock import FileLock
+
+        folder = cached("nominatim", lambda folder: None)
+        answer = folder / hashlib.sha256(orjson.dumps([url, query])).hexdigest()
+        with FileLock(folder / "lock"):
+            if not answer.exists():
+                self._wait_for_turn(url, folder / "last-request")
+                draft = folder / "draft"
+                draft.write_bytes(orjson.dumps(self._request(url, query)))
+                draft.replace(answer)
+        return orjson.loads(answer.read_bytes())
+
+    def _wait_for_turn(self, url: str, marker: Path) -> None:
+        least_s = PUBLIC_INTERVAL_S if urlsplit(url).hostname == PUBLIC_HOST else 0
+        interval_s = max(self.settings.interval_s, least_s)
+        if marker.exists():
+            time.sleep(min(interval_s, max(0, marker.stat().st_mtime + interval_s - time.time())))
+        marker.touch()
+
+    def _request(self, url: str, query: dict[str, str]) -> list[dict[str, Any]]:
+        import httpx
+
+        contact = {"email": self.settings.email} if self.settings.email else {}
+        response = httpx.get(
+            f"{url.rstrip('/')}/search",
+            params=query | contact | {"format": "jsonv2", "limit": "5"},
+            headers={"User-Agent": "damagemap"},
+            timeout=20,
+        )
+        if not response.is_success:
+            raise DamagemapError(f"the server answered {response.status_code}")
+        wanted = ("lon", "lat", "boundingbox", "place_rank", "display_name")
+        return [{field: hit[field] for field in wanted} for hit in response.json()]
+
+
+def _where_to_look(post: Post, scene: Scene) -> Edges | None:
+    """Around the town that the post names, or else in the event's area."""
+    if not (town := subject_of(readings_of(post, scene))):
+        return scene.event.box and scene.event.box.edges
+    reach = (town.radius_m + OUTSKIRTS_M) / METRES_PER_DEGREE
+    west, south, east, north = (
+        round(centre + side * reach, 2)
+        for side in (-1, 1)
+        for centre in (town.longitude, town.latitude)
+    )
+    return west, south, east, north
+
+
+def _location(hits: list[dict[str, Any]], method: str) -> Location | None:
+    """A radius covers every hit. Hits that are far apart leave the address in doubt."""
+    if not hits:
+        return None
+    at = Point(longitude=hits[0]["lon"], latitude=hits[0]["lat"])
+    corners = [
+        Point(longitude=longitude, latitude=latitude)
+        for hit in hits
+        for latitude in hit["boundingbox"][:2]
+        for longitude in hit["boundingbox"][2:]
+    ]
+    radius_m = round(ALLOWANCE_M + max(metres_between(at, corner) for corner in corners))
+    if (precision := precision_of(radius_m, "street")) not in ("street", "neighbourhood"):
+        return None
+    return Location(
+        longitude=at.longitude,
+        latitude=at.latitude,
+        method=method,
+        precision=precision,
+        radius_m=radius_m,
+        place_name=", ".join(hits[0]["display_name"].split(", ")[:3]),
+    )
