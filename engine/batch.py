@@ -44,6 +44,9 @@ class Subjects:
     damaged: set[tuple[int, int]] = field(default_factory=set)
     """The subjects and analyzer versions with a finding of damage."""
 
+    def due(self, version_id: int) -> list[int]:
+        return [id for id in self.by_id if self.attempts.get((id, version_id), 0) < MAX_ATTEMPTS]
+
 
 @dataclass
 class Batch:

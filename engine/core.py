@@ -160,15 +160,16 @@ class Engine:
             exclusively(self.database, f"analyze {event.name}"),
             closing(Pipeline(self, event, steps, offline)) as pipeline,
         ):
-            batches = pipeline.pending()
-            done, total = 0, sum(map(len, batches))
+            pending = pipeline.pending()
+            batches = (batch.tolist() for batch in pending)
+            done, total = 0, sum(map(len, pending))
             progress("Analyzing", done, total)
             if workers:
-                from .workers import distribute
+                from .workers.distributing import distribute
 
-                sizes = distribute(self, pipeline, batches, analyzers, profile, offline)
+                sizes = distribute(self.database, pipeline, batches, analyzers, profile, offline)
             else:
-                sizes = pipeline.process(batch.tolist() for batch in batches)
+                sizes = pipeline.process(batches)
             for size in sizes:
                 done += size
                 progress("Analyzing", done, total)

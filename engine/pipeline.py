@@ -17,12 +17,12 @@ from .batch import Batch, Subjects, read_batch
 from .checking import analyze_checked
 from .database.connection import survives_restart
 from .database.writing import any_of, writing
-from .errors import PluginError, describe
+from .errors import DamagemapError, PluginError, describe
 from .locating import Locating
 from .overlap import overlapped
 from .photos.links import LinkResolver
 from .photos.photo import Photo
-from .plan import MAX_ATTEMPTS, enable, fingerprint_of
+from .plan import enable, fingerprint_of
 from .recording import Analysis, Results, record
 from .steps import Step
 
@@ -57,19 +57,35 @@ class Work:
 class Pipeline:
     """One pass over one event. Any batch may be repeated, here or on another machine."""
 
-    def __init__(self, engine: Engine, event: Event, steps: Sequence[Step], offline: bool) -> None:
-        self.work = Work()
-        self._database, self._store, self._event = engine.database, engine.photo_store, event
+    def __init__(
+        self,
+        engine: Engine,
+        event: Event,
+        steps: Sequence[Step],
+        offline: bool,
+        required_fingerprint: str | None = None,
+    ) -> None:
+        self.event, self.work = event, Work()
+        self._database, self._store = engine.database, engine.photo_store
         self._steps = steps
         self._loaded: dict[str, bool] = {}
         self._failed_now: set[tuple[int, int]] = set()
         self._locating = Locating(self._database, event, engine.registry.locators)
         self.fingerprint = fingerprint_of(event, steps, self._locating.fingerprint)
+        if required_fingerprint not in (None, self.fingerprint):
+            raise DamagemapError(
+                "This machine's plugins, weights or settings differ from those of the run: "
+                "install the same ones."
+            )
         self.links = LinkResolver(
             self._database, self._store, event, offline, engine.config.allow_private_hosts
         )
         with writing(self._database) as connection:
             self._version_ids = enable(connection, event, steps)
+
+    @property
+    def unloadable(self) -> list[str]:
+        return [name for name, loaded in self._loaded.items() if not loaded]
 
     def close(self) -> None:
         self.links.close()
@@ -83,7 +99,7 @@ class Pipeline:
         with self._database.connect() as connection:
             rows = connection.execute(
                 PENDING.execution_options(yield_per=10_000),
-                {"event": self._event.name, "plan": self.fingerprint},
+                {"event": self.event.name, "plan": self.fingerprint},
             )
             return [np.array(batch, np.int32) for batch in _batches(rows)]
 
@@ -93,6 +109,17 @@ class Pipeline:
             batch = self._read(post_ids, arrived)
             self._commit(batch, self._analyze(batch), evict=bool(arrived))
             yield len(post_ids)
+
+    def fail(self, post_ids: Sequence[int], cause: str) -> None:
+        """Record as failed whatever the deciders have yet to do for these posts."""
+        batch, results = self._read(post_ids, {}), Results(unfinished=set(post_ids))
+        for analyzer in (step.analyzer for step in self._steps if step.decides):
+            version = self._version_ids[analyzer.name]
+            due = batch.subjects[analyzer.medium].due(version)
+            results.analyses.append(
+                Analysis(analyzer, version, dict.fromkeys(due, PluginError(cause)))
+            )
+        self._commit(batch, results, evict=False)
 
     @survives_restart
     def _read(self, post_ids: Sequence[int], arrived: dict[str, Photo]) -> Batch:
@@ -139,9 +166,7 @@ class Pipeline:
     def _run(self, step: Step, subjects: Subjects, results: Results) -> set[int]:
         """Analyze what the step has yet to see, and give the subjects left for a later run."""
         analyzer, version = step.analyzer, self._version_ids[step.analyzer.name]
-        due = [
-            id for id in subjects.by_id if subjects.attempts.get((id, version), 0) < MAX_ATTEMPTS
-        ]
+        due = subjects.due(version)
         if step.only_on_damage:
             deciders = [self._version_ids[s.analyzer.name] for s in self._steps if s.decides]
             due = [id for id in due if any((id, each) in subjects.damaged for each in deciders)]

@@ -1,5 +1,8 @@
 """`damagemap db`."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
 from . import common
@@ -54,3 +57,24 @@ def upgrade(database: common.Database = None) -> None:
 
     with common.open_engine(database) as engine:
         console.print(f"The schema is at revision {schema.upgrade(engine.database)}.")
+
+
+@app.command()
+def backup(file: Path, database: common.Database = None) -> None:
+    """Save everything in the database to one file."""
+    from ..database import backups
+
+    backups.back_up(common.open_engine(database).config, file)
+    console.print(f"Saved {file}. Photos are not in it: copy the photo store too.")
+
+
+@app.command()
+def restore(
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)],
+    database: common.Database = None,
+) -> None:
+    """Load a backup into a new home or an empty database."""
+    from ..database import backups
+
+    backups.restore(common.open_engine(database).config, file)
+    console.print("Restored. Roles are not in a backup: make them again with 'db grant'.")

@@ -63,7 +63,7 @@ class LinkResolver:
             self._fetcher.close()
 
     @survives_restart
-    def resolve(self, post_ids: Sequence[int]) -> dict[str, Photo]:
+    def resolve(self, post_ids: Sequence[int], files_only: bool = False) -> dict[str, Photo]:
         """Get these posts' missing photos. They come back decoded, by hash, for analysis."""
         carried = select(post_photos.c.link_id).where(any_of(post_photos.c.post_id, post_ids))
         with self._database.connect() as connection:
@@ -73,10 +73,11 @@ class LinkResolver:
                 .where(photo_links.c.attempts < MAX_ATTEMPTS)
                 .order_by(photo_links.c.id)
             ).all()
+        fetches = self._fetcher is not None and not files_only
         due = [
             link
             for link in missing
-            if link.id not in self._failed_now and (self._fetcher or not is_url(link.link))
+            if link.id not in self._failed_now and (fetches or not is_url(link.link))
         ]
         if not due:
             return {}

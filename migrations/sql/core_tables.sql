@@ -251,3 +251,5 @@ INSERT INTO damagemap.secrets
 VALUES ('hash_key', uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid()));
 
 CREATE TABLE damagemap.discarded_photos (sha256 TEXT COLLATE "C" PRIMARY KEY);
+
+CREATE TABLE damagemap.queue_migrations (name TEXT PRIMARY KEY);

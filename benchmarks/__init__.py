@@ -1,0 +1,1 @@
+"""Each peer beside damagemap, on the same files in the same run."""

@@ -1,0 +1,1 @@
+"""Analysis on several machines, which share only the database and the photo store."""

@@ -1,0 +1,39 @@
+from importlib.resources import files
+from io import BytesIO
+
+import pytest
+from PIL import Image
+
+from damagemap.engine.photos.copies import group_copies, perceptual_hashes
+from damagemap.engine.photos.decoding import decode
+
+ORIGINALS = sorted((files("damagemap.engine") / "demo" / "photos").glob("*.jpg"))
+
+
+def hashes(image, quality=90):
+    file = BytesIO()
+    image.save(file, "JPEG", quality=quality)
+    return perceptual_hashes(decode(file.getvalue()))
+
+
+def cropped(image, left, top, right, bottom):
+    width, height = image.size
+    return image.crop((left * width, top * height, (1 - right) * width, (1 - bottom) * height))
+
+
+@pytest.mark.parametrize(
+    "copy",
+    [
+        lambda image: hashes(image.reduce(3)),
+        lambda image: hashes(image, quality=20),
+        lambda image: hashes(cropped(image, 0.06, 0.06, 0.06, 0.06)),
+        lambda image: hashes(cropped(image, 0, 0, 0, 0.08)),
+    ],
+    ids=["resized", "recompressed", "cropped all round", "cropped below"],
+)
+def test_copies_join_their_original_whichever_comes_first(copy):
+    originals = [hashes(Image.open(path)) for path in ORIGINALS]
+    copies = [copy(Image.open(path)) for path in ORIGINALS]
+
+    assert group_copies(originals + copies) == [0, 1, 2, 3, 4, 5] * 2
+    assert group_copies(copies + originals) == [0, 1, 2, 3, 4, 5] * 2

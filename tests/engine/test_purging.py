@@ -1,0 +1,74 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from damagemap.engine import DamagemapError
+from damagemap.models import Deletion, Post
+
+
+@pytest.fixture
+def load(run_with, toys, write_posts, write_photo):
+    write_photo("own.jpg", 1, blue=True)
+    write_photo("shared.jpg", 2, blue=True)
+    place = {"text": "flooded", "latitude": 29.7123, "longitude": -95.4321}
+    posts = write_posts(
+        {"id": 1, "author": "ana", "created_at": "2017-08-01", "photos": "own.jpg", **place},
+        {"id": 2, "author": "ana", "created_at": "2017-08-20", "photos": "shared.jpg", **place},
+        {"id": 3, "author": "ben", "created_at": "2017-08-30", "photos": "shared.jpg", **place},
+    )
+    return lambda event="storm": run_with([toys.ToyText(), toys.ToyPhoto()], posts, event=event)
+
+
+@pytest.mark.parametrize(
+    ("choice", "left"),
+    [
+        ({"ids": ["1"]}, {"2", "3"}),
+        ({"author": "@Ana"}, {"3"}),
+        ({"event": "storm"}, set()),
+        ({"before": datetime(2017, 8, 25, tzinfo=UTC)}, {"3"}),
+    ],
+)
+def test_purged_posts_go_with_all_that_is_theirs_and_stay_out(
+    load, engine, statuses, home, choice, left
+):
+    load()
+
+    assert engine.purge(**choice) == 3 - len(left)
+
+    photos = 1 if left else 0
+    assert len(list(home.glob("photos/*/*"))) == len(engine.sql("TABLE photos")) == photos
+    assert len(engine.sql("TABLE findings")) == len(left) + photos
+    assert engine.sql("SELECT coalesce(sum(reports), 0) FROM incidents") == [(len(left),)]
+    assert load().intake.purged == 3 - len(left)
+    assert set(statuses()) == left
+
+
+def test_purging_an_event_leaves_its_posts_free_for_another(load, engine):
+    load()
+    engine.purge(event="storm")
+
+    assert load("second try").intake.stored == 3
+
+
+def test_an_id_that_two_sheets_share_is_refused(engine):
+    rows = [Post(source=name, source_id="7", text=name) for name in ("a.csv", "b.csv")]
+    engine.store(engine.save_event("storm"), rows)
+
+    with pytest.raises(DamagemapError, match="names different posts"):
+        engine.purge(["7"])
+    assert engine.purge(["7"], source="a.csv") == 1
+
+
+@pytest.mark.parametrize("choice", [{}, {"source": "twitter"}, {"ids": ["1"], "author": ""}])
+def test_a_vague_purge_is_refused(engine, choice):
+    with pytest.raises(DamagemapError):
+        engine.purge(**choice)
+
+
+def test_a_deletion_that_comes_before_its_post_still_holds(engine):
+    event = engine.save_event("storm")
+    engine.store(event, [Deletion(source="twitter", source_id="1")])
+
+    intake = engine.store(event, [Post(source="twitter", source_id="1", id_is_global=True)])
+
+    assert (intake.stored, intake.purged) == (0, 1)
