@@ -1,0 +1,1 @@
+"""Layers, and what GIS tools need to open them: roles, styles, projects and files."""

@@ -1,0 +1,143 @@
+"""Files for GIS tools and spreadsheets. The file's ending picks its format."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection, select
+
+from damagemap.models import Box
+from damagemap.models.tables import events
+from damagemap.models.tables import hazards as hazards_table
+
+from ..contracts.aggregators import Aggregator
+from ..errors import DamagemapError
+from .layers import existing_layers
+from .project import write_project
+from .selection import Filters, Selection
+from .vectors import write_csv, write_features
+
+if TYPE_CHECKING:
+    from ..core import Engine
+
+FORMATS = {
+    ".gpkg": "GPKG",
+    ".geojson": "GeoJSON",
+    ".json": "GeoJSON",
+    ".csv": "CSV",
+    ".kml": "KML",
+    ".tif": "GTiff",
+    ".tiff": "GTiff",
+    ".qgs": "QGIS",
+}
+REPORTS, RESULTS = "damage_reports", "post_results"
+SEVERITIES = ("severe", "minor", "none", "unknown")
+
+
+def export(
+    engine: Engine,
+    path: Path | str,
+    *,
+    layers: Sequence[str] = (),
+    event: str | None = None,
+    box: Box | None = None,
+    since: datetime | None = None,
+    until: datetime | None = None,
+    hazards: Sequence[str] = (),
+    severities: Sequence[str] = (),
+) -> dict[str, int | None]:
+    """Write a file, replacing any of that name once it is complete, and count each layer's rows.
+
+    The default layer is `damage_reports`, or for a GeoTIFF the first raster; `all` names every
+    one. `until` is left out, and a time without a zone is in the event's. A project has no counts.
+    """
+    path = Path(path)
+    _require_known("file ending", [path.suffix.lower()], FORMATS)
+    driver = FORMATS[path.suffix.lower()]
+    filters = Filters(event, box, since, until, tuple(hazards), tuple(severities))
+    with engine.database.connect() as connection:
+        names = _check_filters(connection, filters)
+    if driver == "QGIS" and (layers or filters != Filters(event)):
+        raise DamagemapError("A project shows the live database, so it takes only --event.")
+    if driver == "GTiff" and len(names) > 1:
+        raise DamagemapError(f"A raster shows one event: choose --event from {', '.join(names)}.")
+    if driver == "QGIS" or driver == "GTiff" or set(layers) - {REPORTS, RESULTS}:
+        # Takes in reviews that were made in a GIS.
+        for name in names:
+            engine.aggregate(engine.event(name))
+    # All layers show the same moment.
+    snapshot = engine.database.execution_options(isolation_level="REPEATABLE READ")
+    with snapshot.begin() as connection, _replacing(path) as draft:
+        existing = existing_layers(connection)
+        aggregators = {n: each for n, each in engine.registry.aggregators.items() if n in existing}
+        if driver == "QGIS":
+            return dict.fromkeys(write_project(connection, draft, event, aggregators.values()))
+        return {
+            name: _write(connection, Selection(connection, name, filters), aggregators, draft)
+            for name in _chosen_layers(layers, aggregators, driver)
+        }
+
+
+def _check_filters(connection: Connection, filters: Filters) -> list[str]:
+    """Returns the events that they cover."""
+    names = list(connection.scalars(select(events.c.name).order_by(events.c.name)))
+    _require_known("event", [] if filters.event is None else [filters.event], names)
+    known_hazards = connection.scalars(select(hazards_table.c.name).order_by("name")).all()
+    _require_known("hazard", filters.hazards, known_hazards)
+    _require_known("severity", filters.severities, SEVERITIES)
+    since, until = filters.since, filters.until
+    if since and until and bool(since.tzinfo) == bool(until.tzinfo) and since >= until:
+        raise DamagemapError(f"--since ({since}) must be before --until ({until}).")
+    return [filters.event] if filters.event else names
+
+
+def _chosen_layers(
+    wanted: Sequence[str], aggregators: dict[str, Aggregator], driver: str
+) -> list[str]:
+    if driver == "GTiff":
+        offered = [name for name, each in aggregators.items() if each.pixel_degrees]
+    else:
+        is_map = driver in ("GeoJSON", "KML")
+        offered = [REPORTS, *(n for n, each in aggregators.items() if each.geometry or not is_map)]
+    chosen = offered if "all" in wanted else list(dict.fromkeys(wanted)) or offered[:1]
+    _require_known(f"{driver} layer", chosen, offered if driver == "GTiff" else [*offered, RESULTS])
+    if not chosen:
+        raise DamagemapError("There is no raster layer yet: run some posts first.")
+    if len(chosen) > 1 and driver != "GPKG":
+        raise DamagemapError("Only a GeoPackage (.gpkg) holds several layers.")
+    return chosen
+
+
+def _write(
+    connection: Connection, selection: Selection, aggregators: dict[str, Aggregator], path: Path
+) -> int:
+    driver = FORMATS[path.suffix.lower()]
+    if driver == "CSV":
+        return write_csv(connection, selection, path)
+    if driver == "GTiff":
+        from .rasters import write_geotiff
+
+        return write_geotiff(connection, selection, aggregators[selection.layer], path)
+    return write_features(connection, selection, path, driver)
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[Path]:
+    try:
+        with TemporaryDirectory(prefix=".export-", dir=path.parent) as folder:
+            draft = Path(folder, f"draft{path.suffix}")
+            yield draft
+            draft.replace(path)
+    except OSError as error:
+        raise DamagemapError(f"{path} cannot be written: {error.strerror or error}.") from error
+
+
+def _require_known(kind: str, given: Sequence[str], known: Collection[str]) -> None:
+    if unknown := [name for name in given if name not in known]:
+        choices = f"choose from {', '.join(known)}" if known else "there is none yet"
+        raise DamagemapError(f"There is no {kind} {unknown[0]!r}: {choices}.")

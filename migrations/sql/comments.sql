@@ -1,0 +1,181 @@
+-- What several relations share is said once.
+DO $$
+DECLARE shared record;
+BEGIN
+    FOR shared IN
+        SELECT attrelid::regclass AS relation, attname, meaning
+        FROM (VALUES
+            ('id', 'The post''s id, which never changes.'),
+            ('event', 'The event''s name.'),
+            ('source', 'The platform, or the sheet that the post came from.'),
+            ('source_id', 'The post''s id at its source, or a hash of the record if it had none.'),
+            ('created_at', 'When it was posted.'),
+            ('text', 'What the post says.'),
+            ('url', 'The post''s address.'),
+            ('place_name', 'The place that located it, if a name did.'),
+            ('location_method', 'The locator that placed it, or review.'),
+            ('location_precision', 'exact, street, neighbourhood, town or region. NULL when unlocated.'),
+            ('location_radius_m', 'How many metres from geom the true place may be.'),
+            ('geom', 'Where it is, in WGS 84. Only a centre when the radius is wide. NULL when unlocated.'),
+            ('status', 'The first that applies of damage, pending, failed and no_damage.'),
+            ('hazard', 'The likeliest hazard.'),
+            ('hazards', 'All hazards found, comma-separated.'),
+            ('severity', 'none, minor or severe. NULL when unknown.'),
+            ('damage_types', 'What was damaged, comma-separated.'),
+            ('probability', 'The deciding analyzers'' highest probability of damage. NULL for a rule.'),
+            ('dav', 'The highest Damage Assessment Value among its photos.'),
+            ('photo_url', 'Its likeliest damage photo, or else its first: a link or a path.'),
+            ('copy_group', 'The same for all near copies of that photo.'),
+            ('flags', 'Such as needs_help, second_hand and old_photo, comma-separated.'),
+            ('review', 'A reviewer''s verdict: confirmed or rejected. It overrides the models.')
+        ) AS meanings (attname, meaning)
+        JOIN pg_attribute USING (attname)
+        WHERE attrelid = ANY ('{damagemap.posts, damagemap.post_results, damagemap.damage_reports,
+            damagemap.outcomes, damagemap.failures, damagemap.rejected_records}'::regclass[])
+    LOOP
+        EXECUTE format(
+            'COMMENT ON COLUMN %s.%I IS %L', shared.relation, shared.attname, shared.meaning
+        );
+    END LOOP;
+END $$;
+
+COMMENT ON TABLE damagemap.events IS 'One row per disaster that posts are collected for.';
+COMMENT ON COLUMN damagemap.events.id IS 'Stays when the event is renamed.';
+COMMENT ON COLUMN damagemap.events.name IS 'What other relations call event.';
+COMMENT ON COLUMN damagemap.events.box IS 'West, south, east and north, in degrees.';
+COMMENT ON COLUMN damagemap.events.area IS 'The box as a shape, split at the antimeridian.';
+COMMENT ON COLUMN damagemap.events.starts_at IS 'When it began. Earlier photos are flagged old_photo.';
+COMMENT ON COLUMN damagemap.events.ends_at IS 'When it ended.';
+COMMENT ON COLUMN damagemap.events.hazards IS 'The hazards that count. Empty means all.';
+COMMENT ON COLUMN damagemap.events.timezone IS 'The zone of its days, and of times written without one.';
+
+COMMENT ON TABLE damagemap.hazards IS 'The kinds of disaster that plugins have declared.';
+COMMENT ON COLUMN damagemap.hazards.name IS 'What other relations call hazard.';
+COMMENT ON COLUMN damagemap.hazards.colour IS 'On maps, as #rrggbb.';
+
+COMMENT ON TABLE damagemap.damage_types IS 'The kinds of damage that analyzers have found.';
+COMMENT ON COLUMN damagemap.damage_types.name IS 'What other relations call damage_type.';
+
+COMMENT ON TABLE damagemap.posts IS 'One row per post of an event, located or not.';
+COMMENT ON COLUMN damagemap.posts.digest IS 'Tells apart rows of unrelated sheets that share an id.';
+COMMENT ON COLUMN damagemap.posts.author_hash IS 'A keyed hash of the author. The handle is not stored.';
+COMMENT ON COLUMN damagemap.posts.longitude IS 'As the source gave it.';
+COMMENT ON COLUMN damagemap.posts.latitude IS 'As the source gave it.';
+COMMENT ON COLUMN damagemap.posts.accuracy_m IS 'The accuracy that the source gave for its coordinates.';
+COMMENT ON COLUMN damagemap.posts.platform_place IS 'The name of the place that the platform attached.';
+COMMENT ON COLUMN damagemap.posts.platform_box IS 'That place''s west, south, east and north.';
+
+COMMENT ON VIEW damagemap.post_results IS 'Every post with the merge of its findings and its review.';
+
+COMMENT ON TABLE damagemap.damage_reports IS 'The posts that report damage, located or not. Leads, until a reviewer confirms them.';
+
+COMMENT ON TABLE damagemap.outcomes IS 'The stored merge behind post_results. A post without a row is pending.';
+COMMENT ON COLUMN damagemap.outcomes.post_id IS 'The id in posts.';
+COMMENT ON COLUMN damagemap.outcomes.photo_id IS 'The photo of photo_url.';
+COMMENT ON COLUMN damagemap.outcomes.plan IS 'A fingerprint of the work that is finished for the post.';
+COMMENT ON COLUMN damagemap.outcomes.located_with IS 'A fingerprint of the locators that have seen it.';
+COMMENT ON COLUMN damagemap.outcomes.location_error IS 'Why a locator failed on it.';
+COMMENT ON COLUMN damagemap.outcomes.merged_at IS 'When the merge last changed.';
+
+COMMENT ON TABLE damagemap.photos IS 'One row per distinct picture file.';
+COMMENT ON COLUMN damagemap.photos.id IS 'Never changes.';
+COMMENT ON COLUMN damagemap.photos.sha256 IS 'The hash of its bytes, and its name in the photo store.';
+COMMENT ON COLUMN damagemap.photos.copy_group IS 'The same for all its near copies.';
+COMMENT ON COLUMN damagemap.photos.perceptual_hashes IS 'What near copies are recognised by.';
+COMMENT ON COLUMN damagemap.photos.size_bytes IS 'The size of the stored file.';
+COMMENT ON COLUMN damagemap.photos.evicted IS 'Whether the file was removed to keep the store under its limit.';
+COMMENT ON COLUMN damagemap.photos.taken_at IS 'The time in its EXIF data.';
+COMMENT ON COLUMN damagemap.photos.first_seen_at IS 'The earliest post with it or a near copy, in any event.';
+COMMENT ON COLUMN damagemap.photos.accuracy_m IS 'The accuracy of its GPS position.';
+COMMENT ON COLUMN damagemap.photos.geom IS 'Its GPS position, in WGS 84.';
+
+COMMENT ON TABLE damagemap.photo_links IS 'One row per distinct link or path to a photo.';
+COMMENT ON COLUMN damagemap.photo_links.id IS 'Never changes.';
+COMMENT ON COLUMN damagemap.photo_links.link_hash IS 'A hash of the link, which keeps it unique.';
+COMMENT ON COLUMN damagemap.photo_links.link IS 'An http(s) address or a path.';
+COMMENT ON COLUMN damagemap.photo_links.photo_id IS 'The id in photos. NULL until it is fetched.';
+COMMENT ON COLUMN damagemap.photo_links.error IS 'Why it could not be fetched.';
+COMMENT ON COLUMN damagemap.photo_links.attempts IS 'How often fetching it has failed.';
+
+COMMENT ON TABLE damagemap.post_photos IS 'Which links a post carries.';
+COMMENT ON COLUMN damagemap.post_photos.post_id IS 'The id in posts.';
+COMMENT ON COLUMN damagemap.post_photos.position IS 'Its order in the post.';
+COMMENT ON COLUMN damagemap.post_photos.link_id IS 'The id in photo_links.';
+
+COMMENT ON TABLE damagemap.analyzers IS 'One row per version of an analyzer that has run.';
+COMMENT ON COLUMN damagemap.analyzers.id IS 'Never changes.';
+COMMENT ON COLUMN damagemap.analyzers.name IS 'As damagemap plugins lists it.';
+COMMENT ON COLUMN damagemap.analyzers.medium IS 'image or text.';
+COMMENT ON COLUMN damagemap.analyzers.version IS 'The plugin''s own version.';
+COMMENT ON COLUMN damagemap.analyzers.weights_hash IS 'The SHA-256 of its weights.';
+COMMENT ON COLUMN damagemap.analyzers.fingerprint IS 'Covers its version, weights and settings.';
+
+COMMENT ON TABLE damagemap.event_analyzers IS 'The analyzers of each event''s latest run.';
+COMMENT ON COLUMN damagemap.event_analyzers.event IS 'The event''s name.';
+COMMENT ON COLUMN damagemap.event_analyzers.analyzer_id IS 'The id in analyzers.';
+COMMENT ON COLUMN damagemap.event_analyzers.decides IS 'Whether its findings make reports, or only add evidence.';
+
+COMMENT ON TABLE damagemap.analyses IS 'One row per text or photo and analyzer version.';
+COMMENT ON COLUMN damagemap.analyses.post_id IS 'The post whose text was read. NULL for a photo.';
+COMMENT ON COLUMN damagemap.analyses.photo_id IS 'The photo that was read. NULL for a text.';
+COMMENT ON COLUMN damagemap.analyses.analyzer_id IS 'The id in analyzers.';
+COMMENT ON COLUMN damagemap.analyses.status IS 'done or failed.';
+COMMENT ON COLUMN damagemap.analyses.error IS 'Why it failed.';
+COMMENT ON COLUMN damagemap.analyses.attempts IS 'How often it was tried.';
+COMMENT ON COLUMN damagemap.analyses.score IS 'The highest probability of damage, kept even when nothing was found.';
+COMMENT ON COLUMN damagemap.analyses.analyzed_at IS 'When it ran.';
+
+COMMENT ON TABLE damagemap.findings IS 'One row per claim that an analyzer makes.';
+COMMENT ON COLUMN damagemap.findings.id IS 'Changes when the subject is analyzed again.';
+COMMENT ON COLUMN damagemap.findings.post_id IS 'The post whose text it is about. NULL for a photo.';
+COMMENT ON COLUMN damagemap.findings.photo_id IS 'The photo that it is about. NULL for a text.';
+COMMENT ON COLUMN damagemap.findings.analyzer_id IS 'The id in analyzers, for the version and the weights'' hash.';
+COMMENT ON COLUMN damagemap.findings.analyzer IS 'The analyzer''s name.';
+COMMENT ON COLUMN damagemap.findings.hazard IS 'The likeliest hazard.';
+COMMENT ON COLUMN damagemap.findings.other_hazards IS 'What else could have done this, likeliest first.';
+COMMENT ON COLUMN damagemap.findings.damage_type IS 'What was damaged.';
+COMMENT ON COLUMN damagemap.findings.severity IS 'none, minor or severe. NULL for damage of unknown severity.';
+COMMENT ON COLUMN damagemap.findings.probability IS 'The raw probability of damage. NULL for a rule.';
+COMMENT ON COLUMN damagemap.findings.dav IS 'The Damage Assessment Value: the mean of the damage map.';
+COMMENT ON COLUMN damagemap.findings.flags IS 'Such as needs_help and second_hand.';
+COMMENT ON COLUMN damagemap.findings.evidence IS 'What the claim rests on, such as the matched words.';
+COMMENT ON COLUMN damagemap.findings.heatmap IS 'Where the damage is in the photo, as a greyscale PNG.';
+
+COMMENT ON TABLE damagemap.reviews IS 'Reviewers'' verdicts, which override the models at once. NULL leaves a part to the models.';
+COMMENT ON COLUMN damagemap.reviews.post_id IS 'The id in posts and damage_reports.';
+COMMENT ON COLUMN damagemap.reviews.verdict IS 'confirmed or rejected.';
+COMMENT ON COLUMN damagemap.reviews.hazard IS 'The corrected hazard.';
+COMMENT ON COLUMN damagemap.reviews.severity IS 'The corrected severity: minor or severe.';
+COMMENT ON COLUMN damagemap.reviews.fema_grade IS 'affected, minor, major or destroyed. Only a reviewer gives one.';
+COMMENT ON COLUMN damagemap.reviews.geom IS 'The corrected position, in WGS 84.';
+COMMENT ON COLUMN damagemap.reviews.note IS 'The reviewer''s remark.';
+COMMENT ON COLUMN damagemap.reviews.reviewer IS 'Who reviewed it: the database role, unless given.';
+COMMENT ON COLUMN damagemap.reviews.reviewed_at IS 'When.';
+COMMENT ON COLUMN damagemap.reviews.replaced_location IS 'Where the post was before geom moved it.';
+
+COMMENT ON VIEW damagemap.failures IS 'What could not be fetched, analyzed or located, and why.';
+COMMENT ON COLUMN damagemap.failures.post_id IS 'The id in posts.';
+COMMENT ON COLUMN damagemap.failures.step IS 'fetch, locate, or an analyzer''s name.';
+COMMENT ON COLUMN damagemap.failures.link IS 'The photo concerned.';
+COMMENT ON COLUMN damagemap.failures.cause IS 'What went wrong.';
+
+COMMENT ON TABLE damagemap.rejected_records IS 'Records of input files that could not be read.';
+COMMENT ON COLUMN damagemap.rejected_records.file IS 'The input.';
+COMMENT ON COLUMN damagemap.rejected_records.place IS 'Where in it, such as line 12.';
+COMMENT ON COLUMN damagemap.rejected_records.cause IS 'What is wrong with the record.';
+
+COMMENT ON TABLE damagemap.areas IS 'The user''s own areas, such as tracts or postcodes.';
+COMMENT ON COLUMN damagemap.areas.id IS 'Stays when the set is loaded again.';
+COMMENT ON COLUMN damagemap.areas.area_set IS 'The set that it was loaded with, by default the file''s name.';
+COMMENT ON COLUMN damagemap.areas.name IS 'Its name or code.';
+COMMENT ON COLUMN damagemap.areas.geom IS 'Its outline, in WGS 84.';
+
+COMMENT ON TABLE damagemap.layers IS 'The tables that aggregators have made.';
+COMMENT ON COLUMN damagemap.layers.name IS 'The table''s name, and the aggregator''s.';
+COMMENT ON COLUMN damagemap.layers.shape IS 'A hash of its definition. When that changes, the table is made again.';
+
+COMMENT ON TABLE damagemap.layer_states IS 'When each layer last took in an event''s changes.';
+COMMENT ON COLUMN damagemap.layer_states.layer IS 'The name in layers.';
+COMMENT ON COLUMN damagemap.layer_states.event_id IS 'The id in events.';
+COMMENT ON COLUMN damagemap.layer_states.fingerprint IS 'Covers the aggregator, its settings and the event''s.';
+COMMENT ON COLUMN damagemap.layer_states.refreshed_at IS 'When.';

@@ -1,0 +1,168 @@
+"""Damage rates in hexagons and in the user's own areas."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from damagemap.engine import Aggregator, ColumnType, Settings, Shading
+
+from .counts import WITNESSES
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+# The score counts this many more authors who saw nothing, so that one voice cannot top the list.
+UNHEARD_AUTHORS = 10
+Z_95 = 1.959964
+BREAKS = (0.02, 0.05, 0.1, 0.2)
+# H3's edges are arcs and PostGIS's are straight, so a point is also looked up a few metres away.
+NUDGES_DEGREES = ((0, 6e-5), (5e-5, -3e-5), (-5e-5, -3e-5))
+
+STATISTICS: dict[str, tuple[ColumnType, str]] = {
+    "posts": ("integer", "Posts in it whose location radius is no wider than its own."),
+    "pending": ("integer", "Those whose analysis is pending or failed. The rate leaves them out."),
+    "authors": ("integer", "Distinct authors of the others. A post with no author counts as one."),
+    "reports": ("integer", "Posts that report damage."),
+    "witnesses": ("integer", WITNESSES),
+    "evidence": ("double precision", "Witnesses; a second-hand one or an old photo counts 0.25."),
+    "minor": ("integer", "Reports of minor damage."),
+    "severe": ("integer", "Reports of severe damage."),
+    "severity": ("text", "The worst severity reported."),
+    "mean_dav": ("double precision", "Mean Damage Assessment Value of the reports that have one."),
+    "rate": ("double precision", "evidence / authors. NULL, for unknown, where nobody posted."),
+    "rate_low": ("double precision", "Lower end of the rate's 95% Wilson interval."),
+    "rate_high": ("double precision", "Upper end of the rate's 95% Wilson interval."),
+    "score": ("double precision", f"evidence / (authors + {UNHEARD_AUTHORS}). Rank by this."),
+}
+
+
+def _statistics(zones: str) -> str:
+    """Adds `STATISTICS` to each row of a query that has a `geom`."""
+    return f"""
+    SELECT z.*, posts, pending, authors, reports, witnesses, evidence, minor, severe, severity,
+           mean_dav, rate, greatest(centre - margin, 0) * sign(rate) AS rate_low,
+           CASE WHEN authors > 0 THEN least(centre + margin, 1) END AS rate_high,
+           CASE WHEN authors > 0 THEN evidence / (authors + {UNHEARD_AUTHORS}) END AS score
+    FROM (SELECT *, sqrt(ST_Area(geom::geography, false) / pi()) AS radius_m
+          FROM ({zones}) shapes OFFSET 0) z,
+    LATERAL (
+        SELECT count(*) AS posts, count(*) FILTER (WHERE done IS NOT TRUE) AS pending,
+               count(DISTINCT author_hash) FILTER (WHERE done)
+                   + count(*) FILTER (WHERE done AND author_hash IS NULL) AS authors,
+               count(*) FILTER (WHERE damage) AS reports,
+               array_agg(p.id) FILTER (WHERE damage) AS ids,
+               count(*) FILTER (WHERE severity = 'minor') AS minor,
+               count(*) FILTER (WHERE severity = 'severe') AS severe,
+               max(severity) FILTER (WHERE damage) AS severity,
+               avg(dav::numeric) FILTER (WHERE damage) AS mean_dav
+        FROM ST_Dump(z.geom) part
+        CROSS JOIN LATERAL (
+            SELECT id, event, author_hash, location_radius_m FROM damagemap.posts
+            WHERE ST_Intersects(part.geom, geom) OFFSET 0
+        ) p
+        LEFT JOIN LATERAL (
+            SELECT status = 'damage' AS damage, status IN ('damage', 'no_damage') AS done,
+                   severity, dav
+            FROM damagemap.outcomes WHERE post_id = p.id OFFSET 0
+        ) o ON true
+        WHERE p.event = :event AND p.location_radius_m <= z.radius_m
+    ) tally,
+    LATERAL (
+        SELECT count(*) AS witnesses, coalesce(sum(weight), 0) AS evidence
+        FROM damagemap.witnesses(ids)
+    ) independent,
+    LATERAL (SELECT evidence / nullif(authors, 0) AS rate, {Z_95**2}::float8 AS z2) observed,
+    LATERAL (
+        SELECT (evidence + z2 / 2) / (authors + z2) AS centre,
+               sqrt(z2 * (evidence * (1 - rate) + z2 / 4)) / (authors + z2) AS margin
+    ) wilson
+    """
+
+
+class Zones(Aggregator):
+    geometry = "MultiPolygon"
+    reach_m = 0
+
+
+class Areas(Zones):
+    name = "damage_areas"
+    description = "Damage in each loaded area that meets the event's box, silent ones included."
+    shading = Shading("score", BREAKS, visible=False)
+    columns = {
+        "area_id": ("integer", "The id in areas."),
+        "area_set": ("text", "The set that it was loaded with."),
+        "name": ("text", "Its name or code."),
+        **STATISTICS,
+    }
+    sql = _statistics("""
+        SELECT a.id AS area_id, a.area_set, a.name, a.geom
+        FROM damagemap.areas a JOIN damagemap.events e ON e.name = :event
+        WHERE (e.area IS NULL OR ST_Intersects(e.area, a.geom))
+          AND EXISTS (SELECT FROM changed WHERE ST_Intersects(a.geom, changed.geom))
+    """)
+
+
+class CellSettings(Settings):
+    resolution: int = Field(default=7, ge=6, le=10)
+    """Of H3: 7 is about 5 square kilometres, and each step is seven times smaller."""
+
+
+class Cells(Zones):
+    name = "damage_cells"
+    description = "Damage in each H3 hexagon that has posts. No hexagon means unknown."
+    settings: CellSettings = CellSettings()
+    shading = Shading("score", BREAKS)
+    columns = {"cell": ("text", "The H3 index."), **STATISTICS}
+    sql = f"""
+    SELECT * FROM ({
+        _statistics('''
+        SELECT cell, CASE WHEN ST_XMax(outline) - ST_XMin(outline) < 180 THEN outline
+            ELSE ST_CollectionExtract(
+                ST_WrapX(ST_MakeValid(ST_ShiftLongitude(outline)), 180, -360), 3
+            ) END AS geom
+        FROM unnest(CAST(:cells AS text[]), CAST(:outlines AS text[])) AS given (cell, wkt),
+             ST_GeomFromText(wkt, 4326) outline
+        ''')
+    }) cells WHERE posts > 0
+    """
+
+    def parameters(self, connection: Connection, event: str) -> Mapping[str, object]:
+        """The hexagons around the posts that changed."""
+        import h3
+        from sqlalchemy import text
+
+        points = connection.execute(
+            text(CHANGED_POINTS), {"event": event}, execution_options={"yield_per": 20_000}
+        )
+        cells = {
+            h3.latlng_to_cell(latitude + north, longitude + east, self.settings.resolution)
+            for longitude, latitude in points
+            for east, north in NUDGES_DEGREES
+        }
+        outlines = [_polygon_text(h3.cell_to_boundary(cell)) for cell in cells]
+        return {"cells": list(cells), "outlines": outlines}
+
+
+# A point that a post has left is in `changed` alone.
+CHANGED_POINTS = """
+SELECT ST_X(geom), ST_Y(geom)
+FROM (
+    SELECT ST_Centroid(geom) AS geom FROM changed
+    UNION ALL
+    SELECT p.geom FROM changed, LATERAL (
+        SELECT event, geom FROM damagemap.posts WHERE geom && changed.geom OFFSET 0
+    ) p
+    WHERE p.event = :event
+) points
+GROUP BY 1, 2
+"""
+
+
+def _polygon_text(corners: tuple[tuple[float, float], ...]) -> str:
+    ring = ",".join(
+        f"{longitude:.7f} {latitude:.7f}" for latitude, longitude in (*corners, corners[0])
+    )
+    return f"POLYGON(({ring}))"
