@@ -44,6 +44,15 @@ def settings_key(name: str) -> str:
     return re.sub(r"\W", "_", name.lower())
 
 
+def _unloaded_copy(analyzer: Analyzer) -> Analyzer:
+    """A hook may give the same object to every engine, with what it cached for the last one."""
+    fresh = copy.copy(analyzer)
+    for name in vars(analyzer):
+        if isinstance(getattr(type(analyzer), name, None), cached_property):
+            delattr(fresh, name)
+    return fresh
+
+
 def _parsed(value: Any, default: Any) -> Any:
     """The environment holds only text, so it gives a list or a table as JSON."""
     is_json = isinstance(value, str) and isinstance(default, list | tuple | set | dict | Settings)
@@ -105,7 +114,7 @@ class Registry:
         analyzers: dict[str, Analyzer] = {}
         self._collect("register_image_analyzers", ImageAnalyzer, analyzers, hazards=hazards)
         self._collect("register_text_analyzers", TextAnalyzer, analyzers, hazards=hazards)
-        self._untrained = {name: copy.copy(analyzer) for name, analyzer in analyzers.items()}
+        self._untrained = {name: _unloaded_copy(analyzer) for name, analyzer in analyzers.items()}
         for folder in trained_folders(self.config.home):
             try:
                 self._add_trained(folder, analyzers)

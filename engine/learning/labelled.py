@@ -1,5 +1,6 @@
 """Reads labelled sheets and class folders."""
 
+import glob
 import hashlib
 import html
 import re
@@ -109,7 +110,7 @@ def _sheet_rows(path: Path, medium: Medium, classes: Classes, hazard: str | None
             raise DamagemapError(f"{path} needs a column named {column}.")
         if not (content := cells[column]):
             continue
-        if "damage" not in cells and (name := _word(cells.get("label", ""))):
+        if "damage" not in cells and (name := _label(cells.get("label", ""))):
             if name not in classes:
                 raise DamagemapError(f"{place}: {name!r} is no class. Use {_choices(classes)}.")
             cells |= dict([classes[name]])
@@ -120,10 +121,15 @@ def _sheet_rows(path: Path, medium: Medium, classes: Classes, hazard: str | None
 def _folder_rows(
     folder: Path, medium: Medium, classes: Classes, hazard: str | None
 ) -> Iterator[Row]:
+    own = classes.get(_word(folder.resolve().name))
+    inherited = dict([own]) if own and own[0] != "split" else {}
     for file in _files(folder, medium):
         names = file.relative_to(folder).parts[:-1]
         cells = dict(classes[_word(name)] for name in names if _word(name) in classes)
         event = "/".join(name for name in names if _word(name) not in classes)
+        # An unknown folder in `flood/` may hold the negatives, so it inherits nothing.
+        if not event and not cells.keys() & {"damage", "hazard"}:
+            cells = inherited | cells
         if not cells.keys() - {"split"}:
             if event or not hazard:
                 raise DamagemapError(
@@ -149,21 +155,18 @@ def _read_text(file: Path) -> str:
 
 def _files(folder: Path, medium: Medium) -> list[Path]:
     suffixes = PHOTO_SUFFIXES if medium == "image" else (".txt",)
-    return sorted(
-        file
-        for file in folder.rglob("*")
-        if file.suffix.lower() in suffixes
-        and not any(name.startswith(".") for name in file.relative_to(folder).parts)
-    )
+    # Unlike `Path.rglob`, this enters linked folders and leaves out hidden files.
+    names = glob.iglob("**", root_dir=folder, recursive=True)  # noqa: PTH207
+    return sorted(folder / name for name in names if name.lower().endswith(suffixes))
 
 
 def _labels(place: str, cells: dict[str, str], folder: Path, own_hazard: str | None) -> Labels:
-    severity = _word(cells.get("severity", ""))
+    severity = _label(cells.get("severity", ""))
     fields = {
-        "damage": cells.get("damage") or None,
-        "hazard": _word(cells.get("hazard", "")) or None,
+        "damage": _label(cells.get("damage", "")) or None,
+        "hazard": _label(cells.get("hazard", "")) or None,
         "severity": "minor" if severity == "mild" else severity or None,
-        "mask": _beside(folder, cells["mask"]) if cells.get("mask") else None,
+        "mask": _beside(folder, cells["mask"]) if _label(cells.get("mask", "")) else None,
         "event": cells.get("event") or cells.get("source", ""),
         "split": _word(cells.get("split", "")) or "train",
         "columns": cells,
@@ -179,6 +182,12 @@ def _labels(place: str, cells: dict[str, str], folder: Path, own_hazard: str | N
 
 def _beside(folder: Path, path: str) -> Path:
     return folder / path.replace("\\", "/")
+
+
+def _label(cell: str) -> str:
+    """R writes an empty cell as NA, and pandas writes 1 as 1.0 in a column that has one."""
+    word = _word(cell).removesuffix(".0")
+    return "" if word in ("na", "n/a", "nan", "null") else word
 
 
 def _word(text: str) -> str:

@@ -1,4 +1,5 @@
 import damagemap_landslide
+
 from damagemap.engine.testing import check_plugin, hazards_in_text
 
 

@@ -82,7 +82,8 @@ def test_a_locator_that_assumes_coordinates_is_caught():
         name = "trusting"
 
         def locate(self, post, scene):
-            return None if post.point.latitude else None
+            if post.point.latitude > 0:
+                return None
 
     with pytest.raises(AssertionError, match="trusting failed"):
         testing.check_locator(Trusting())

@@ -16,7 +16,8 @@ def test_a_sheet_leaves_empty_cells_unlabelled(sheet):
         ["b", "no", "none", "none"],
         ["c", "", "", ""],
         ["d", "", "wind", ""],
-        ["e", "0", "flood", ""],
+        ["e", "0.0", "flood", ""],
+        ["f", "TRUE", "NA", "NA"],
     )
 
     assert claims(read_labelled([labels], "text")) == [
@@ -25,6 +26,7 @@ def test_a_sheet_leaves_empty_cells_unlabelled(sheet):
         (None, None, None),
         (True, "wind", None),
         (False, None, "none"),
+        (True, None, None),
     ]
 
 
@@ -70,6 +72,16 @@ def test_loose_photos_show_the_hazard_but_an_unknown_folder_is_refused(photo, tm
     photo("set/ordinary/b.png")
     with pytest.raises(DamagemapError, match=r"b\.png: its folder names no class"):
         read_labelled([tmp_path / "set"], "image", hazard="ash")
+
+
+def test_a_class_folder_can_be_given_itself_or_linked(photo, tmp_path):
+    photo("none/a.png")
+    (tmp_path / "set").mkdir()
+    (tmp_path / "set/undamaged").symlink_to(tmp_path / "none")
+
+    rows = read_labelled([tmp_path / "none", tmp_path / "set"], "image", hazard="ash")
+
+    assert claims(rows) == [(False, None, "none")] * 2
 
 
 def test_a_sheet_with_paths_and_captions_holds_photos(sheet):

@@ -4,6 +4,7 @@ import pytest
 from PIL import Image
 
 from damagemap.engine import DamagemapError, Recipe, Selection, evaluate, read_examples, train
+from damagemap.models import Post
 
 WORD = {"word": "wall"}
 
@@ -111,11 +112,28 @@ def test_shipped_weights_stay_the_default(new_engine, posts):
     assert [result.overall.measures["recall"].value for result in results.values()] == [0, 1]
 
 
+def test_verdicts_are_trained_on(new_engine, database_url, trainings):
+    with new_engine() as engine:
+        engine.save_event("storm")
+        texts = ("wall down", "roof party", "not reviewed")
+        engine.store("storm", [Post(source="sheet", text=text) for text in texts])
+        engine.sql("""
+            INSERT INTO damagemap.reviews (post_id, verdict)
+            SELECT id, CASE text WHEN 'wall down' THEN 'confirmed' ELSE 'rejected' END
+            FROM damagemap.posts WHERE text <> 'not reviewed'
+        """)
+
+        train(engine, Recipe("word", reviews=True, options=WORD))
+
+    labels = {each.subject: each.labels.damage for each in trainings[0].examples}
+    assert labels == {"wall down": True, "roof party": False}
+
+
 def test_a_failed_training_keeps_the_earlier_model(new_engine, posts):
     trained = train(new_engine(), Recipe("word", [posts], name="mine", options=WORD))
     before = (trained.folder / "word.safetensors").read_bytes()
 
-    with pytest.raises((KeyError, DamagemapError)):
+    with pytest.raises(KeyError):
         train(new_engine(), Recipe("word", [posts], name="mine"))
 
     assert (trained.folder / "word.safetensors").read_bytes() == before
