@@ -29,11 +29,11 @@ def found(text):
 )
 def test_the_papers_examples_match_as_it_reports(table_6, damage_type, examples):
     for number in examples:
-        assert damage_type in dict(found(table_6[number])), number
+        assert damage_type in dict(found(table_6[number]["text"])), number
 
 
 def test_the_third_example_matches_nothing_in_the_printed_table(table_6):
-    assert found(table_6[3]) == set()
+    assert found(table_6[3]["text"]) == set()
 
 
 @pytest.mark.parametrize(

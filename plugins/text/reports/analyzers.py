@@ -1,0 +1,120 @@
+"""The analyzers `text` and `text:HAZARD`."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from damagemap.engine import Hazard, ModelCard, TextAnalyzer, Training
+from damagemap.models import Finding
+
+from .cleaning import clean
+from .findings import as_written, named_hazards, no_damage, reports
+
+if TYPE_CHECKING:
+    from .reader import Reader, Reading
+
+
+@lru_cache(maxsize=2)
+def _shared_reader(folder: Path, weights_hash: str) -> "Reader":
+    from .reader import Reader
+
+    return Reader(folder)
+
+
+class _Trained(TextAnalyzer):
+    weights: Path = Path(__file__).with_name("weights")
+
+    def load(self) -> None:
+        _ = self._reader
+
+    @property
+    def _reader(self) -> "Reader":
+        return _shared_reader(self.weights, self.weights_hash)
+
+
+class Reports(_Trained):
+    """Tells reports of damage from talk about it, in English and Spanish."""
+
+    name = "text"
+
+    def analyze(self, batch: Sequence[str]) -> list[list[Finding]]:
+        return [
+            reports(reading, named_hazards(reading), as_written(reading.words, text))
+            if reading.is_damage
+            else no_damage(reading)
+            for text, reading in zip(batch, self._reader.read(batch), strict=True)
+        ]
+
+    def train(self, training: Training[str]) -> ModelCard:
+        from .training.recipe import train
+
+        return train(training)
+
+
+class NewHazardReports(_Trained):
+    """Finds a hazard by its keyword lists, and lets the trained models judge the sentence.
+
+    They never saw the hazard's words, so they read the text with familiar ones in their place:
+    "hope no landslide buries us" is refused as "hope no storm damages us" would be.
+    """
+
+    def __init__(self, hazard: Hazard) -> None:
+        self.name = f"text:{hazard.name}"
+        self._hazard = hazard
+
+    @property
+    def fingerprint(self) -> str:
+        parts = (super().fingerprint, *self._hazard.keywords, "", *self._hazard.damage_words)
+        return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+    def analyze(self, batch: Sequence[str]) -> list[list[Finding]]:
+        cleaned = [clean(text) for text in batch]
+        named = [text for text in cleaned if self._keywords.search(text)]
+        as_storm = [self._keywords.sub("storm", text) for text in named]
+        as_damage = [self._harms.sub(_familiar_harm, text) for text in as_storm]
+        readings = self._reader.read(as_storm + as_damage)
+        best = {
+            text: max(readings[index :: len(named)], key=lambda each: each.probability)
+            for index, text in enumerate(named)
+        }
+        return [
+            self._findings(text, plain, best[plain]) if plain in best else []
+            for text, plain in zip(batch, cleaned, strict=True)
+        ]
+
+    def _findings(self, text: str, cleaned: str, reading: "Reading") -> list[Finding]:
+        if not reading.is_damage:
+            return no_damage(reading)
+        words = self._keywords.findall(cleaned) + self._harms.findall(cleaned)
+        return reports(reading, [self._hazard.name], as_written(list(dict.fromkeys(words)), text))
+
+    @cached_property
+    def _keywords(self) -> re.Pattern[str]:
+        return _any_form_of(self._hazard.keywords)
+
+    @cached_property
+    def _harms(self) -> re.Pattern[str]:
+        return _any_form_of(self._hazard.damage_words)
+
+
+def _any_form_of(phrases: Sequence[str]) -> re.Pattern[str]:
+    """Matches the phrases with any regular ending on each word, and nothing if there are none."""
+    longest_first = sorted(filter(None, map(clean, phrases)), key=len, reverse=True)
+    patterns = [" ".join(map(_word_forms, phrase.split())) for phrase in longest_first]
+    return re.compile(rf"(?<!\w)(?:{'|'.join(patterns) or '(?!)'})(?!\w)")
+
+
+def _word_forms(word: str) -> str:
+    root = re.sub(r"(?<=\w{3})(?:ied|ies|ing|ed|es|e|y|(?<!s)s)$", "", word)
+    if root == word:
+        return rf"{re.escape(word)}(?:s|es|{re.escape(word[-1])}?(?:ed|ing))?"
+    return rf"{re.escape(root)}(?:e|s|es|ed|ing|y|ying|ies|ied)?"
+
+
+def _familiar_harm(harm: re.Match[str]) -> str:
+    """Keeps the tense, which tells a report from a forecast."""
+    first = harm[0].split()[0]
+    return "damaging" if first.endswith("ing") else "damages" if first.endswith("s") else "damaged"

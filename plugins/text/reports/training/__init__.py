@@ -1,0 +1,1 @@
+"""What `damagemap train text` does."""
