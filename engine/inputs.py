@@ -2,9 +2,10 @@
 
 import logging
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from damagemap.models import Deletion, Post, Rejected
@@ -16,8 +17,11 @@ from .reading.faults import InputError, cause_of
 from .reading.files import PHOTO_SUFFIXES, InputFile, is_link
 
 # What operating systems, cameras and office programs leave beside the files that matter.
-CLUTTER_PREFIXES = (".", "~$", "__macosx", "thumbs.db", "desktop.ini", "readme", "license")
-CLUTTER_SUFFIXES = (".aae", ".xmp", ".thm", ".md")
+CLUTTER = re.compile(
+    r"(^|/)(\.|~\$|__MACOSX/|(thumbs\.db|desktop\.ini|(readme|licen[cs]e)(\.txt)?)$)"
+    r"|\.(aae|xmp|thm|md)$",
+    re.IGNORECASE,
+)
 
 log = logging.getLogger(__name__)
 
@@ -69,7 +73,7 @@ class InputReader:
 
     def _members(self, container: Folder) -> Iterator[InputFile | Rejected]:
         faults: list[OSError] = []
-        names = [name for name in container.names(faults.append) if not _is_clutter(name)]
+        names = [name for name in container.names(faults.append) if not CLUTTER.search(name)]
         for fault in faults:
             yield Rejected(file=str(fault.filename), place="", cause=cause_of(fault))
         irrelevant = {name for each in self._ingestors for name in each.irrelevant(names)}
@@ -130,13 +134,6 @@ class InputReader:
                     "The ingestor %r failed on %s: %s", ingestor.name, file, describe(error)
                 )
         raise fault
-
-
-def _is_clutter(name: str) -> bool:
-    path = PurePosixPath(name.lower())
-    return path.suffix in CLUTTER_SUFFIXES or any(
-        part.startswith(CLUTTER_PREFIXES) for part in path.parts
-    )
 
 
 def _with_checked_photos(

@@ -3,13 +3,11 @@
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import Field
-
 from .geography import Place, Point
-from .record import Record, Text
+from .record import Record, Text, storable_text
 
 # An index entry must fit in a third of a database page.
-Key = Annotated[Text, Field(max_length=300)]
+Key = Annotated[str, storable_text(max_length=300)]
 
 
 class Post(Record):

@@ -20,16 +20,23 @@ def storable(value: object) -> object:
     return value
 
 
-def _text_schema(source: object, handler: object) -> core_schema.CoreSchema:
-    """Clean text, which is nearly all text, passes without a call into Python."""
-    clean = core_schema.str_schema(pattern=r"^[^\x00]*$")
-    cleaned = core_schema.no_info_before_validator_function(storable, core_schema.str_schema())
-    return core_schema.union_schema(
-        [clean, cleaned], mode="left_to_right", custom_error_type="string_type"
+def storable_text(max_length: int | None = None) -> GetPydanticSchema:
+    """Applies `storable`. Clean text, which is nearly all, passes without a call into Python."""
+    clean = core_schema.str_schema(pattern=r"^[^\x00]*$", max_length=max_length)
+    cleaned = core_schema.no_info_before_validator_function(
+        storable, core_schema.str_schema(max_length=max_length)
     )
+    either = core_schema.union_schema(
+        [clean, cleaned],
+        mode="left_to_right",
+        custom_error_type="text",
+        custom_error_message="Input should be text"
+        + (f" of at most {max_length} characters" if max_length else ""),
+    )
+    return GetPydanticSchema(lambda *_: either.copy())
 
 
-Text = Annotated[str, GetPydanticSchema(_text_schema)]
+Text = Annotated[str, storable_text()]
 
 
 class Record(BaseModel):

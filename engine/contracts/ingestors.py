@@ -15,7 +15,14 @@ if TYPE_CHECKING:
 
 Incoming = Post | Rejected | Deletion
 # What code raises on data of the wrong shape.
-RECORD_FAULTS = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError)
+RECORD_FAULTS = (
+    ValueError,
+    TypeError,
+    LookupError,
+    AttributeError,
+    ArithmeticError,
+    RecursionError,
+)
 
 
 class Ingestor(Plugin, ABC):

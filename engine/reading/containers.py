@@ -4,12 +4,14 @@ import hashlib
 import os
 import shutil
 import time
+import unicodedata
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from tempfile import NamedTemporaryFile
 from typing import IO
-from zipfile import ZipFile
+from zipfile import ZipFile, ZipInfo
 
 from ..folders import cache_folder
 from .faults import InputError
@@ -70,7 +72,7 @@ class Archive(Folder):
         archives = cache_folder().resolve() / "archives"
         self.root = archives / hashlib.sha256(listing.encode()).hexdigest()[:32]
         self._as_typed = path
-        self._entries = {self.root / _inside(entry.filename): entry for entry in entries}
+        self._entries = {self.root / _inside(entry): entry for entry in entries}
 
     @property
     def name(self) -> str:
@@ -118,7 +120,11 @@ class Archive(Folder):
         return self.root
 
 
-def _inside(name: str) -> Path:
+def _inside(entry: ZipInfo) -> Path:
     """An entry's name without the parts that would lead out of the archive's folder."""
+    name = entry.filename
+    # macOS writes names in decomposed UTF-8, without the flag that says so.
+    with suppress(UnicodeError):
+        name = unicodedata.normalize("NFC", name.encode("cp437").decode())
     parts = PurePosixPath(name.replace("\\", "/").replace(":", "_")).parts
     return Path(*(part for part in parts if part.strip("/") not in ("", "..")))

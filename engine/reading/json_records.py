@@ -9,13 +9,15 @@ from typing import IO, Any
 from .faults import NOT_UNICODE, InputError, is_undecoded
 from .limits import MAX_RECORD_CHARACTERS, RECORD_TOO_LONG
 
-# An object that has no text of its own, and a list under one of these keys, only wraps records.
+# An object with a list under one of these keys only wraps records, unless it looks like a post.
 ENVELOPES = ("features", "feed", "items", "posts", "records", "results", "statuses", "tweets")
+POST_KEYS = frozenset({"id", "id_str", "uri", "text", "content", "message", "photos", "created_at"})
 CHUNK_CHARACTERS = 2**18
+LONGEST_WORD = len(r"\ud83d\ude00")
 TOO_DEEP = "nested deeper than the limit of about 900 levels"
 
 _SCRIPT_PREFIX = re.compile(r"\s*[A-Za-z_][\w.]*\s*[=(]\s*(?=[\[{])")
-_SPACE = re.compile(r"\s*")
+_SPACE = re.compile(r"\s+")
 # Unlike faster parsers, this one keeps long ids exact and lets half an emoji through.
 _decoder = json.JSONDecoder(strict=False)
 
@@ -63,13 +65,17 @@ def _parse_line(line: str) -> Any:
 
 
 def _unwrapped(place: str, value: Any) -> Iterator[tuple[str, Any]]:
-    if isinstance(value, dict) and "text" not in value:
+    if isinstance(value, dict) and POST_KEYS.isdisjoint(value):
         value = next((value[key] for key in ENVELOPES if isinstance(value.get(key), list)), value)
     if isinstance(value, list):
         for number, item in enumerate(value, 1):
             yield f"{place}, record {number}", item
     else:
         yield place, value
+
+
+class _Broken(InputError):
+    """A fault in the JSON itself, unlike one in the archive that holds it."""
 
 
 class _Document:
@@ -80,28 +86,45 @@ class _Document:
         self._buffer = ""
         self._position = 0
         self._line = 1
+        self._indent = self._record_indent = ""
 
     def records(self) -> Iterator[tuple[str, Any]]:
-        try:
-            while (mark := self._peek()) not in ("", ")", ";"):
-                if mark == "[":
-                    yield from self._array()
-                else:
-                    yield from self._object()
-        except InputError as error:
-            yield f"line {self._line}", InputError(f"{error}; the rest of the file was not read")
+        while mark := self._peek():
+            # What closes a script, or the arrays and objects around a record that was skipped.
+            if mark in ",]});":
+                self._position += 1
+                continue
+            try:
+                yield from self._array() if mark == "[" else self._object()
+            except _Broken as error:
+                place = f"line {self._line}"
+                skipped = f"line {self._line}" if self._skip_to_next_record() else "the end"
+                yield place, InputError(f"{error}; skipped to {skipped}")
+
+    def _skip_to_next_record(self) -> bool:
+        """Go to the next line that opens an object as far in as the broken record began."""
+        opening = f"\n{self._record_indent}{{"
+        while (found := self._buffer.find(opening, self._position)) < 0:
+            self._advance(max(self._position, len(self._buffer) - len(opening)))
+            if not self._fill():
+                self._advance(len(self._buffer))
+                return False
+        self._advance(found + 1)
+        return True
 
     def _array(self) -> Iterator[tuple[str, Any]]:
         for number in self._members("[", "]"):
+            self._record_indent = self._indent
             yield from _unwrapped(f"line {self._line}, record {number}", self._value())
 
     def _object(self) -> Iterator[tuple[str, Any]]:
         place, is_envelope = f"line {self._line}", False
         record: dict[str, Any] = {}
+        self._record_indent = self._indent
         for _ in self._members("{", "}"):
             key = str(self._value())
             self._expect(":")
-            if self._peek() == "[" and key in ENVELOPES and "text" not in record:
+            if self._peek() == "[" and key in ENVELOPES and POST_KEYS.isdisjoint(record):
                 is_envelope = True
                 yield from self._array()
             else:
@@ -117,7 +140,8 @@ class _Document:
         while self._peek() != closing:
             number += 1
             yield number
-            if self._peek() != closing:
+            # A record with no comma before it is still a record.
+            if self._peek() not in (closing, "{"):
                 self._expect(",")
         self._expect(closing)
 
@@ -127,26 +151,32 @@ class _Document:
             try:
                 value, end = _decoder.raw_decode(self._buffer, self._position)
             except RecursionError:
-                raise InputError(TOO_DEEP) from None
+                raise _Broken(TOO_DEEP) from None
             except ValueError as error:
-                if self._fill():
+                if self._may_go_on(error) and self._fill():
                     continue
-                raise InputError(f"not valid JSON: {getattr(error, 'msg', error)}") from None
+                raise _Broken(f"not valid JSON: {getattr(error, 'msg', error)}") from None
             # A number at the buffer's end may go on, as "1" does in "1e-5".
             if len(self._buffer) - end > 2 or not self._fill():
                 source = self._advance(end)
                 return InputError(NOT_UNICODE) if is_undecoded(source) else value
 
+    def _may_go_on(self, error: ValueError) -> bool:
+        """Whether the fault may only be that the buffer ends, within a string or a word."""
+        at_end = getattr(error, "pos", 0) > len(self._buffer) - LONGEST_WORD
+        return at_end or str(error).startswith("Unterminated")
+
     def _expect(self, mark: str) -> None:
         if (found := self._peek()) != mark:
-            raise InputError(f"not valid JSON: {mark!r} was expected, not {found or 'the end'!r}")
+            raise _Broken(f"not valid JSON: {mark!r} was expected, not {found or 'the end'!r}")
         self._position += 1
 
     def _peek(self) -> str:
         """The next character that is not a space, or nothing at the end of the file."""
         while True:
-            space = _SPACE.match(self._buffer, self._position)
-            self._advance(space.end() if space else self._position)
+            if space := _SPACE.match(self._buffer, self._position):
+                _, line_end, indent = self._advance(space.end()).rpartition("\n")
+                self._indent = indent if line_end else self._indent
             if self._position < len(self._buffer) or not self._fill():
                 return self._buffer[self._position : self._position + 1]
 
@@ -158,7 +188,7 @@ class _Document:
     def _fill(self) -> bool:
         waiting = len(self._buffer) - self._position
         if waiting >= MAX_RECORD_CHARACTERS:
-            raise InputError(f"not valid JSON, or {RECORD_TOO_LONG}")
+            raise _Broken(RECORD_TOO_LONG)
         # Doubling keeps the time linear in a record's length.
         size = min(max(waiting, CHUNK_CHARACTERS), MAX_RECORD_CHARACTERS - waiting)
         if more := self._text.read(size):

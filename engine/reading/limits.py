@@ -2,8 +2,8 @@
 
 from .faults import InputError
 
-# A page of 500 tweets with every expansion, which is one JSON record, takes about 4 million.
-MAX_RECORD_CHARACTERS = 32_000_000
+# A page of 500 tweets with every expansion, which is one JSON record, takes about 2 million.
+MAX_RECORD_CHARACTERS = 16_000_000
 # Excel's own limit is 32,767.
 MAX_CELL_CHARACTERS = 1_000_000
 MAX_WORKBOOK_BYTES = 2**30

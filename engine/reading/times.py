@@ -67,6 +67,11 @@ def parse_time(
 
 
 def _parse(text: str, zone: tzinfo, date_order: Callable[[], DateOrder | None]) -> datetime | None:
+    if text[4:5] == "-":
+        try:
+            return datetime.fromisoformat(text)
+        except ValueError:
+            pass
     if len(text) > 100:
         return None
     if _TWITTER_TIME.fullmatch(text):
@@ -74,11 +79,8 @@ def _parse(text: str, zone: tzinfo, date_order: Callable[[], DateOrder | None]) 
     if _NUMBER.fullmatch(text):
         return _from_number(text)
     if short := _SHORT_DATE.fullmatch(text):
-        text = _year_first(short, date_order)
-    try:
-        return datetime.fromisoformat(text)
-    except ValueError:
-        return _from_words(text, zone)
+        return _parse(_year_first(short, date_order), zone, date_order)
+    return _from_words(text, zone)
 
 
 def _from_number(text: str) -> datetime | None:

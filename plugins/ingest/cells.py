@@ -19,6 +19,7 @@ _DEGREES = re.compile(
     r" ?(?P<after>[NSEW-]?)"
 )
 _WKT_POINT = re.compile(r"(?:SRID=4326;)?POINT ?Z? ?\( ?(\S+) (\S+?)(?: \S+)? ?\)", re.IGNORECASE)
+_GEOJSON_POINT = re.compile(r"coordinates\W: ?\[([^][,]+), ?([^][,]+)\]")
 _QUOTED = re.compile(r"""'([^']+)'|"([^"]+)\"""")
 _AFTER_A_PHOTO = "|".join(f"(?<={re.escape(suffix)})" for suffix in PHOTO_SUFFIXES)
 # Names and links may hold commas and spaces, so those separate only where a photo plainly ends.
@@ -89,8 +90,8 @@ def _degrees(cell: str, field: str, sides: str) -> float:
 def split_position(cell: str, header: str) -> tuple[str, str]:
     """The longitude and latitude of a cell that holds both. `header` may tell their order."""
     cell = cell.strip()
-    if wkt := _WKT_POINT.fullmatch(cell[:200]):
-        return wkt[1], wkt[2]
+    if point := _WKT_POINT.fullmatch(cell[:200]) or _GEOJSON_POINT.search(cell[:200]):
+        return point[1], point[2]
     pair = cell[:200].strip("[]() ")
     for separator in (";", r"(?<=[NS]),? ", ", ", ",", " +"):
         if len(halves := re.split(separator, pair)) == 2:

@@ -47,18 +47,25 @@ def synonyms_with(chosen: Mapping[str, str]) -> dict[str, list[str]]:
     return synonyms
 
 
+def check_chosen(header: Sequence[str], chosen: Mapping[str, str]) -> None:
+    """A misspelt `--column` must not fall back on a synonym. The field's own name will do."""
+    for field, name in chosen.items():
+        if not find_columns(header, {field: (name, field)}):
+            raise InputError(f"there is no column {name!r} among {_listed(header)}")
+
+
+def _listed(header: Sequence[str]) -> str:
+    return ", ".join(repr(name[:40]) for name in header[:20] if name)
+
+
 def post_columns(header: Sequence[str], chosen: Mapping[str, str]) -> dict[str, int]:
     """Where each field is. Raises `InputError` rather than read posts without their content."""
     columns = find_columns(header, synonyms_with(chosen))
     others = [name for index, name in enumerate(header) if name and index not in columns.values()]
-    listing = ", ".join(repr(name[:40]) for name in header[:20] if name)
-    for field, name in chosen.items():
-        if field not in columns:
-            raise InputError(f"there is no column {name!r} among {listing}")
     has_content = "text" in columns or "photos" in columns or numbered_photo_columns(header)
     if not has_content and (others or not columns):
         raise InputError(
-            f"no column of text or photos among {listing}; name it with --column text=HEADER"
+            f"no column of text or photos among {_listed(header)}; name it with --column text=HEADER"
         )
     if "time" in columns and "created_at" not in columns:
         columns["created_at"] = columns.pop("time")

@@ -7,6 +7,8 @@ from operator import itemgetter
 from typing import Any
 from unicodedata import normalize
 
+from pydantic import TypeAdapter
+
 from damagemap.engine import DateOrder, InputError, InputFile, header_key, parse_time
 from damagemap.models import Place, Post
 
@@ -31,6 +33,8 @@ class Layout:
         self._cells_of = itemgetter(*(self.columns.get(field, -1) for field in SYNONYMS))
         times = (header[self.columns[key]] for key in ("created_at", "time") if key in self.columns)
         self._is_utc = any(re.search("utc|gmt", name, re.IGNORECASE) for name in times)
+        # The same checks as `Post(**fields)`, with a tenth less time spent on a million rows.
+        self._validate = TypeAdapter(Post).validator.validate_python
         self._numbered_photos = numbered_photo_columns(header)
 
     def post(self, cells: list[str]) -> Post:
@@ -38,6 +42,8 @@ class Layout:
         id_, text, day, clock, latitude, longitude, both, radius, place, photos, url, author = (
             self._cells_of(cells)
         )
+        if not (day and text) and cells[0].strip(" :").lower() in _TOTALS:
+            raise InputError("a row of totals, not a post")
         fields: dict[str, Any] = {
             "source": self._file.name,
             "source_id": id_ if id_.isdigit() or not id_ else _id(id_),
@@ -58,14 +64,14 @@ class Layout:
             fields["author"] = author.strip() or None
         if place and not is_blank(place):
             fields["place"] = Place(name=place.strip())
-        if not (day and text) and cells[0].strip(" :").lower() in _TOTALS:
-            raise InputError("a row of totals, not a post")
-        return Post(**fields)
+        if not (text or id_ or day or fields.get("photos") or fields.get("point")):
+            raise InputError("no id, text, time, position or photo")
+        return self._validate(fields)
 
     def _time(self, day: str, clock: str) -> datetime | None:
         if is_blank(day):
             return None
-        if _CLOCK.match(clock.strip()):
+        if clock and _CLOCK.match(clock.strip()):
             midnight = re.sub(r"[T ]00:00(:00)?$", "", day.strip())
             day = day if _CLOCK.search(midnight) else f"{midnight} {clock.strip()}"
         moment = parse_time(day, self._file.timezone, self._date_order)

@@ -18,7 +18,7 @@ METRES_PER_DEGREE = 111_320
 def flattened(record: Any) -> dict[str, str]:
     if not isinstance(record, dict):
         raise record if isinstance(record, InputError) else InputError("not a JSON object")
-    if record.get("type") == "Feature":
+    if "geometry" in record and "properties" in record:
         return _feature(record)
     cells: dict[str, str] = {}
     for key, value in record.items():

@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from damagemap.engine import (
+    RECORD_FAULTS,
     WORKBOOK_SUFFIXES,
     DateOrder,
     Incoming,
@@ -17,7 +18,7 @@ from damagemap.engine import (
     open_sheets,
 )
 
-from .columns import synonyms_with
+from .columns import check_chosen, synonyms_with
 from .layout import Layout
 from .objects import flattened
 
@@ -56,6 +57,7 @@ class Plain(Ingestor):
             return (cells[column] for _, cells in sheet.rows() if isinstance(cells, list))
 
         try:
+            check_chosen(sheet.header, file.columns)
             layout = Layout(file, sheet.header, self._date_order(dates))
         except InputError as error:
             yield file.reject(sheet.place(sheet.header_number), error)
@@ -65,7 +67,7 @@ class Plain(Ingestor):
                 if isinstance(cells, InputError):
                     raise cells
                 yield layout.post(cells)
-            except ValueError as error:
+            except RECORD_FAULTS as error:
                 yield file.reject(sheet.place(number), error)
 
     def _read_objects(self, file: InputFile) -> Iterator[Incoming]:
@@ -74,7 +76,7 @@ class Plain(Ingestor):
                 try:
                     layout, cells = laid_out(record)
                     yield cells[layout.columns["created_at"]]
-                except (ValueError, KeyError):
+                except RECORD_FAULTS:
                     continue
 
         def laid_out(record: Any) -> tuple[Layout, list[str]]:
@@ -89,7 +91,7 @@ class Plain(Ingestor):
             try:
                 layout, cells = laid_out(record)
                 yield layout.post(cells)
-            except ValueError as error:
+            except RECORD_FAULTS as error:
                 yield file.reject(place, error)
 
     def _date_order(self, dates: Callable[[], Iterable[str]]) -> Callable[[], DateOrder | None]:

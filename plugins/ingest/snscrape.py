@@ -1,13 +1,13 @@
 """Tweets as snscrape saves them: JSON Lines, and the four-column CSV of its tutorials."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
-from damagemap.engine import Incoming, InputFile, JsonIngestor
+from damagemap.engine import Incoming, InputFile, JsonIngestor, find_columns, open_sheets
 from damagemap.models import Point, Post
 
 from .cells import point_of
+from .columns import SYNONYMS
 from .plain import Plain
 from .tweets import place_of, tweet
 
@@ -15,6 +15,7 @@ from .tweets import place_of, tweet
 # Nothing tells those from real ones, so they are trusted only to about the place's width.
 PLACE_WIDTHS_M = {"poi": None, "neighborhood": 2_000, "city": 15_000, "admin": 300_000}
 COUNTRY_WIDTH_M = 1_000_000
+CSV_COLUMNS = ("Datetime", "Tweet Id", "Text", "Username")
 
 
 class Snscrape(JsonIngestor):
@@ -52,7 +53,11 @@ class SnscrapeCsv(Plain):
     rank = 30
 
     def accepts(self, file: InputFile) -> bool:
-        return bool(re.match(r"\W*Datetime\W+Tweet Id\W+Text\W+Username\W*[\r\n]", file.head))
+        if file.suffix != ".csv" or "tweet id" not in file.head.lower():
+            return False
+        [sheet] = open_sheets(file, CSV_COLUMNS)
+        # With more fields, such as coordinates, it is a sheet like any other.
+        return sheet.score[0] == len(find_columns(sheet.header, SYNONYMS)) == len(CSV_COLUMNS)
 
     def read(self, file: InputFile) -> Iterator[Incoming]:
         for row in super().read(file):

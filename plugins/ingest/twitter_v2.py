@@ -89,7 +89,7 @@ def _post(own: Json, included: Json) -> Post:
         text=(own.get("note_tweet") or own)["text"],
         created_at=own.get("created_at"),
         author=author.get("username") or own.get("author_id"),
-        point=point_of(*position) if position else None,
+        point=point_of(*map(float, position)) if position else None,
         place=place_of(place.get("full_name"), edges and (edges[:2], edges[2:])),
         photos=(each.get("url") or each.get("preview_image_url") for each in media),
     )
