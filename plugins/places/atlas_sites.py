@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import count
-from math import sqrt
+from math import atan2, degrees, hypot, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -124,20 +124,22 @@ def _regions(
             if name:
                 members[group].append(town)
                 votes[group][name] += 1
-    for group, sites in members.items():
-        yield _region(next(ids), votes[group].most_common(1)[0][0], group[0], sites)
-
-
-def _region(number: int, name: str, kind: Any, towns: Sequence[Site]) -> Named:
     points = _in_space(towns)
-    x, y, z = centre = np.median(points, axis=0)
-    spread_m = np.quantile(np.linalg.norm(points - centre, axis=1), 0.98)
+    for group, sites in members.items():
+        name = votes[group].most_common(1)[0][0]
+        yield _region(next(ids), name, group[0], sites, points[[each.id for each in sites]])
+
+
+def _region(number: int, name: str, kind: Any, towns: Sequence[Site], points: np.ndarray) -> Named:
+    centre = np.sort(points, axis=0)[len(points) // 2]
+    x, y, z = centre.tolist()
+    spread_m = np.sort(np.linalg.norm(points - centre, axis=1))[len(points) * 49 // 50].item()
     site = towns[0]._replace(
         id=number,
         name=name,
         kind=kind,
-        longitude=round(np.degrees(np.arctan2(y, x)), 4),
-        latitude=round(np.degrees(np.arctan2(z, np.hypot(x, y))), 4),
+        longitude=round(degrees(atan2(y, x)), 4),
+        latitude=round(degrees(atan2(z, hypot(x, y))), 4),
         radius_m=round(spread_m + REGION_MARGIN_M, -3),
         population=sum(town.population for town in towns),
     )

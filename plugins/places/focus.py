@@ -16,7 +16,7 @@ from .mentions import Mention
 
 CELL_DEGREES = 1.0
 # Shares of the event's mentions that make a place near to, and central to, the event.
-NEAR_SHARE, CENTRAL_SHARE = 0.02, 0.08
+NEAR_SHARE, CENTRAL_SHARE = 0.04, 0.2
 # Fewer mentions than this say little about where the event is.
 QUORUM = 5
 
@@ -57,7 +57,8 @@ def clues_of(mentions: Sequence[Mention]) -> Iterator[str]:
 @lru_cache(20_000)
 def _site_within(key: str, region_key: str) -> Site | None:
     states = [each.site for each in atlas().senses(region_key) if each.site.kind == "state"]
-    sites = [site for site, *_ in atlas().senses(key) if any(each.holds(site) for each in states)]
+    towns = [site for site, _, is_nickname in atlas().senses(key) if not is_nickname]
+    sites = [site for site in towns if any(each.holds(site) for each in states)]
     return max(sites, key=lambda site: (site.kind not in REGIONS, site.population), default=None)
 
 

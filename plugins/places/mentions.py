@@ -1,10 +1,12 @@
 """Finds the names in a text that could be places, and how each is used."""
 
 from functools import lru_cache
+from itertools import pairwise
+from math import inf
 from typing import Literal, NamedTuple
 
 from . import cues
-from .atlas import atlas
+from .atlas import LONGEST_NAME_WORDS, atlas
 from .words import fold, parts_of, sound_of, tokens_of
 
 Role = Literal["scene", "plain", "origin", "topic", "storm", "namesake"]
@@ -12,15 +14,18 @@ Role = Literal["scene", "plain", "origin", "topic", "storm", "namesake"]
 
 BREAKS = frozenset(".!?;:|()\n…")
 LONGEST_CODE = 3
+ODDEST_IN_LOWER_CASE = 1.3
 
 
 class Word(NamedTuple):
     key: str
-    capital: bool
-    """Written with a capital, in a script without case, or as a hashtag."""
-    opens: bool
-    """A name can start here."""
     token: str
+    capital: bool = False
+    """Written with a capital, in a script without case, or as a hashtag."""
+    is_name: bool = False
+    """It could be a name, or a hashtag with one inside, by itself."""
+    second_words: frozenset[str] = frozenset()
+    """Of the longer names that it starts."""
 
 
 class Mention(NamedTuple):
@@ -30,26 +35,29 @@ class Mention(NamedTuple):
     role: Role
     evidence: float
     """What its spelling and the words around it add to the odds that it is a place."""
+    is_lower: bool
     attached: bool
     """It follows the previous mention directly, as the state does in "Paris, Texas"."""
 
 
-EDGE = Word(".", False, False, ".")
+EDGE = Word(".", ".")
 
 
 @lru_cache(100_000)
 def _word(token: str) -> Word:
     key = fold(token)
     capital = token[0] == "#" or (token[0].isalpha() and not token[0].islower())
-    if token[0] == "#":
-        return Word(key, True, True, token)
     if "/" in key or (key in cues.FUNCTION_WORDS and not capital):
-        return Word(key, capital, False, token)
-    if atlas().begins_a_name(key):
-        return Word(key, capital, True, token)
-    if capital and (sound := sound_of(key)) and atlas().begins_a_name(sound):
-        return Word(sound, capital, True, token)
-    return Word(key, capital, False, token)
+        return Word(key, token)
+    oddness, second_words = atlas().openings(key)
+    if capital and oddness == inf and not second_words:
+        if (sound := sound_of(key)) and atlas().senses(sound):
+            return Word(sound, token, capital, True)
+        return Word(key, token, capital, token[0] == "#" and bool(_in_hashtag(token)))
+    if key in cues.FUNCTION_WORDS:
+        return Word(key, token, capital, token.isupper() and oddness < inf, second_words)
+    is_name = oddness < (inf if capital else ODDEST_IN_LOWER_CASE)
+    return Word(key, token, capital, is_name, second_words)
 
 
 @lru_cache(256)
@@ -58,46 +66,52 @@ def words_of(text: str) -> list[Word]:
     return [EDGE, EDGE, *map(_word, tokens_of(text)), EDGE, EDGE]
 
 
-@lru_cache(256)
-def mentions_in(text: str) -> list[Mention]:
+# A post is read when the event is surveyed, and again when it is located.
+@lru_cache(30_000)
+def mentions_in(text: str) -> tuple[Mention, ...]:
     words = words_of(text)
+    starts = [
+        number
+        for number, (word, following) in enumerate(pairwise(words))
+        if word.is_name or following.key in word.second_words
+    ]
     mentions: list[Mention] = []
     end = 0
-    for start in [number for number, word in enumerate(words) if word.opens]:
-        if start < end:
-            continue
-        attached = bool(mentions) and (start == end or (start == end + 1 and words[end].key == ","))
-        key, stop = _longest_name(words, start)
-        if key and (mention := _mention(words, key, start, stop, attached)):
-            mentions.append(mention)
-            end = stop
-        elif words[start].token[0] == "#" and (inner := _in_hashtag(words[start].token)):
-            mentions += [each._replace(start=start, end=start + 1) for each in inner]
-            end = start + 1
-    return mentions
+    for start in starts:
+        attached = start == end or (start == end + 1 and words[end].key == ",")
+        if start >= end and (found := _mentions_at(words, start, attached)):
+            mentions += found
+            end = found[-1].end
+    return tuple(mentions)
 
 
-def _longest_name(words: list[Word], start: int) -> tuple[str, int]:
-    names = atlas()
-    found, key, end = ("", start), words[start].key, start + 1
-    while names.begins_a_name(key):
-        # "Lake flooded" and "Port of call" are not names that start with a capital.
-        if words[end - 1].capital >= words[start].capital and names.senses(key):
-            found = key, end
-        key, end = f"{key} {words[end].key}", end + 1
-        if words[end - 1] is EDGE:
-            break
-    return found
+def _mentions_at(words: list[Word], start: int, attached: bool) -> list[Mention]:
+    first = words[start]
+    if words[start + 1].key in first.second_words and (longer := _longer_name(words, start)):
+        return [_mention(words, longer[0], start, longer[1], attached)]
+    if not first.is_name or (len(first.key) <= LONGEST_CODE and not (attached or first.capital)):
+        return []
+    if first.key in cues.FUNCTION_WORDS and words[start - 1].key != ",":
+        return []
+    if first.token[0] == "#" and not atlas().senses(first.key):
+        return [each._replace(start=start, end=start + 1) for each in _in_hashtag(first.token)]
+    return [_mention(words, first.key, start, start + 1, attached)]
 
 
-def _mention(words: list[Word], key: str, start: int, end: int, attached: bool) -> Mention | None:
+def _longer_name(words: list[Word], start: int) -> tuple[str, int] | None:
+    for end in range(min(start + LONGEST_NAME_WORDS, len(words)), start + 1, -1):
+        # "Port of call" is no name, and "north Houston" is not the town of North Houston.
+        if words[end - 1].capital == words[start].capital:
+            key = " ".join([word.key for word in words[start:end]])
+            if atlas().senses(key):
+                return key, end
+    return None
+
+
+def _mention(words: list[Word], key: str, start: int, end: int, attached: bool) -> Mention:
     first, before, after = words[start], words[start - 1], words[end]
-    if len(key) <= LONGEST_CODE and not attached and not first.capital:
-        return None
-    if key in cues.FUNCTION_WORDS and not (first.token.isupper() and before.key == ","):
-        return None
     role = _role(words[start - 2], before, first, after, attached)
-    evidence = 0.0 if first.capital else -1.5
+    evidence = 0.0 if first.capital else -1.2
     if role == "scene" or after.key in cues.SETTLEMENT:
         evidence += 1.5
     elif before.key in cues.LINKING:
@@ -108,13 +122,15 @@ def _mention(words: list[Word], key: str, start: int, end: int, attached: bool) 
         evidence -= 0.2 if _is_headline(words) else 0.8
     if len(key) <= LONGEST_CODE and not first.token.isupper():
         evidence -= 1
-    return Mention(key, start, end, role, evidence, attached)
+    return Mention(key, start, end, role, evidence, first.token.islower(), attached)
 
 
 def _role(earlier: Word, before: Word, first: Word, after: Word, attached: bool) -> Role:
     if before.key in cues.STORM and not attached:
         return "storm"
-    if before.key in cues.TITLE or after.key in cues.NAMESAKE:
+    # After a street's name, "Dr" is a drive.
+    is_titled = before.key in cues.TITLE and not (before.key == "dr" and earlier.capital)
+    if is_titled or after.key in cues.NAMESAKE:
         return "namesake"
     if before.key in cues.LOCATIVE or before.key == "@":
         return "scene"
@@ -148,7 +164,7 @@ def _in_hashtag(hashtag: str) -> list[Mention]:
     parts = parts_of(hashtag)
     if len(parts) < 2:
         return []
-    mentions = mentions_in.__wrapped__(" ".join(parts))
+    mentions = list(mentions_in(" ".join(parts)))
     if sum(each.end - each.start for each in mentions) == len(parts) and _is_address(mentions):
         return mentions
     return [each if each.role == "storm" else each._replace(role="topic") for each in mentions]

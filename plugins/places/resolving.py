@@ -18,6 +18,10 @@ from .mentions import Mention, mentions_in
 
 ODDNESS_WEIGHT = 2.0
 QUALIFIED = 5.0
+MISFIT = 2.0
+# No words around a name make up for this score.
+HOPELESS = -3.0
+WELL_KNOWN_POPULATION = 300_000
 NEARBY_M = 60_000
 FAR_M = 1_500_000
 # A country is named far more often than a town with as many people.
@@ -32,75 +36,105 @@ class Reading(NamedTuple):
     score: float
 
 
+class Name(NamedTuple):
+    """A name as one event sees it."""
+
+    key: str
+    is_lower: bool
+    verdict: str | None
+    edges: Edges | None
+
+
 def read_places(
     text: str, box: Box | None, verdicts: Mapping[str, str], sender: Position | None = None
 ) -> list[Reading]:
     """The places that a text names, in its order."""
     mentions = [each for each in mentions_in(text) if each.role not in ("storm", "namesake")]
     edges = box and box.edges
-    rankings = [_ranked(each.key, verdicts.get(each.key), edges) for each in mentions]
-    leaders = [
-        ranking[0][1]
-        for mention, ranking in zip(mentions, rankings, strict=True)
-        if ranking[0][0] + mention.evidence > 0
-    ]
+    names = [Name(each.key, each.is_lower, verdicts.get(each.key), edges) for each in mentions]
+    leaders = [_leader(*each) for each in zip(names, mentions, strict=True)]
     readings: list[Reading] = []
-    for number, (mention, ranking) in enumerate(zip(mentions, rankings, strict=True)):
-        if readings and mention.attached and (outer := _qualifier(readings[-1], mention)):
+    for number, mention in enumerate(mentions):
+        if mention.attached and readings and (outer := _qualifier(readings[-1], mention)):
             readings.append(outer)
             continue
-        following = mentions[number + 1 : number + 2]
-        outers = [each for each in following if each.attached and each.start <= mention.end + 1]
-        reading = _best(mention, ranking, outers, leaders, sender)
-        if reading.score > 0:
-            readings.append(reading)
+        is_followed = number + 1 < len(mentions) and _adjoins(mention, mentions[number + 1])
+        outer_key = mentions[number + 1].key if is_followed else None
+        company = tuple(each for each in leaders if each and each is not leaders[number])
+        score, site = _best(names[number], outer_key, company, sender)
+        if score + mention.evidence > 0:
+            readings.append(Reading(mention, site, score + mention.evidence))
     return readings
+
+
+def _leader(name: Name, mention: Mention) -> Site | None:
+    """What a mention means if the post's other names are left aside."""
+    score, site = _ranked(name)[0]
+    return site if score + mention.evidence > 0 else None
+
+
+def _adjoins(inner: Mention, outer: Mention) -> bool:
+    return outer.attached and outer.start <= inner.end + 1
 
 
 def _qualifier(inner: Reading, mention: Mention) -> Reading | None:
     """The state in "Paris, Texas", or the postcode in "TX 77096"."""
+    if not _adjoins(inner.mention, mention):
+        return None
     for site, *_ in atlas().senses(mention.key):
         if site.holds(inner.site) or (site.kind == "postcode" and inner.site.holds(site)):
             return Reading(mention._replace(role=inner.mention.role), site, inner.score)
     return None
 
 
+@lru_cache(20_000)
 def _best(
-    mention: Mention,
-    ranking: Sequence[tuple[float, Site]],
-    outers: Sequence[Mention],
-    leaders: Sequence[Site],
-    sender: Position | None,
-) -> Reading:
-    wider = [sense for outer in outers for sense in atlas().senses(outer.key)]
-    for score, site in ranking if wider else ():
-        if any(_qualifies(sense, site) for sense in wider):
-            return Reading(mention, site, score + mention.evidence + QUALIFIED)
-    score, site = ranking[0]
-    if score + mention.evidence < -3:
-        return Reading(mention, site, score + mention.evidence)
-    company = [each for each in leaders if each is not site]
-    scored = [(base + _support(site, company, sender), site) for base, site in ranking[:CONTENDERS]]
+    name: Name, outer_key: str | None, company: tuple[Site, ...], sender: Position | None
+) -> tuple[float, Site]:
+    contenders = _within(name, outer_key) if outer_key else []
+    if not contenders:
+        contenders = _ranked(name)[:CONTENDERS]
+        if contenders[0][0] < HOPELESS:
+            return contenders[0]
+        # "Manchester, South Dakota" is not the Manchester that the atlas knows.
+        outers = [each.site for each in atlas().senses(outer_key)] if outer_key else []
+        if any(_is_wide(each) and each in company for each in outers):
+            contenders = [(score - MISFIT, site) for score, site in contenders]
+    scored = [(score + _support(site, company, sender), site) for score, site in contenders]
     score, site = max(scored, key=lambda each: each[0])
-    if any(_is_rival(site, score, *other) for other in scored):
-        score = min(score, 0) - mention.evidence
-    return Reading(mention, site, score + mention.evidence)
+    return (HOPELESS if any(_is_rival(site, score, *each) for each in scored) else score), site
 
 
-def _qualifies(outer: Sense, site: Site) -> bool:
-    return outer.site.holds(site) and (outer.site.kind in REGIONS or outer.oddness < 0.5)
+@lru_cache(20_000)
+def _within(name: Name, outer_key: str) -> list[tuple[float, Site]]:
+    """The senses that lie in a region or city of the name that follows."""
+    senses = atlas().senses(outer_key)
+    outers = [site for site, oddness, _ in senses if site.kind in REGIONS or oddness < 0.5]
+    return [
+        (score + QUALIFIED, site)
+        for score, site in _ranked(name)
+        if any(outer.holds(site) for outer in outers)
+    ][:CONTENDERS]
+
+
+def _is_wide(site: Site) -> bool:
+    return site.kind in ("state", "country")
 
 
 def _support(site: Site, company: Sequence[Site], sender: Position | None) -> float:
     """A sense gains from lying near the sender, or near or in the post's other places."""
     if sender and metres_between(site, sender) < site.radius_m + NEARBY_M / 3:
         return 1.5
-    for other in company:
-        if other.kind == "state" and other.holds(site):
-            return 1.3
-        if other.radius_m < NEARBY_M and metres_between(site, other) < NEARBY_M:
-            return 1.0
-    return 0.0
+    if not company:
+        # A well-known city is what a post is about when it names nothing else.
+        return 1.2 if site.kind == "town" and site.population > WELL_KNOWN_POPULATION else 0
+    return max(_closeness(site, other) for other in company)
+
+
+def _closeness(site: Site, other: Site) -> float:
+    if _is_wide(other):
+        return (1.3 if other.kind == "state" else 0.7) if other.holds(site) else 0
+    return 1 if metres_between(site, other) < NEARBY_M else 0
 
 
 def _is_rival(site: Site, score: float, other_score: float, other: Site) -> bool:
@@ -114,13 +148,12 @@ def _is_rival(site: Site, score: float, other_score: float, other: Site) -> bool
 
 
 @lru_cache(20_000)
-def _ranked(key: str, verdict: str | None, edges: Edges | None) -> list[tuple[float, Site]]:
+def _ranked(name: Name) -> list[tuple[float, Site]]:
     """The senses of a name, likeliest first, before any one post is looked at."""
-    said = read_verdict(verdict)
-    senses = _without_regions_named_for_towns(atlas().senses(key))
+    said = read_verdict(name.verdict)
     scored = [
-        (_plausibility(key, sense, said) + _relevance(sense, said, edges), sense.site)
-        for sense in senses
+        (_plausibility(name, sense, said) + _relevance(sense, said, name.edges), sense.site)
+        for sense in _without_regions_named_for_towns(atlas().senses(name.key))
     ]
     return sorted(scored, key=lambda each: (-each[0], -each[1].population, each[1].id))
 
@@ -140,16 +173,18 @@ def _is_named_for(region: Site, town: Sense) -> bool:
     return share > (0.25 if town.is_nickname or region.kind == "country" else 0.02)
 
 
-def _plausibility(key: str, sense: Sense, said: Verdict) -> float:
+def _plausibility(name: Name, sense: Sense, said: Verdict) -> float:
     site, oddness, is_nickname = sense
     if site.kind == "postcode":
         return -1.0
     score = 0.6 * (log10(site.population) - 4) - ODDNESS_WEIGHT * oddness + RANK.get(site.kind, 0)
+    if name.is_lower:
+        score -= 1.5 * oddness
     if is_nickname:
-        score -= 1.2 if key.startswith("~") else 0.7
+        score -= 1.2 if name.key.startswith("~") else 0.7
     if said.usage == "storm":
         return min(score, 0) - 4
-    if key in cues.STORM_NAMES and said.usage != "place":
+    if name.key in cues.STORM_NAMES and said.usage != "place":
         return min(score, 0) - 3
     return score
 
