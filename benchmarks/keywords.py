@@ -1,12 +1,17 @@
 """The two-list search against the same search in plain NLTK, post by post."""
 
+import csv
 import html
 import re
+from pathlib import Path
 
 from nltk.stem import PorterStemmer
 from nltk.tokenize import TweetTokenizer
 
+from damagemap.plugins.text.keywords import TwoListSearch
 from damagemap.plugins.text.keywords.table import HAZARDS, STOP_WORDS, TABLE
+
+from .harness import Row, timed
 
 _tokenize = TweetTokenizer().tokenize
 _stem = PorterStemmer().stem
@@ -31,3 +36,17 @@ def plain_search(text: str) -> set[tuple[str, str | None]]:
             if described or not descriptions:
                 found.update((damage_type, hazard) for hazard in hazards or [None])
     return found
+
+
+def measure(data: Path, scale: float) -> list[Row]:
+    with (data / "text/labelled.csv").open(encoding="utf-8") as file:
+        texts = [row["text"] for row in csv.DictReader(file)][: int(69_000 * scale)]
+    search = TwoListSearch()
+    search.load()
+    our_seconds, findings = timed(lambda: search.analyze(texts))
+    peer_seconds, expected = timed(lambda: list(map(plain_search, texts)))
+    ours = [{(each.damage_type, each.hazard) for each in found} for found in findings]
+    different = sum(found != plain for found, plain in zip(ours, expected, strict=True))
+    note = f"findings differ on {different} posts" if different else "identical findings"
+    work = f"Two-list search, {len(texts):,} tweets"
+    return [Row(work, "NLTK, post by post", peer_seconds, our_seconds, note)]

@@ -44,7 +44,7 @@ def reports(reading: "Reading", hazards: Sequence[str], words: Sequence[str]) ->
 
 
 def as_written(phrases: Sequence[str], text: str) -> list[str]:
-    """Finds `no power` as `NoPower`, and `don't` as `don’t`, so that they can be highlighted."""
+    """Finds `no power` as `NoPower`, and curly apostrophes, so that they can be highlighted."""
     patterns = [re.escape(each).replace(r"\ ", r"[\s_]*").replace("'", "['’]") for each in phrases]
     found = [re.search(pattern, text, re.IGNORECASE) for pattern in patterns]
     return [match[0] if match else phrase for match, phrase in zip(found, phrases, strict=True)]
