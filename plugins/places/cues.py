@@ -62,8 +62,8 @@ FUNCTION_WORDS = _words("""
 """)
 # Storms that were named like towns. An event's own posts reveal the names of newer ones.
 STORM_NAMES = _words("""
-    agnes allison andrew beryl camille charley debby dean dennis dolly dorian elena erika fiona
-    florence floyd frances gilbert gloria gustav harvey helene hugo ian ida idalia ike irene
+    allison andrew beryl camille charley debby dean dolly dorian elena erika fiona
+    florence floyd gilbert gloria gustav harvey helene hugo ian ida idalia ike irene
     irma isabel ivan katrina laura maria matthew melissa michael milton nate nicole odette opal
-    otis pablo patricia rita sally sandy wilma yolanda
+    pablo patricia rita sally sandy wilma yolanda
 """)

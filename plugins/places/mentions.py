@@ -101,7 +101,8 @@ def _mentions_at(words: list[Word], start: int, attached: bool) -> list[Mention]
 def _longer_name(words: list[Word], start: int) -> tuple[str, int] | None:
     for end in range(min(start + LONGEST_NAME_WORDS, len(words)), start + 1, -1):
         # "Port of call" is no name, and "north Houston" is not the town of North Houston.
-        if words[end - 1].capital == words[start].capital:
+        first, last = words[start], words[end - 1]
+        if first.capital == last.capital or (last.capital and first.key not in cues.LINKING):
             key = " ".join([word.key for word in words[start:end]])
             if atlas().senses(key):
                 return key, end

@@ -55,11 +55,12 @@ def read_places(
     leaders = [_leader(*each) for each in zip(names, mentions, strict=True)]
     readings: list[Reading] = []
     for number, mention in enumerate(mentions):
-        if mention.attached and readings and (outer := _qualifier(readings[-1], mention)):
-            readings.append(outer)
+        if mention.attached and readings and (qualifier := _qualifier(readings[-1], mention)):
+            readings.append(qualifier)
             continue
         is_followed = number + 1 < len(mentions) and _adjoins(mention, mentions[number + 1])
-        outer_key = mentions[number + 1].key if is_followed else None
+        outer = mentions[number + 1] if is_followed else None
+        outer_key = outer.key if outer and _can_qualify(names[number], mention, outer) else None
         company = tuple(each for each in leaders if each and each is not leaders[number])
         score, site = _best(names[number], outer_key, company, sender)
         if score + mention.evidence > 0:
@@ -75,6 +76,14 @@ def _leader(name: Name, mention: Mention) -> Site | None:
 
 def _adjoins(inner: Mention, outer: Mention) -> bool:
     return outer.attached and outer.start <= inner.end + 1
+
+
+def _can_qualify(name: Name, inner: Mention, outer: Mention) -> bool:
+    """ "#Harvey #Louisiana" and "Hope Arkansas is safe" lack the comma of an address."""
+    if outer.start > inner.end or inner.role == "scene":
+        return True
+    is_storm = name.key in cues.STORM_NAMES or read_verdict(name.verdict).usage == "storm"
+    return not is_storm and min(each.oddness for each in atlas().senses(name.key)) < 1
 
 
 def _qualifier(inner: Reading, mention: Mention) -> Reading | None:
@@ -184,7 +193,8 @@ def _plausibility(name: Name, sense: Sense, said: Verdict) -> float:
         score -= 1.2 if name.key.startswith("~") else 0.7
     if said.usage == "storm":
         return min(score, 0) - 4
-    if name.key in cues.STORM_NAMES and said.usage != "place":
+    # Some exports drop apostrophes, and "Matthews path" is not about the town of Matthews.
+    if name.key.removesuffix("s") in cues.STORM_NAMES and said.usage != "place":
         return min(score, 0) - 3
     return score
 
