@@ -9,9 +9,7 @@ from sqlalchemy import Connection, select
 from damagemap.models import Post
 from damagemap.models.tables import secrets
 
-
-def is_url(link: str) -> bool:
-    return link[:8].lower().startswith(("http://", "https://"))
+from .reading.files import is_link
 
 
 def digest(*parts: object, key: bytes = b"") -> bytes:
@@ -24,7 +22,7 @@ def content_digest(post: Post) -> bytes:
     created_at = post.created_at and post.created_at.isoformat()
     # Unrelated folders both hold IMG_0001.JPG, and only the size tells them apart.
     photos = [
-        link if is_url(link) else (Path(link).name, None if post.text else _size(link))
+        link if is_link(link) else (Path(link).name, None if post.text else _size(link))
         for link in post.photos
     ]
     place = post.place and post.place.name
@@ -33,7 +31,7 @@ def content_digest(post: Post) -> bytes:
 
 def link_hash(link: str) -> bytes:
     """A URL is fetched once. A file that was replaced is a new link."""
-    if not is_url(link):
+    if not is_link(link):
         with suppress(OSError, ValueError):
             status = Path(link).stat()
             return digest(link, status.st_size, status.st_mtime_ns)

@@ -11,12 +11,11 @@ import numpy as np
 from sqlalchemy import text
 
 from damagemap.models import Event
-from damagemap.models.tables import outcomes
 
 from .batch import Batch, Subjects, read_batch
 from .checking import analyze_checked
 from .database.connection import survives_restart
-from .database.writing import any_of, writing
+from .database.writing import writing
 from .errors import DamagemapError, PluginError, describe
 from .locating import Locating
 from .overlap import overlapped
@@ -92,10 +91,6 @@ class Pipeline:
 
     def pending(self) -> list[np.ndarray]:
         """Batches of post ids: those in the event's area first, and the newest first."""
-        stale = list(self._locating.stale_post_ids())
-        with writing(self._database) as connection:
-            reopened = outcomes.update().where(any_of(outcomes.c.post_id, stale))
-            connection.execute(reopened.values(plan=None, located_with=None))
         with self._database.connect() as connection:
             rows = connection.execute(
                 PENDING.execution_options(yield_per=10_000),

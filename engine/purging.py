@@ -99,7 +99,7 @@ def _bar(
 
 
 def _delete(connection: Connection, post_ids: Sequence[int]) -> None:
-    """Findings and features go by cascade, and the photo store removes the files after the commit."""
+    """Findings and features go by cascade. The store removes the files after the commit."""
     carried = select(post_photos.c.link_id).where(any_of(post_photos.c.post_id, post_ids))
     link_ids = connection.scalars(carried).all()
     connection.execute(posts.delete().where(any_of(posts.c.id, post_ids)))

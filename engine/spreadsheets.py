@@ -1,10 +1,11 @@
 """Keeps strangers' text from running as a formula when a CSV file is opened."""
 
-FORMULA_STARTS = ("=", "+", "-", "@")
+import re
+
+# A spreadsheet that expects semicolons or tabs starts a new cell inside our quoted ones.
+FORMULA_START = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[ "]*[=+\-@])""")
 
 
 def inert(value: object) -> object:
-    """Text that a spreadsheet would run gets a leading apostrophe. Numbers stay as they are."""
-    if isinstance(value, str) and value.lstrip().startswith(FORMULA_STARTS):
-        return f"'{value}"
-    return value
+    """Text gets an apostrophe wherever a formula could start. Numbers stay as they are."""
+    return FORMULA_START.sub("'", value) if isinstance(value, str) else value

@@ -1,5 +1,6 @@
 """The `damagemap` command."""
 
+import logging
 import sys
 from collections.abc import Sequence
 
@@ -55,11 +56,12 @@ app.command()(watch.watch)
 app.command()(worker.worker)
 db.app.command()(grant.grant)
 app.add_typer(db.app, name="db")
-app.command()(worker.worker)
 app.add_typer(load.app, name="load")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # Whatever retries says why in its own words, and the library's line says nothing.
+    logging.getLogger("stamina").setLevel(logging.ERROR)
     try:
         app(arguments, prog_name="damagemap")
     except Exception as error:

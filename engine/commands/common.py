@@ -54,6 +54,19 @@ Timezone = Annotated[
         help="The zone of the event's days and of times written without one. Default: UTC.",
     ),
 ]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option(metavar="FIELD=HEADER", help="Where a sheet keeps a field, as text=Body."),
+]
+Offline = Annotated[
+    bool, typer.Option("--offline", help="Fetch no photo links, and leave them pending.")
+]
+AllowPrivateHosts = Annotated[
+    bool, typer.Option("--allow-private-hosts", help="Let photo links reach private addresses.")
+]
+AllowOutsideFiles = Annotated[
+    bool, typer.Option("--allow-outside-files", help="Let photo paths leave the input's folder.")
+]
 
 
 def time_option(name: str, help: str) -> Any:
@@ -78,8 +91,10 @@ def open_engine(database: str | None = None, **settings: Any) -> Engine:
 
 
 def name_broken_plugins(engine: Engine) -> None:
-    for failure in engine.registry.failures:
-        errors.print(str(failure), style="yellow")
+    registry = engine.registry
+    # Checking that every setting has a plugin means loading them all.
+    for problem in registry.problems() if engine.config.plugins else registry.failures:
+        errors.print(str(problem), style="yellow")
 
 
 def parse_box(text: str | None) -> Box | None:
@@ -91,6 +106,12 @@ def parse_box(text: str | None) -> Box | None:
         return None if text is None else Box.parse(text)
     except ValueError as error:
         raise typer.BadParameter(describe(error), param_hint="--bbox") from error
+
+
+def parse_columns(pairs: list[str] | None) -> dict[str, str]:
+    if malformed := [each for each in pairs or () if "=" not in each]:
+        raise typer.BadParameter(f"{malformed[0]!r} is not FIELD=HEADER", param_hint="--column")
+    return dict(each.split("=", 1) for each in pairs or ())
 
 
 def split_commas(values: list[str] | None) -> list[str]:

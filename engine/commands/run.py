@@ -27,33 +27,21 @@ def run(
     timezone: common.Timezone = None,
     start: common.Start = None,
     end: common.End = None,
-    column: Annotated[
-        list[str] | None,
-        typer.Option(metavar="FIELD=HEADER", help="Where a sheet keeps a field, as text=Body."),
-    ] = None,
+    column: common.Columns = None,
     analyzer: common.Analyzers = None,
     profile: common.Profile = None,
-    offline: Annotated[
-        bool, typer.Option("--offline", help="Fetch no photo links, and leave them pending.")
-    ] = False,
+    offline: common.Offline = False,
     retry_failed: Annotated[
         bool, typer.Option("--retry-failed", help="Try again what has used up its attempts.")
     ] = False,
     workers: Annotated[
         bool, typer.Option("--workers", help="Hand the analysis to 'damagemap worker' processes.")
     ] = False,
-    allow_private_hosts: Annotated[
-        bool, typer.Option("--allow-private-hosts", help="Let photo links reach private addresses.")
-    ] = False,
-    allow_outside_files: Annotated[
-        bool,
-        typer.Option("--allow-outside-files", help="Let photo paths leave the input's folder."),
-    ] = False,
+    allow_private_hosts: common.AllowPrivateHosts = False,
+    allow_outside_files: common.AllowOutsideFiles = False,
     database: common.Database = None,
 ) -> None:
     """Take in posts and photos, find the damage, and store it in PostGIS."""
-    if malformed := [each for each in column or () if "=" not in each]:
-        raise typer.BadParameter(f"{malformed[0]!r} is not FIELD=HEADER", param_hint="--column")
     with common.open_engine(
         database, allow_private_hosts=allow_private_hosts, allow_outside_files=allow_outside_files
     ) as engine:
@@ -68,7 +56,7 @@ def run(
                 timezone=timezone,
                 starts_at=start,
                 ends_at=end,
-                columns=dict(each.split("=", 1) for each in column or ()),
+                columns=common.parse_columns(column),
                 analyzers=common.split_commas(analyzer),
                 profile=profile,
                 offline=offline,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from contextlib import closing, suppress
 from datetime import datetime
 from pathlib import Path
@@ -16,27 +15,6 @@ from .run import print_summary
 
 if TYPE_CHECKING:
     from ..watching import Update
-
-
-Columns = Annotated[
-    list[str] | None,
-    typer.Option(metavar="FIELD=HEADER", help="Where a sheet keeps a field, as text=Body."),
-]
-Offline = Annotated[
-    bool, typer.Option("--offline", help="Fetch no photo links, and leave them pending.")
-]
-AllowPrivateHosts = Annotated[
-    bool, typer.Option("--allow-private-hosts", help="Let photo links reach private addresses.")
-]
-AllowOutsideFiles = Annotated[
-    bool, typer.Option("--allow-outside-files", help="Let photo paths leave the input's folder.")
-]
-
-
-def parse_columns(pairs: list[str] | None) -> dict[str, str]:
-    if malformed := [each for each in pairs or () if "=" not in each]:
-        raise typer.BadParameter(f"{malformed[0]!r} is not FIELD=HEADER", param_hint="--column")
-    return dict(each.split("=", 1) for each in pairs or ())
 
 
 def watch(
@@ -68,19 +46,17 @@ def watch(
     timezone: common.Timezone = None,
     start: common.Start = None,
     end: common.End = None,
-    column: Columns = None,
+    column: common.Columns = None,
     analyzer: common.Analyzers = None,
     profile: common.Profile = None,
-    offline: Offline = False,
-    allow_private_hosts: AllowPrivateHosts = False,
-    allow_outside_files: AllowOutsideFiles = False,
+    offline: common.Offline = False,
+    allow_private_hosts: common.AllowPrivateHosts = False,
+    allow_outside_files: common.AllowOutsideFiles = False,
     database: common.Database = None,
 ) -> None:
     """Keep an event current from live searches and folders, until Ctrl-C."""
     from ..watching import watch
 
-    # The feeds say in their own words why they wait.
-    logging.getLogger("stamina").setLevel(logging.ERROR)
     with common.open_engine(
         database, allow_private_hosts=allow_private_hosts, allow_outside_files=allow_outside_files
     ) as engine:
@@ -101,7 +77,7 @@ def watch(
             budget=budget,
             interval_s=interval,
             once=once,
-            columns=parse_columns(column),
+            columns=common.parse_columns(column),
             analyzers=common.split_commas(analyzer),
             profile=profile,
             offline=offline,

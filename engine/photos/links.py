@@ -20,8 +20,8 @@ from damagemap.models.tables import photo_links, photos, post_photos
 from ..database.connection import survives_restart
 from ..database.writing import any_of, point_text, writing
 from ..errors import PhotoError
-from ..hashing import is_url
 from ..plan import MAX_ATTEMPTS
+from ..reading.files import is_link
 from .copies import CopyIndex, perceptual_hashes
 from .decoding import decode, read_file
 from .exif import Exif, read_exif
@@ -77,7 +77,7 @@ class LinkResolver:
         due = [
             link
             for link in missing
-            if link.id not in self._failed_now and (fetches or not is_url(link.link))
+            if link.id not in self._failed_now and (fetches or not is_link(link.link))
         ]
         if not due:
             return {}
@@ -107,7 +107,7 @@ class LinkResolver:
         return Photo(sha256, read)
 
     def _read(self, link: str) -> bytes:
-        if not is_url(link):
+        if not is_link(link):
             return read_file(Path(link))
         if self._fetcher is None:
             raise PhotoError("no longer in the photo store, and the run is offline")

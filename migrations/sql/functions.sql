@@ -85,13 +85,3 @@ CREATE FUNCTION damagemap.reports_near(
 $$;
 COMMENT ON FUNCTION damagemap.reports_near IS
 'Reports within some metres of a point, nearest first. The other arguments are those of reports_between.';
-
-CREATE FUNCTION damagemap.hazard_in_event(hazard text, other_hazards text[], event_hazards text[])
-RETURNS SETOF text LANGUAGE sql IMMUTABLE PARALLEL SAFE ROWS 1 AS $$
-    SELECT CASE
-        WHEN cardinality(event_hazards) = 0 THEN hazard
-        WHEN hazard IS NULL AND cardinality(event_hazards) = 1 THEN event_hazards[1]
-        ELSE (SELECT name FROM unnest(hazard || other_hazards) WITH ORDINALITY c (name, n)
-              WHERE name = ANY (event_hazards) ORDER BY n LIMIT 1)
-    END
-$$;

@@ -40,6 +40,16 @@ CREATE FUNCTION damagemap.old_before(event_starts_at timestamptz, posted_at time
 RETURNS timestamptz LANGUAGE sql STABLE
 AS $$ SELECT coalesce(event_starts_at, posted_at - interval '30 days') $$;
 
+CREATE FUNCTION damagemap.hazard_in_event(hazard text, other_hazards text[], event_hazards text[])
+RETURNS SETOF text LANGUAGE sql IMMUTABLE PARALLEL SAFE ROWS 1 AS $$
+    SELECT CASE
+        WHEN cardinality(event_hazards) = 0 THEN hazard
+        WHEN hazard IS NULL AND cardinality(event_hazards) = 1 THEN event_hazards[1]
+        ELSE (SELECT name FROM unnest(hazard || other_hazards) WITH ORDINALITY c (name, n)
+              WHERE name = ANY (event_hazards) ORDER BY n LIMIT 1)
+    END
+$$;
+
 -- Derives `outcomes` and `damage_reports` from findings and reviews, touching only rows that
 -- change. The settings hold it to index lookups even before a new table has statistics.
 CREATE FUNCTION damagemap.merge_posts(
@@ -97,14 +107,7 @@ WITH batch AS MATERIALIZED (
         OFFSET 0
     ) f
     JOIN enabled e ON (e.event, e.medium, e.name) = (s.event, s.medium, f.analyzer)
-    CROSS JOIN LATERAL (
-        SELECT CASE
-            WHEN cardinality(s.hazards) = 0 THEN f.hazard
-            WHEN f.hazard IS NULL AND cardinality(s.hazards) = 1 THEN s.hazards[1]
-            ELSE (SELECT name FROM unnest(f.hazard || f.other_hazards) WITH ORDINALITY c (name, n)
-                  WHERE name = ANY (s.hazards) ORDER BY n LIMIT 1)
-        END AS hazard
-    ) h
+    CROSS JOIN damagemap.hazard_in_event(f.hazard, f.other_hazards, s.hazards) h (hazard)
 ), damage AS (
     SELECT c.id, true AS found,
            (array_agg(c.hazard ORDER BY c.probability DESC NULLS LAST, c.hazard)

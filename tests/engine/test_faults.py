@@ -19,7 +19,8 @@ CONTENTS = (
               ST_AsText(geom) FROM post_results ORDER BY 1""",
     "SELECT source_id, hazard, ST_AsText(geom) FROM damage_reports ORDER BY 1",
     """SELECT source_id, sha256, status, attempts FROM analyses
-       LEFT JOIN posts ON posts.id = post_id LEFT JOIN photos ON photos.id = photo_id ORDER BY 1, 2""",
+       LEFT JOIN posts ON posts.id = post_id LEFT JOIN photos ON photos.id = photo_id
+       ORDER BY 1, 2""",
     "SELECT analyzer, count(*) FROM findings GROUP BY 1 ORDER BY 1",
     "SELECT count(*), count(DISTINCT copy_group) FROM photos",
     "SELECT medium, kind, name, reports FROM damage_counts ORDER BY 1, 2, 3",

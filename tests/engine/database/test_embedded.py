@@ -30,7 +30,7 @@ def test_a_backup_restores_into_a_new_home(
     run_with, toys, write_posts, write_photo, engine, cli, tmp_path, monkeypatch
 ):
     write_photo("a.jpg", blue=True)
-    posts = write_posts({"id": 1, "photos": "a.jpg", "latitude": 29.7, "longitude": -95.4})
+    posts = write_posts({"id": 1, "photos": "a.jpg", "latitude": 29.7123, "longitude": -95.4})
     run_with([toys.ToyPhoto()], posts)
     assert cli("db", "backup", tmp_path / "storm.dump").exit_code == 0
     assert "already holds" in cli("db", "restore", tmp_path / "storm.dump").stderr
