@@ -4,7 +4,7 @@ from collections import defaultdict
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 from sqlalchemy import Connection, delete, func, select, text
 from sqlalchemy.dialects.postgresql import insert
 
@@ -40,6 +40,8 @@ class Pin(Record):
 
 class Review(Record):
     """A field that is left out stays as it was. Null hands that part back to the models."""
+
+    model_config = ConfigDict(defer_build=False)
 
     verdict: Literal["confirmed", "rejected"] | None = None
     hazard: Text | None = None

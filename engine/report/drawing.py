@@ -1,6 +1,7 @@
 """The report's map, as coordinates for an SVG."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +15,7 @@ from ..web.assets import OUTLINE, OUTLINE_ZOOM
 from ..web.filters import Filters
 from ..web.overview import Bounds, Incident, coarse_places
 from ..web.querying import has_layer, rows
+from ..web.shadings import ShadedLayer
 from ..web.tiles import drawn_as_pin
 
 WIDTH, HEIGHT = 920, 520
@@ -86,7 +88,11 @@ class Drawing:
 
 
 def draw(
-    connection: Connection, event: str, bounds: Bounds, incidents: Sequence[Incident]
+    connection: Connection,
+    event: str,
+    bounds: Bounds,
+    incidents: Sequence[Incident],
+    shading: ShadedLayer | None,
 ) -> Drawing:
     frame, filters = Frame(bounds), Filters(event=event)
     pins = _pins(connection, frame, filters)
@@ -97,13 +103,13 @@ def draw(
             for layer in OUTLINE_LAYERS
         },
         towns=_towns(frame),
-        cells=_cells(connection, frame, event),
+        cells=_cells(connection, frame, event, shading) if shading else [],
         places=[
             _placed(frame, dict(place)) | {"radius": frame.pixels(place.radius_m, place.latitude)}
             for place in coarse_places(connection, filters)[:MAX_PLACES]
         ],
         pins=[pin for pin in pins if _is_inside(pin)],
-        badges=[_placed(frame, dict(incident)) for incident in reversed(incidents)],
+        badges=_badges(frame, incidents),
         outside=sum(pin["reports"] for pin in pins if not _is_inside(pin)),
         scale_km=scale_km,
         scale_px=frame.pixels(1000 * scale_km, frame.latitude),
@@ -141,20 +147,36 @@ def _pins(connection: Connection, frame: Frame, filters: Filters) -> list[dict[s
     return [_placed(frame, dict(row)) for row in found]
 
 
-def _cells(connection: Connection, frame: Frame, event: str) -> list[dict[str, Any]]:
-    if not has_layer(connection, "damage_cells"):
+def _cells(
+    connection: Connection, frame: Frame, event: str, shading: ShadedLayer
+) -> list[dict[str, Any]]:
+    if not has_layer(connection, shading.layer):
         return []
     query = f"""
-        SELECT score, ST_AsBinary(geom) AS shape FROM damagemap.damage_cells
-        WHERE event = :event AND score IS NOT NULL
-        ORDER BY score DESC, posts DESC LIMIT {MAX_CELLS}"""
+        SELECT "{shading.column}" AS value, ST_AsBinary(geom) AS shape
+        FROM damagemap."{shading.layer}" WHERE event = :event AND "{shading.column}" IS NOT NULL
+        ORDER BY 1 DESC, id LIMIT {MAX_CELLS}"""
     cells = []
-    for score, shape in (row.values() for row in rows(connection, query, event=event)):
-        if path := _path(
-            shapely.transform(shapely.from_wkb(shape), frame.project, interleaved=False)
-        ):
-            cells.append({"score": score, "path": path})
+    for row in rows(connection, query, event=event):
+        shape = shapely.transform(shapely.from_wkb(row["shape"]), frame.project, interleaved=False)
+        if path := _path(shape):
+            colour = shading.colours[bisect_right(shading.breaks, row["value"])]
+            cells.append({"colour": colour, "path": path})
     return cells
+
+
+def _badges(frame: Frame, incidents: Sequence[Incident]) -> list[dict[str, Any]]:
+    """Each incident's number, raised above any that it would hide."""
+    badges: list[dict[str, Any]] = []
+    for incident in incidents:
+        badge = _placed(frame, dict(incident))
+        badge["top"] = badge["y"] - 28
+        while any(
+            max(abs(badge["x"] - by["x"]), abs(badge["top"] - by["top"])) < 19 for by in badges
+        ):
+            badge["top"] -= 20
+        badges.append(badge)
+    return badges
 
 
 def _towns(frame: Frame) -> list[dict[str, Any]]:

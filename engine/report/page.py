@@ -19,6 +19,7 @@ from ..web.evidence import photo_jpeg, post_details
 from ..web.filters import Filters
 from ..web.listing import Listing, list_posts
 from ..web.querying import rows
+from ..web.shadings import shaded_layers
 from ..web.timeline import timeline
 from .drawing import draw
 
@@ -67,6 +68,7 @@ def _the_event(engine: "Engine", name: str | None) -> Event:
 def _situation(engine: "Engine", connection: Connection, event: Event) -> dict[str, Any]:
     incidents = overview.top_incidents(connection, event.name, INCIDENTS)
     bounds = overview.first_view(connection, event)
+    shading = next(iter(shaded_layers(connection, engine.registry.aggregators, event.name)), None)
     columns = {"Hazard": "hazards", "Severity": "severity", "Kind of damage": "damage_types"}
     queries = {title: _BREAKDOWN.format(column=column) for title, column in columns.items()}
     calls = Listing(
@@ -75,22 +77,25 @@ def _situation(engine: "Engine", connection: Connection, event: Event) -> dict[s
     return {
         "counts": overview.count_posts(connection, event.name),
         "colours": overview.hazard_colours(connection),
-        "map": bounds and draw(connection, event.name, bounds, incidents),
+        "map": bounds and draw(connection, event.name, bounds, incidents, shading),
+        "shading": shading,
         "timeline": timeline(connection, Filters(event=event.name), event.timezone),
         "breakdowns": {
             title: rows(connection, query, event=event.name)
             for title, query in (queries | {"FEMA grade, by reviewers": _GRADES}).items()
         },
-        "incidents": [dict(each) | _illustration(engine, connection, each) for each in incidents],
+        "incidents": [
+            dict(each) | _illustration(engine, connection, event.name, each) for each in incidents
+        ],
         "calls": [post_details(connection, row.id) for row in list_posts(connection, calls)],
         "most_calls": UNPLACED_CALLS,
     }
 
 
 def _illustration(
-    engine: "Engine", connection: Connection, incident: overview.Incident
+    engine: "Engine", connection: Connection, event: str, incident: overview.Incident
 ) -> dict[str, Any]:
-    """The incident's best report, and its best one with a photo of the damage."""
+    """The incident's most urgent report, its best, and its best with a photo of the damage."""
     query = """
         SELECT o.post_id, o.photo_id
         FROM damagemap.incidents i, string_to_table(i.report_ids, ',') member
@@ -102,7 +107,8 @@ def _illustration(
         ORDER BY strpos(o.flags, 'old_photo') > 0 IS TRUE, o.review NULLS LAST,
                  o.probability DESC NULLS LAST, o.post_id
         LIMIT 1"""
-    shown, photo = [incident.top_report_id], None
+    most_urgent = list_posts(connection, Listing(event=event, incident=incident.id, limit=1))
+    shown, photo = [*(row.id for row in most_urgent), incident.top_report_id], None
     for row in rows(connection, query, id=incident.id):
         try:
             photo = b64encode(photo_jpeg(engine, row["photo_id"], PHOTO_SIDE)).decode()

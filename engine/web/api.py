@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
@@ -20,8 +21,9 @@ from .background import Refresher, SlowAnswers
 from .evidence import PostDetails, photo_jpeg, post_details
 from .filters import Filters
 from .listing import Listing, Row, list_posts
-from .querying import has_layer, rows
-from .tiles import Layer, Tile, vector_tile
+from .querying import rows
+from .shadings import Fact, ShadedLayer, describe_shape, shaded_layers, shader
+from .tiles import Tile, incidents_tile, reports_tile, shading_tile
 from .timeline import Timeline, timeline
 
 if TYPE_CHECKING:
@@ -73,7 +75,7 @@ class Setup(BaseModel):
     hazards: dict[str, str] = Field(description="Each hazard's colour.")
     event_hazards: list[str] = []
     damage_types: list[str]
-    has_areas: bool = Field(description="Whether the user has loaded areas of their own.")
+    shadings: list[ShadedLayer] = []
     street_tiles: str | None
 
 
@@ -92,7 +94,6 @@ def read_setup(site: Here, event: Text | None = None) -> Setup:
         event=name,
         hazards=site.ask(overview.hazard_colours),
         damage_types=site.ask(_damage_types),
-        has_areas=site.ask(_has_areas),
         street_tiles=site.street_tiles,
     )
     if name is not None:
@@ -100,6 +101,8 @@ def read_setup(site: Here, event: Text | None = None) -> Setup:
         setup.timezone = chosen.timezone.key
         setup.bounds = site.ask(overview.first_view, chosen)
         setup.event_hazards = list(chosen.hazards or setup.hazards)
+        aggregators = site.engine.registry.aggregators
+        setup.shadings = site.ask(shaded_layers, aggregators, name, setup.event_hazards)
     return setup
 
 
@@ -110,11 +113,6 @@ def _newest_event(connection: Connection) -> str | None:
 
 def _damage_types(connection: Connection) -> list[str]:
     return sorted(connection.scalars(select(damage_types.c.name)))
-
-
-def _has_areas(connection: Connection) -> bool:
-    query = "SELECT 1 FROM damagemap.damage_areas LIMIT 1"
-    return has_layer(connection, "damage_areas") and bool(rows(connection, query))
 
 
 @router.get("/status", tags=["event"])
@@ -184,13 +182,25 @@ def read_photo(
 @router.get("/tiles/{layer}/{z}/{x}/{y}.mvt", tags=["tiles"], response_class=Response)
 def read_tile(
     site: Here,
-    layer: Layer,
+    layer: Text,
     z: Annotated[int, Path(ge=0, le=22)],
     x: Id,
     y: Id,
     filters: Filtered,
 ) -> Response:
-    """A Mapbox vector tile. Only `reports` follows the filters; the rest cover the whole event."""
+    """A Mapbox vector tile of `reports`, `incidents` or a shaded layer.
+
+    Only `reports` follows the filters; the rest cover the whole event.
+    """
     if max(x, y) >= 2**z:
         raise NotFoundError(f"There is no tile {z}/{x}/{y}.")
-    return Response(site.ask(vector_tile, layer, Tile(z, x, y), filters), media_type=MVT)
+    query = {"reports": reports_tile, "incidents": incidents_tile}.get(layer) or partial(
+        shading_tile, layer=shader(site.engine.registry.aggregators, layer)
+    )
+    return Response(site.ask(query, Tile(z, x, y), filters), media_type=MVT)
+
+
+@router.get("/layers/{layer}/{shape_id}", tags=["tiles"])
+def read_shape(site: Here, layer: Text, shape_id: Id) -> list[Fact]:
+    """One row of a shaded layer, with the meaning of each column."""
+    return site.ask(describe_shape, shader(site.engine.registry.aggregators, layer), shape_id)

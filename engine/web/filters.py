@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime, ConfigDict, Field
 
 from damagemap.models.record import Record, Text
 
@@ -19,6 +19,8 @@ _CONDITIONS = {
 
 class Filters(Record):
     """Repeat a parameter to accept any of its values. One that is left out accepts all."""
+
+    model_config = ConfigDict(defer_build=False)
 
     event: Text
     hazard: list[Text] = Field(default=[], description="A hazard's name, or `unknown`.")

@@ -6,12 +6,13 @@ asked for a few rows of each: a crowd is summed up, and a lone report is still d
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from sqlalchemy import Connection, text
 
 from damagemap.models.tables import IS_PIN
 
+from ..contracts.aggregators import Aggregator
 from .filters import Filters
 from .querying import has_layer
 
@@ -22,8 +23,6 @@ MAX_INCIDENTS = 200
 PIN_SQUARES = 20
 PINS_PER_SQUARE = 10
 SHAPE_SQUARES = 64
-
-Layer = Literal["reports", "incidents", "density", "cells", "areas"]
 
 # Other scans read every match before they return the first, whatever the LIMIT.
 _INDEX_SCANS_ONLY = text("""
@@ -43,22 +42,6 @@ _SQUARES = """(
 _PIXEL = """ST_MakePoint(floor((ST_X(geom) - :west) * :across),
                          floor((:top - asinh(tand(ST_Y(geom)))) * :down))"""
 _PIN_COLUMNS = "id, hazard, severity, review, strpos(flags, 'needs_help') > 0 AS needs_help"
-
-
-@dataclass(frozen=True)
-class Shapes:
-    table: str
-    value: str
-    """The column that colours it."""
-    details: str = "NULL AS nothing"
-
-
-_AREA_DETAILS = "posts, pending, authors, reports, witnesses, rate, rate_low, rate_high"
-SHAPES = {
-    "density": Shapes("damage_density", "density"),
-    "cells": Shapes("damage_cells", "score", _AREA_DETAILS),
-    "areas": Shapes("damage_areas", "score", f"name, {_AREA_DETAILS}"),
-}
 
 
 @dataclass(frozen=True)
@@ -93,17 +76,6 @@ class Tile:
         return {"squares": count, "side": EXTENT / count, "edges": edges}
 
 
-def vector_tile(connection: Connection, layer: Layer, tile: Tile, filters: Filters) -> bytes:
-    """One tile. Only `reports` follows all the filters; the other layers cover the whole event."""
-    connection.execute(_INDEX_SCANS_ONLY)
-    values = filters.values | tile.values | {"layer": layer}
-    if layer == "reports":
-        return _reports(connection, tile, filters, values)
-    if layer == "incidents":
-        return _incidents(connection, values)
-    return _shapes(connection, tile, SHAPES[layer], values)
-
-
 def drawn_as_pin(filters: Filters) -> str:
     """Of the pins that share a photo, the first is drawn, and any that a reader must not miss."""
     return f"""{filters.where} AND {IS_PIN} AND (
@@ -113,13 +85,8 @@ def drawn_as_pin(filters: Filters) -> str:
             ORDER BY created_at, id LIMIT 1))"""
 
 
-def _encode(connection: Connection, features: str, values: dict[str, Any]) -> tuple[int, bytes]:
-    query = f"SELECT count(*), ST_AsMVT(t, :layer, {EXTENT}, 'shape') FROM ({features}) t"
-    count, tile = connection.execute(text(query), values).one()
-    return count, tile or b""
-
-
-def _reports(connection: Connection, tile: Tile, filters: Filters, values: dict[str, Any]) -> bytes:
+def reports_tile(connection: Connection, tile: Tile, filters: Filters) -> bytes:
+    values = _begin(connection, "reports", tile, filters)
     pins = f"""SELECT {_PIN_COLUMNS}, {_PIXEL} AS shape
                FROM damagemap.damage_reports report WHERE {drawn_as_pin(filters)}"""
     count, encoded = _encode(connection, f"{pins} AND {_IN_TILE} LIMIT {MAX_PINS + 1}", values)
@@ -138,30 +105,42 @@ def _reports(connection: Connection, tile: Tile, filters: Filters, values: dict[
     return _encode(connection, crowds, values | tile.squares(PIN_SQUARES))[1]
 
 
-def _incidents(connection: Connection, values: dict[str, Any]) -> bytes:
+def incidents_tile(connection: Connection, tile: Tile, filters: Filters) -> bytes:
     if not has_layer(connection, "incidents"):
         return b""
     features = f"""
-        SELECT id, rank, witnesses, needs_help, {_PIXEL} AS shape FROM damagemap.incidents
+        SELECT id, rank, witnesses, {_PIXEL} AS shape FROM damagemap.incidents
         WHERE event = :event AND {_IN_TILE} ORDER BY rank LIMIT {MAX_INCIDENTS}"""
-    return _encode(connection, features, values)[1]
+    return _encode(connection, features, _begin(connection, "incidents", tile, filters))[1]
 
 
-def _shapes(connection: Connection, tile: Tile, shapes: Shapes, values: dict[str, Any]) -> bytes:
-    if not has_layer(connection, shapes.table):
+def shading_tile(connection: Connection, tile: Tile, filters: Filters, layer: Aggregator) -> bytes:
+    if not layer.shading or not has_layer(connection, layer.name):
         return b""
-    source = f"FROM damagemap.{shapes.table} WHERE event = :event"
+    values = _begin(connection, layer.name, tile, filters)
+    source = f'"{layer.shading.column}" AS value FROM damagemap."{layer.name}" WHERE event = :event'
+    if layer.band and filters.hazard:
+        source += " AND hazard = ANY (:hazard)"
     features = f"""
-        SELECT {shapes.value} AS value, {shapes.details}, ST_AsMVTGeom(
-            ST_Transform(geom, 3857), ST_TileEnvelope(:z, :x, :y), {EXTENT}, 16) AS shape
-        {source} AND {_IN_TILE} LIMIT {MAX_SHAPES + 1}"""
+        SELECT ST_AsMVTGeom(ST_Transform(geom, 3857), ST_TileEnvelope(:z, :x, :y), {EXTENT}, 16)
+               AS shape, id, {source} AND {_IN_TILE} LIMIT {MAX_SHAPES + 1}"""
     count, encoded = _encode(connection, features, values)
     if count <= MAX_SHAPES:
         return encoded
     squares = f"""
         SELECT crowd.value, square.outline AS shape FROM {_SQUARES}, LATERAL (
-            SELECT max(value) AS value
-            FROM (SELECT {shapes.value} AS value {source} AND {_IN_SQUARE} LIMIT 4) few
+            SELECT max(value) AS value FROM (SELECT {source} AND {_IN_SQUARE} LIMIT 4) few
             HAVING count(*) > 0
         ) crowd"""
     return _encode(connection, squares, values | tile.squares(SHAPE_SQUARES))[1]
+
+
+def _begin(connection: Connection, layer: str, tile: Tile, filters: Filters) -> dict[str, Any]:
+    connection.execute(_INDEX_SCANS_ONLY)
+    return filters.values | tile.values | {"layer": layer}
+
+
+def _encode(connection: Connection, features: str, values: dict[str, Any]) -> tuple[int, bytes]:
+    query = f"SELECT count(*), ST_AsMVT(t, :layer, {EXTENT}, 'shape') FROM ({features}) t"
+    count, tile = connection.execute(text(query), values).one()
+    return count, tile or b""

@@ -52,8 +52,8 @@ def _without_strays(counted: Sequence[RowMapping]) -> Sequence[RowMapping]:
     if not counted:
         return counted
     totals = list(accumulate(row["all"] for row in counted))
-    early, late = (counted[bisect_left(totals, totals[-1] * q)]["at"] for q in (0.05, 0.95))
-    reach = max(3 * (late - early), timedelta(days=14))
+    early, late = (counted[bisect_left(totals, totals[-1] * q)]["at"] for q in (0.2, 0.8))
+    reach = max(10 * (late - early), timedelta(days=45))
     return [row for row in counted if early - row["at"] <= reach and row["at"] - late <= reach]
 
 

@@ -13,10 +13,14 @@ const groups = () => ({
 function group(name, options) {
   const chosen = state.filters.getAll(name);
   const chip = (option) => {
-    const next = chosen.includes(option) ? chosen.filter((each) => each !== option) : [...chosen, option];
+    const next = chosen.includes(option)
+      ? chosen.filter((each) => each !== option)
+      : [...chosen, option];
     return toggle(label(option), chosen.includes(option), () => setFilters({ [name]: next }));
   };
-  return options.length > 0 && make("fieldset", {}, make("legend", {}, label(name)), options.map(chip));
+  return (
+    options.length > 0 && make("fieldset", {}, make("legend", {}, label(name)), options.map(chip))
+  );
 }
 
 function draw() {
@@ -26,7 +30,11 @@ function draw() {
   refill(
     find("#filters"),
     Object.entries(groups()).map(([name, options]) => group(name, options)),
-    make("p.note", {}, "Filters apply to reports, the timeline and the queue. Incidents and shading cover the whole event."),
+    make(
+      "p.note",
+      {},
+      "Filters apply to reports, the timeline and the queue. Incidents and shading cover the whole event.",
+    ),
     make("button", { onclick: clear, disabled: !active.length }, "Clear filters"),
   );
 }

@@ -36,12 +36,16 @@ const load = latest(
   (incidents) =>
     refill(
       find("#incidents"),
-      incidents.length ? incidents.map(row) : make("p.empty", {}, "No incidents yet. They need reports located to a street or better."),
+      incidents.length
+        ? incidents.map(row)
+        : make("p.empty", {}, "No incidents yet. They need reports located to a street or better."),
     ),
 );
 
 export function startIncidents() {
   on("layers", load);
-  on("incident", ({ id, rank }) => announce("scope", { name: `Incident ${rank}`, parameters: { incident: id } }));
+  on("incident", ({ id, rank }) =>
+    announce("scope", { name: `Incident ${rank}`, parameters: { incident: id } }),
+  );
   load();
 }

@@ -1,8 +1,7 @@
 // The card that switches layers and says what their marks mean.
 
-import { find, fill, make, refill, toggle } from "./dom.js";
+import { fill, find, make, toggle } from "./dom.js";
 import { shade, showLayers } from "./map.js";
-import { RAMP, SHADINGS, UNKNOWN_AREA } from "./mapstyle.js";
 import { colourOf, state } from "./state.js";
 import { label } from "./words.js";
 
@@ -10,54 +9,54 @@ const SWITCHES = {
   Reports: ["help", "reports", "confirmed", "crowds", "places", "places-edge", "places-label"],
   Incidents: ["incidents"],
 };
-const hidden = new Set();
-let shading = "cells";
 
 const entry = (kind, text, colour = "#667085") =>
   make("li", {}, make(`i.mark.${kind}`, { style: { "--colour": colour } }), text);
 
-function scale() {
-  if (!shading) return null;
-  const { low, high, unit } = SHADINGS[shading];
-  return make(
-    "div.scale",
-    { title: "Covers the whole event, whatever the filters." },
-    make("div.ramp", {}, RAMP.map((colour) => make("i", { style: { background: colour } }))),
-    make("p", {}, [low, unit, high].map((text) => make("span", {}, text))),
-  );
+function layerSwitch([name, ids]) {
+  return toggle(name, true, ({ target }) => {
+    const visible = target.ariaPressed === "false";
+    target.ariaPressed = String(visible);
+    showLayers(ids, visible);
+  });
 }
 
-function draw() {
-  const switches = Object.entries(SWITCHES).map(([name, ids]) =>
-    toggle(name, !hidden.has(name), () => {
-      if (!hidden.delete(name)) hidden.add(name);
-      showLayers(ids, !hidden.has(name));
-      draw();
-    }),
-  );
-  const shadings = Object.entries(SHADINGS)
-    .filter(([id]) => id !== "areas" || state.setup.has_areas)
-    .map(([id, { name }]) =>
-      toggle(name, id === shading, () => {
-        shading = id === shading ? null : id;
-        draw();
-      }),
-    );
+function showShading(shading) {
   shade(shading);
-  refill(find("#layers"), switches, shadings);
-  const marks = [
-    state.setup.event_hazards.map((hazard) => entry("dot", label(hazard), colourOf(hazard))),
-    entry("dot", "Hazard unknown", colourOf(null)),
-    entry("dot.severe", "Severe"),
-    entry("dot.help", "Asks for help"),
-    entry("dot.confirmed", "Confirmed"),
-    entry("area", "Only an area"),
-    shading === "areas" && entry("square", "No posts", UNKNOWN_AREA),
-  ];
-  fill(find("#legend"), make("ul", {}, marks), scale());
+  const scale = fill(find("#scale"));
+  if (!shading) return;
+  const step = (colour, index) =>
+    make(
+      "span",
+      { style: { "--colour": colour } },
+      index ? shading.breaks[index - 1] : shading.column,
+    );
+  scale.title = `${shading.description} Grey or blank is unknown. Filters do not apply.`;
+  fill(scale, shading.colours.map(step));
+}
+
+function shadingPicker() {
+  const { shadings } = state.setup;
+  const name = ({ layer, hazard }) => label(hazard ? layer.replace("hazard", hazard) : layer);
+  const onchange = ({ target }) => {
+    showShading(shadings[target.selectedIndex]);
+    target.blur();
+  };
+  const options = [...shadings.map(name), "No shading"].map((text) => new Option(text));
+  return make("select", { ariaLabel: "Shading", onchange }, options);
 }
 
 export function startLegend() {
   find("#key").open = matchMedia("(min-width: 900px)").matches;
-  draw();
+  fill(find("#layers"), Object.entries(SWITCHES).map(layerSwitch), shadingPicker());
+  fill(
+    find("#legend"),
+    state.setup.event_hazards.map((hazard) => entry("dot", label(hazard), colourOf(hazard))),
+    entry("dot", "Unknown", colourOf(null)),
+    entry("dot.severe", "Severe"),
+    entry("dot.help", "Asks for help"),
+    entry("dot.confirmed", "Confirmed"),
+    entry("area", "Area only"),
+  );
+  showShading(state.setup.shadings[0]);
 }

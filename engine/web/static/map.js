@@ -1,18 +1,20 @@
 // The map: drawing it, moving it, and what a click on it means.
 
 import * as maplibre from "../vendor/maplibre-gl.mjs";
-import { getFiltered, latest } from "./api.js";
+import { get, getFiltered, latest } from "./api.js";
 import { make } from "./dom.js";
-import { badge, mapStyle, NOTHING, SHADINGS, tileAddress, TILED } from "./mapstyle.js";
+import { badge, mapStyle, NOTHING, shadingLayer, tileAddress } from "./mapstyle.js";
 import { announce, isPin, on, state } from "./state.js";
-import { count, joined, percent } from "./words.js";
+import { count, joined, label, number } from "./words.js";
 
 const EARTH_RADIUS_M = 6371008.8;
 const CLICK_REACH_PX = 9;
+const FIRST_TILES_MS = 1500;
 const RADIANS = Math.PI / 180;
 
 export let map;
 let places = [];
+let shading = null;
 
 /** The ring of points at a true distance around a centre. */
 function circle({ longitude, latitude }, radius, properties = {}) {
@@ -29,19 +31,17 @@ function circle({ longitude, latitude }, radius, properties = {}) {
 
 const draw = (source, features) => map.getSource(source).setData({ ...NOTHING, features });
 
-const loadPlaces = latest(
+export const loadPlaces = latest(
   () => getFiltered("places"),
   (loaded) => {
     places = loaded;
-    const label = (place) => joined(place.place_name, count(place.reports, "report"));
-    draw("places", places.map((place, index) => circle(place, place.radius_m, { index, label: label(place) })));
+    const name = (place) => joined(place.place_name, count(place.reports, "report"));
+    draw(
+      "places",
+      places.map((place, index) => circle(place, place.radius_m, { index, label: name(place) })),
+    );
   },
 );
-
-function reload(layers) {
-  for (const layer of layers) map.getSource(layer).setTiles([tileAddress(layer)]);
-  if (layers.includes("reports")) loadPlaces();
-}
 
 export function showCircle({ longitude, latitude }, radius) {
   const bounds = maplibre.LngLatBounds.fromLngLat(new maplibre.LngLat(longitude, latitude), radius);
@@ -50,7 +50,10 @@ export function showCircle({ longitude, latitude }, radius) {
 
 function showPost(post) {
   if (post?.longitude == null) return draw("selected", []);
-  const centre = { type: "Feature", geometry: { type: "Point", coordinates: [post.longitude, post.latitude] } };
+  const centre = {
+    type: "Feature",
+    geometry: { type: "Point", coordinates: [post.longitude, post.latitude] },
+  };
   draw("selected", [circle(post, post.location_radius_m ?? 0), ...(isPin(post) ? [centre] : [])]);
 }
 
@@ -66,7 +69,13 @@ export function bringIntoView(post) {
 }
 
 function featuresAt({ x, y }, layers, reach = 0) {
-  return map.queryRenderedFeatures([[x - reach, y - reach], [x + reach, y + reach]], { layers });
+  return map.queryRenderedFeatures(
+    [
+      [x - reach, y - reach],
+      [x + reach, y + reach],
+    ],
+    { layers },
+  );
 }
 
 function openPins(pins, { lngLat }) {
@@ -86,23 +95,23 @@ function spot(lngLat) {
 
 function openPlace(features) {
   const found = features.map(({ properties }) => places[properties.index]);
-  const { longitude, latitude, radius_m, place_name } = found.sort((a, b) => a.radius_m - b.radius_m)[0];
-  announce("scope", { name: place_name ?? "In this area", parameters: { longitude, latitude, radius_m } });
+  const { longitude, latitude, radius_m, place_name } = found.sort(
+    (a, b) => a.radius_m - b.radius_m,
+  )[0];
+  announce("scope", {
+    name: place_name ?? "In this area",
+    parameters: { longitude, latitude, radius_m },
+  });
 }
 
-function describeArea({ properties: area }, { lngLat }) {
-  const lines =
-    "rate" in area
-      ? [
-          `${count(area.reports, "report")} among ${count(area.posts, "post")}`,
-          `${count(area.witnesses, "witness", "witnesses")} among ${count(area.authors, "author")}`,
-          `Damage rate ${percent(area.rate)} (${percent(area.rate_low)} to ${percent(area.rate_high)})`,
-        ]
-      : ["Nothing is known here, which does not mean undamaged."];
-  const content = [area.name, ...lines, area.pending > 0 && `${count(area.pending, "post")} pending or failed`];
-  new maplibre.Popup({ closeButton: false, maxWidth: "280px" })
+async function describeShape({ sourceLayer, properties }, { lngLat }) {
+  const facts = await get(`layers/${sourceLayer}/${properties.id}`);
+  const shown = (value) => (typeof value === "number" ? number(value) : (value ?? "unknown"));
+  const line = ({ name, meaning, value }) =>
+    make("tr", { title: meaning }, make("th", {}, label(name)), make("td", {}, shown(value)));
+  new maplibre.Popup({ maxWidth: "280px" })
     .setLngLat(lngLat)
-    .setDOMContent(make("div", {}, content.filter(Boolean).map((line) => make("p", {}, line))))
+    .setDOMContent(make("table.facts", {}, facts.map(line)))
     .addTo(map);
 }
 
@@ -112,8 +121,10 @@ function click(event) {
   if (incident) return announce("incident", incident.properties);
   const pins = featuresAt(event.point, ["reports"], CLICK_REACH_PX / 2);
   if (pins.length) return openPins(pins, event);
-  const [area] = featuresAt(event.point, ["cells", "areas"]).filter(({ properties }) => "posts" in properties);
-  if (area) return describeArea(area, event);
+  const named = featuresAt(event.point, ["places-label", "places-edge"], CLICK_REACH_PX / 2);
+  if (named.length) return openPlace(named);
+  const [shape] = shading ? featuresAt(event.point, ["shading"]) : [];
+  if (shape?.properties.id) return describeShape(shape, event);
   const around = featuresAt(event.point, ["places"]);
   if (around.length) openPlace(around);
 }
@@ -123,7 +134,30 @@ export function showLayers(ids, visible) {
 }
 
 export function shade(chosen) {
-  for (const id of Object.keys(SHADINGS)) showLayers([id], id === chosen);
+  shading = chosen;
+  if (map.getLayer("shading")) map.removeLayer("shading").removeSource("shading");
+  if (chosen) map.addLayer(shadingLayer(chosen), "places");
+}
+
+function reloadReports() {
+  map.getSource("reports").setTiles([tileAddress("reports")]);
+  loadPlaces();
+}
+
+function reloadLayers() {
+  map.getSource("incidents").setTiles([tileAddress("incidents")]);
+  map.getSource("shading")?.setTiles([tileAddress(shading.layer, shading.hazard)]);
+}
+
+/** Street tiles bring their own names. Offline they fail as a matter of course. */
+function followStreets() {
+  map.on(
+    "sourcedata",
+    ({ sourceId, tile }) => sourceId === "streets" && tile && showLayers(["towns"], false),
+  );
+  map.on("error", ({ sourceId, error }) =>
+    sourceId === "streets" ? showLayers(["towns"], true) : announce("map-error", error),
+  );
 }
 
 export async function startMap() {
@@ -141,8 +175,7 @@ export async function startMap() {
   map.touchZoomRotate.disableRotation();
   map.addControl(new maplibre.NavigationControl({ showCompass: false }));
   map.addControl(new maplibre.ScaleControl());
-  // Offline, street tiles fail as a matter of course.
-  map.on("error", ({ sourceId, error }) => sourceId === "streets" || announce("map-error", error));
+  followStreets();
   // Unlike "load", this does not wait for street tiles that may never come.
   await map.once("style.load");
   map.addImage("badge", badge(), { pixelRatio: 2, stretchX: [[14, 26]] });
@@ -151,9 +184,19 @@ export async function startMap() {
     const over = featuresAt(point, ["reports", "incidents"], 3).length > 0;
     map.getCanvasContainer().classList.toggle("over-report", over);
   });
-  on("filters", () => reload(["reports"]));
-  on("reports", () => reload(["reports"]));
-  on("layers", () => reload(TILED.filter((layer) => layer !== "reports")));
+  on("filters", reloadReports);
+  on("reports", reloadReports);
+  on("layers", reloadLayers);
   on("post", showPost);
-  loadPlaces();
 }
+
+/** Resolves when the first reports are drawn, or have had their chance. */
+export const firstTiles = () =>
+  new Promise((resolve) => {
+    map.on(
+      "sourcedata",
+      ({ sourceId, isSourceLoaded, tile }) =>
+        sourceId === "reports" && tile && isSourceLoaded && resolve(),
+    );
+    setTimeout(resolve, FIRST_TILES_MS);
+  });

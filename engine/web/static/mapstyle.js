@@ -8,29 +8,32 @@ const INK = "#17212e";
 const HELP = "#d92d20";
 // With no glyph server, MapLibre draws labels in the device's own fonts.
 const FONT = ["Inter", "Segoe UI", "Helvetica Neue", "Roboto", "sans-serif"];
-const WARM = ["#fff1c2", "#fdd07a", "#f99d4e", "#e8602f", "#b42318"];
-const RATE = { breaks: [0.02, 0.05, 0.1, 0.2], low: "0%", high: "20%+", unit: "damage rate" };
 
-export const UNKNOWN_AREA = "#98a2b3";
-export const RAMP = WARM;
-export const SHADINGS = {
-  cells: { name: "Cells", ...RATE },
-  density: { name: "Density", breaks: [1, 3, 6, 12], low: "0", high: "12+", unit: "per km²" },
-  areas: { name: "Areas", ...RATE },
-};
-export const TILED = ["reports", "incidents", ...Object.keys(SHADINGS)];
+const UNKNOWN_AREA = "#98a2b3";
 export const NOTHING = { type: "FeatureCollection", features: [] };
 
-export function tileAddress(layer) {
-  const query = layer === "reports" ? state.filters : new URLSearchParams({ event: state.setup.event });
-  return address(`api/tiles/${layer}/{z}/{x}/{y}.mvt?${query}`);
+export function tileAddress(layer, hazard) {
+  const whole = new URLSearchParams({ event: state.setup.event, ...(hazard && { hazard }) });
+  return address(
+    `api/tiles/${layer}/{z}/{x}/{y}.mvt?${layer === "reports" ? state.filters : whole}`,
+  );
 }
 
+const tiled = (layer, hazard) => ({
+  type: "vector",
+  tiles: [tileAddress(layer, hazard)],
+  maxzoom: 16,
+});
 const byZoom = (...stops) => ["interpolate", ["linear"], ["zoom"], ...stops];
 const from = (source, layer = source) => ({ source, "source-layer": layer });
 
 function basemap() {
-  const fill = (id, colour) => ({ id, type: "fill", ...from("outline", id), paint: { "fill-color": colour } });
+  const fill = (id, colour) => ({
+    id,
+    type: "fill",
+    ...from("outline", id),
+    paint: { "fill-color": colour },
+  });
   const line = (id, colour, width, minzoom = 0) => ({
     id: `${id}-line`,
     type: "line",
@@ -44,8 +47,8 @@ function basemap() {
     fill("land", "#f6f5f1"),
     line("counties", "#dfdcd3", 1, 6),
     fill("lakes", WATER),
-    line("rivers", WATER, 1.2),
-    line("states", "#c6c2b6", 1),
+    { ...line("rivers", WATER, 1.2), maxzoom: 10 },
+    { ...line("states", "#c6c2b6", 1), maxzoom: 8 },
     line("countries", "#aaa597", 1.2),
   ];
 }
@@ -58,10 +61,12 @@ const towns = () => ({
     "text-field": ["get", "name"],
     "text-font": FONT,
     "text-size": ["step", ["get", "thousands"], 11, 100, 12.5, 1000, 15],
-    "text-padding": 14,
+    "text-padding": 8,
+    "text-variable-anchor": ["top", "left", "right", "bottom"],
+    "text-radial-offset": 0.7,
     "symbol-sort-key": ["-", ["get", "thousands"]],
   },
-  paint: { "text-color": "#667085", "text-halo-color": "#f6f5f1", "text-halo-width": 1.2 },
+  paint: { "text-color": "#566072", "text-halo-color": "#f6f5f1", "text-halo-width": 1.2 },
 });
 
 // Street tiles cover the outline where they load, and leave it showing where they do not.
@@ -72,56 +77,84 @@ const streets = () => ({
   paint: { "raster-saturation": -0.75, "raster-brightness-min": 0.2 },
 });
 
-function shading(id) {
-  const steps = SHADINGS[id].breaks.flatMap((value, index) => [value, WARM[index + 1]]);
-  const known = ["has", "value"];
-  const smooth = id === "density";
+export function shadingLayer({ layer, hazard, breaks, colours }) {
+  const steps = breaks.flatMap((value, index) => [value, colours[index + 1]]);
+  const graded = ["step", ["get", "value"], colours[0], ...steps];
   return {
-    id,
+    id: "shading",
     type: "fill",
-    ...from(id),
-    layout: { visibility: "none" },
+    source: tiled(layer, hazard),
+    "source-layer": layer,
     paint: {
-      "fill-color": ["case", known, ["step", ["get", "value"], WARM[0], ...steps], UNKNOWN_AREA],
-      "fill-opacity": smooth ? 0.75 : byZoom(10, 0.62, 14, 0.25),
-      "fill-antialias": !smooth,
-      "fill-outline-color": "#ffffff",
+      "fill-color": ["case", ["has", "value"], graded, UNKNOWN_AREA],
+      "fill-opacity": byZoom(10, 0.7, 14, 0.35),
+      "fill-antialias": false,
     },
   };
 }
 
 const places = () => [
-  { id: "places", type: "fill", source: "places", paint: { "fill-color": "#475467", "fill-opacity": 0.04 } },
+  {
+    id: "places",
+    type: "fill",
+    source: "places",
+    paint: { "fill-color": "#475467", "fill-opacity": 0.04 },
+  },
   {
     id: "places-edge",
     type: "line",
     source: "places",
-    paint: { "line-color": "#667085", "line-width": 1, "line-dasharray": [3, 3], "line-opacity": 0.75 },
+    paint: {
+      "line-color": "#667085",
+      "line-width": 1,
+      "line-dasharray": [3, 3],
+      "line-opacity": 0.75,
+    },
   },
   {
     id: "places-label",
     type: "symbol",
     source: "places",
-    layout: { "symbol-placement": "line", "symbol-spacing": 900, "text-field": ["get", "label"], "text-font": FONT, "text-size": 11 },
+    layout: {
+      "symbol-placement": "line",
+      "symbol-spacing": 900,
+      "text-field": ["get", "label"],
+      "text-font": FONT,
+      "text-size": 11,
+    },
     paint: { "text-color": "#475467", "text-halo-color": "#f6f5f1", "text-halo-width": 2 },
   },
 ];
 
 function pins() {
   const hazards = Object.entries(state.setup.hazards).flat();
-  const colour = ["match", ["coalesce", ["get", "hazard"], ""], "", UNKNOWN_COLOUR, ...hazards, UNKNOWN_COLOUR];
+  const colour = [
+    "match",
+    ["coalesce", ["get", "hazard"], ""],
+    "",
+    UNKNOWN_COLOUR,
+    ...hazards,
+    UNKNOWN_COLOUR,
+  ];
   const many = [">", ["coalesce", ["get", "count"], 1], 1];
   const severe = ["==", ["get", "severity"], "severe"];
   const radius = (extra) =>
     byZoom(
-      ...[[6, 3], [10, 4.5], [15, 7]].flatMap(([zoom, size]) => [
+      ...[
+        [6, 3],
+        [10, 4.5],
+        [15, 7],
+      ].flatMap(([zoom, size]) => [
         zoom,
         ["+", extra, ["case", many, 11, severe, size * 1.45, size]],
       ]),
     );
   const pin = (id, filter, paint) => ({ id, type: "circle", ...from("reports"), filter, paint });
   return [
-    pin("help", ["==", ["get", "needs_help"], true], { "circle-radius": radius(3.5), "circle-color": HELP }),
+    pin("help", ["==", ["get", "needs_help"], true], {
+      "circle-radius": radius(3.5),
+      "circle-color": HELP,
+    }),
     {
       ...pin("reports", true, {
         "circle-radius": radius(0),
@@ -131,7 +164,10 @@ function pins() {
       }),
       layout: { "circle-sort-key": ["case", ["==", ["get", "needs_help"], true], 2, severe, 1, 0] },
     },
-    pin("confirmed", ["==", ["get", "review"], "confirmed"], { "circle-radius": byZoom(6, 1.2, 15, 2.8), "circle-color": "#fff" }),
+    pin("confirmed", ["==", ["get", "review"], "confirmed"], {
+      "circle-radius": byZoom(6, 1.2, 15, 2.8),
+      "circle-color": "#fff",
+    }),
     {
       id: "crowds",
       type: "symbol",
@@ -152,7 +188,11 @@ const incidents = () => ({
   id: "incidents",
   type: "symbol",
   ...from("incidents"),
-  filter: ["any", ["<=", ["get", "rank"], 10], ["all", [">=", ["zoom"], 11], [">", ["get", "witnesses"], 1]]],
+  filter: [
+    "any",
+    ["<=", ["get", "rank"], 10],
+    ["all", [">=", ["zoom"], 11], [">", ["get", "witnesses"], 1]],
+  ],
   layout: {
     "icon-image": "badge",
     "icon-text-fit": "width",
@@ -167,14 +207,30 @@ const incidents = () => ({
 });
 
 const selection = () => [
-  { id: "radius", type: "fill", source: "selected", filter: ["==", "$type", "Polygon"], paint: { "fill-color": INK, "fill-opacity": 0.07 } },
-  { id: "radius-edge", type: "line", source: "selected", paint: { "line-color": INK, "line-width": 1.5 } },
+  {
+    id: "radius",
+    type: "fill",
+    source: "selected",
+    filter: ["==", "$type", "Polygon"],
+    paint: { "fill-color": INK, "fill-opacity": 0.07 },
+  },
+  {
+    id: "radius-edge",
+    type: "line",
+    source: "selected",
+    paint: { "line-color": INK, "line-width": 1.5 },
+  },
   {
     id: "selected",
     type: "circle",
     source: "selected",
     filter: ["==", "$type", "Point"],
-    paint: { "circle-radius": byZoom(6, 10, 15, 16), "circle-opacity": 0, "circle-stroke-color": INK, "circle-stroke-width": 2.5 },
+    paint: {
+      "circle-radius": byZoom(6, 10, 15, 16),
+      "circle-opacity": 0,
+      "circle-stroke-color": INK,
+      "circle-stroke-width": 2.5,
+    },
   },
 ];
 
@@ -187,20 +243,27 @@ export function mapStyle() {
       maxzoom: 4,
       attribution: "Natural Earth, US Census, GeoNames (CC BY)",
     },
+    reports: tiled("reports"),
+    incidents: tiled("incidents"),
     places: { type: "geojson", data: NOTHING },
     selected: { type: "geojson", data: NOTHING },
   };
-  for (const layer of TILED) sources[layer] = { type: "vector", tiles: [tileAddress(layer)], maxzoom: 16 };
   if (street_tiles) {
-    const attribution = '© <a href="https://www.openstreetmap.org/copyright">OpenStreetMap</a> contributors';
-    sources.streets = { type: "raster", tiles: [street_tiles], tileSize: 256, maxzoom: 19, attribution };
+    const attribution =
+      '© <a href="https://www.openstreetmap.org/copyright">OpenStreetMap</a> contributors';
+    sources.streets = {
+      type: "raster",
+      tiles: [street_tiles],
+      tileSize: 256,
+      maxzoom: 19,
+      attribution,
+    };
   }
   const layers = [
     ...basemap(),
-    towns(),
     ...(street_tiles ? [streets()] : []),
-    ...Object.keys(SHADINGS).map(shading),
     ...places(),
+    towns(),
     ...pins(),
     ...selection(),
     incidents(),

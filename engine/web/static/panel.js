@@ -15,16 +15,24 @@ const command = (name, detail) => () => announce(name, detail);
 const key = (name) => make("kbd", {}, name);
 
 function highlighted({ text, findings }) {
-  const words = findings.flatMap(({ evidence }) => evidence.words ?? []).filter((word) => typeof word === "string" && word);
+  const words = findings
+    .flatMap(({ evidence }) => evidence.words ?? [])
+    .filter((word) => typeof word === "string" && word);
   if (!words.length) return text;
-  const escaped = words.sort((a, b) => b.length - a.length).map((word) => word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"));
+  const escaped = words
+    .sort((a, b) => b.length - a.length)
+    .map((word) => word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"));
   const pattern = new RegExp(`(?<![\\p{L}\\p{N}])(${escaped.join("|")})(?![\\p{L}\\p{N}])`, "iu");
   return text.split(pattern).map((part, index) => (index % 2 ? make("mark", {}, part) : part));
 }
 
 function figure(photo, findings) {
   if (!photo.id || photo.evicted) {
-    const why = photo.evicted ? "was dropped to save space" : photo.error ? "could not be fetched" : "is not fetched yet";
+    const why = photo.evicted
+      ? "was dropped to save space"
+      : photo.error
+        ? "could not be fetched"
+        : "is not fetched yet";
     return make("p.missing", {}, `A photo ${why}.`);
   }
   const mapped = findings.find((finding) => finding.photo_id === photo.id && finding.has_overlay);
@@ -37,7 +45,11 @@ function figure(photo, findings) {
   return make(
     "figure",
     {},
-    make("a", { href: `api/photos/${photo.id}.jpg?side=2048`, target: "_blank" }, make("img", { src, alt: "The post's photo" })),
+    make(
+      "a",
+      { href: `api/photos/${photo.id}.jpg?side=2048`, target: "_blank" },
+      make("img", { src, alt: "The post's photo" }),
+    ),
     mapped && toggle(["Damage overlay", key("O")], overlaid, switchOverlay),
     make("figcaption.note", {}, history),
   );
@@ -45,10 +57,24 @@ function figure(photo, findings) {
 
 function evidence(finding) {
   const { analyzer, version, weights_hash, probability, dav, severity } = finding;
-  const claim = severity === "none" ? "no damage" : joined(severity, finding.hazard, finding.damage_type && spaced(finding.damage_type));
-  const details = Object.entries({ version, weights: weights_hash?.slice(0, 12), score: probability, ...finding.evidence })
+  const claim =
+    severity === "none"
+      ? "no damage"
+      : joined(severity, finding.hazard, finding.damage_type && spaced(finding.damage_type));
+  const details = Object.entries({
+    version,
+    weights: weights_hash?.slice(0, 12),
+    score: probability,
+    ...finding.evidence,
+  })
     .filter(([, value]) => value != null)
-    .map(([name, value]) => make("p.note", {}, `${spaced(name)}: ${typeof value === "string" ? value : JSON.stringify(value)}`));
+    .map(([name, value]) =>
+      make(
+        "p.note",
+        {},
+        `${spaced(name)}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
+      ),
+    );
   return make(
     "details.finding",
     {},
@@ -56,8 +82,19 @@ function evidence(finding) {
       "summary",
       {},
       make("b", {}, analyzer),
-      make("span", {}, joined(claim || "damage", dav != null && `DAV ${dav.toPrecision(2)}`, !finding.decides && "evidence only")),
-      probability != null && [make("meter", { value: probability }), make("output", {}, percent(probability))],
+      make(
+        "span",
+        {},
+        joined(
+          claim || "damage",
+          dav != null && `DAV ${dav.toPrecision(2)}`,
+          !finding.decides && "evidence only",
+        ),
+      ),
+      probability != null && [
+        make("meter", { value: probability }),
+        make("output", {}, percent(probability)),
+      ],
     ),
     details,
   );
@@ -67,73 +104,123 @@ function location(post) {
   if (post.longitude == null) return make("p", {}, "Unlocated, so it is not on the map.");
   const radius = `within ${distance(post.location_radius_m ?? 0)}`;
   const coordinates = `${post.latitude.toFixed(5)}, ${post.longitude.toFixed(5)}`;
-  const place = isPin(post) ? (post.place_name ?? coordinates) : `Somewhere in ${post.place_name ?? "this area"}`;
+  const place = isPin(post)
+    ? (post.place_name ?? coordinates)
+    : `Somewhere in ${post.place_name ?? "this area"}`;
   return [
     make("p", {}, `${place}, ${radius}`),
-    make("p.note", {}, joined(label(post.location_precision), `from ${spaced(post.location_method)}`, isPin(post) && post.place_name && coordinates)),
+    make(
+      "p.note",
+      {},
+      joined(
+        label(post.location_precision),
+        `from ${spaced(post.location_method)}`,
+        isPin(post) && post.place_name && coordinates,
+      ),
+    ),
   ];
 }
 
 function choices(name, shortcut, field, options, chosen) {
-  const chip = (option) => toggle(label(option), option === chosen, command("change", { [field]: option === chosen ? null : option }));
-  return make("div.choices", { role: "group", ariaLabel: name }, make("span", {}, name, key(shortcut)), make("div", {}, options.map(chip)));
+  const chip = (option) =>
+    toggle(
+      label(option),
+      option === chosen,
+      command("change", { [field]: option === chosen ? null : option }),
+    );
+  return make(
+    "div.choices",
+    { role: "group", ariaLabel: name },
+    make("span", {}, name, key(shortcut)),
+    make("div", {}, options.map(chip)),
+  );
 }
 
 function corrections({ review }) {
-  const saveNote = ({ target }) => announce("change", { note: target.value || null });
   return [
     choices("Hazard", "H", "hazard", state.setup.event_hazards, review.hazard),
     choices("Severity", "S", "severity", SEVERITIES, review.severity),
     choices("FEMA grade", "1–4", "fema_grade", GRADES, review.fema_grade),
-    make("input", { id: "note", value: review.note ?? "", placeholder: "Add a note", ariaLabel: "Note", maxLength: 2000, onchange: saveNote }),
   ];
 }
 
 function verdicts({ review, longitude }) {
   const verdict = (value, text, shortcut) =>
-    make(`button.${value}`, { ariaPressed: String(review.verdict === value), onclick: command("verdict", value) }, text, key(shortcut));
-  return make(
-    "footer",
-    {},
+    make(
+      `button.${value}`,
+      { ariaPressed: String(review.verdict === value), onclick: command("verdict", value) },
+      text,
+      key(shortcut),
+    );
+  return [
     verdict("confirmed", "Confirm", "C"),
     verdict("rejected", "Reject", "X"),
     make("button", { onclick: command("move") }, longitude == null ? "Place" : "Move", key("M")),
-  );
+  ];
 }
 
 function draw(post) {
-  const link = /^https?:\/\//i.test(post.url) && make("a", { href: post.url, target: "_blank", rel: "noopener noreferrer" }, "Open the post ↗");
+  const link =
+    /^https?:\/\//i.test(post.url) &&
+    make("a", { href: post.url, target: "_blank", rel: "noopener noreferrer" }, "Open the post ↗");
   const reviewed = Object.values(post.review).some(Boolean);
   const section = (name, ...children) => make("section", {}, make("h4", {}, name), children);
   refill(
-    find("#post"),
-    make("h2", {}, title(post), make("button.close", { ariaLabel: "Close", onclick: () => showPost(null) }, "✕")),
+    find("#post h2"),
+    title(post),
+    make("button.close", { ariaLabel: "Close", onclick: () => showPost(null) }, "✕"),
+  );
+  refill(find("#post footer"), verdicts(post));
+  refill(
+    find("#post .body"),
+    post.photos.map((photo) => figure(photo, post.findings)),
+    make("blockquote", { dir: "auto" }, highlighted(post)),
     make(
-      "div.body",
+      "p.note.source",
       {},
-      post.photos.map((photo) => figure(photo, post.findings)),
-      make("blockquote", { dir: "auto" }, highlighted(post)),
-      make("p.note.source", {}, make("span", {}, joined(post.created_at && fullTime(post.created_at), post.source_id.slice(0, 24))), link),
-      make("p.tags", {}, verdictTag(post.review.verdict), flagTags(post), split(post.damage_types).map((name) => tag(label(name)))),
-      post.failures.map((failure) => make("p.missing", {}, failure)),
-      section("Location", location(post)),
-      post.findings.length > 0 && section("Evidence", post.findings.map(evidence)),
-      section(["Correct", reviewed && make("button.link", { onclick: command("clear") }, "Clear review")], corrections(post)),
+      make(
+        "span",
+        {},
+        joined(post.created_at && fullTime(post.created_at), post.source_id.slice(0, 24)),
+      ),
+      link,
     ),
-    verdicts(post),
+    make(
+      "p.tags",
+      {},
+      verdictTag(post.review.verdict),
+      flagTags(post),
+      split(post.damage_types).map((name) => tag(label(name))),
+    ),
+    post.failures.map((failure) => make("p.missing", {}, failure)),
+    section("Location", location(post)),
+    post.findings.length > 0 && section("Evidence", post.findings.map(evidence)),
+    section(
+      ["Correct", reviewed && make("button.link", { onclick: command("clear") }, "Clear review")],
+      corrections(post),
+    ),
   );
 }
 
+/** The field keeps the keyboard throughout, or the rest of a note would be read as commands. */
+function showNote(post, isSamePost) {
+  const note = find("#note");
+  const isTyping = document.activeElement === note;
+  if (isTyping && isSamePost) return;
+  // Leaving the field saves it, to the post that it was written for.
+  note.blur();
+  note.value = post?.review.note ?? "";
+  if (isTyping) note.focus();
+}
+
 export function showPost(post) {
-  // Leaving the note's field saves it, to the post that it was written for.
-  find("#note")?.blur();
-  const scrolled = post?.id === state.post?.id ? find("#post .body")?.scrollTop : 0;
+  const isSamePost = post?.id === state.post?.id;
+  const scrolled = isSamePost ? find("#post .body").scrollTop : 0;
+  showNote(post, isSamePost);
   state.post = post;
   find("#post").hidden = !post;
-  if (post) {
-    draw(post);
-    find("#post .body").scrollTop = scrolled;
-  }
+  if (post) draw(post);
+  find("#post .body").scrollTop = scrolled;
   announce("post", post);
 }
 

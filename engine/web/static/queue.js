@@ -22,7 +22,11 @@ function drawRow(row) {
     { onclick: () => openPost(row.id), ariaCurrent: String(row.id === state.post?.id) },
     make("h3", {}, title(row), verdictTag(row.review) || flagTags(row)[0]),
     make("p.words", { dir: "auto" }, row.text),
-    make("p.note", {}, joined(row.created_at && time(row.created_at), where(row), row.has_photo && "Photo")),
+    make(
+      "p.note",
+      {},
+      joined(row.created_at && time(row.created_at), where(row), row.has_photo && "Photo"),
+    ),
   );
 }
 
@@ -76,7 +80,15 @@ function follow(post) {
   const row = rows.find(({ id }) => id === post?.id);
   if (row) {
     const { status, hazard, severity, flags, place_name, location_precision } = post;
-    Object.assign(row, { status, hazard, severity, flags, place_name, location_precision, review: post.review.verdict });
+    Object.assign(row, {
+      status,
+      hazard,
+      severity,
+      flags,
+      place_name,
+      location_precision,
+      review: post.review.verdict,
+    });
   }
   draw();
   find('#rows [aria-current="true"]')?.scrollIntoView({ block: "nearest" });
@@ -87,7 +99,11 @@ export function startQueue() {
     show(target.value, scope);
     target.blur();
   };
-  find("#scope").onclick = () => show("unreviewed", null);
+  find("#scope").onclick = () => {
+    const wasIncident = scope.parameters.incident;
+    show("unreviewed", null);
+    if (wasIncident) announce("tab", "incidents");
+  };
   on("queue", (queue) => show(queue, null));
   on("scope", async (newScope) => {
     await show("all", newScope);

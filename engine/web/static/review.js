@@ -8,7 +8,14 @@ import { isInQueue, step } from "./queue.js";
 import { announce, on, state } from "./state.js";
 import { label } from "./words.js";
 
-const NO_REVIEW = { verdict: null, hazard: null, severity: null, fema_grade: null, pin: null, note: null };
+const NO_REVIEW = {
+  verdict: null,
+  hazard: null,
+  severity: null,
+  fema_grade: null,
+  pin: null,
+  note: null,
+};
 const undoable = [];
 let saving = Promise.resolve();
 
@@ -31,9 +38,15 @@ function change(changes, { advance = false } = {}) {
     const post = await saveReview(shown.id, changes);
     if (JSON.stringify(before) !== JSON.stringify(post.review)) undoable.push([shown.id, before]);
     announce("reviewed");
-    toast(changes.verdict ? label(changes.verdict) : "Saved", { action: make("button", { onclick: undo }, "Undo") });
+    toast(changes.verdict ? label(changes.verdict) : "Saved", {
+      action: make("button", { onclick: undo }, "Undo"),
+    });
     if (!isShown()) return;
-    showPost(post);
+    // Redrawing for a note would swallow the click that ended it.
+    if (Object.keys(changes).join() === "note") {
+      state.post = post;
+      if (document.activeElement !== find("#note")) find("#note").value = post.review.note ?? "";
+    } else showPost(post);
     if (advance && isInQueue() && !(await step(1))) toast("That was the last in this queue.");
   });
 }
@@ -53,7 +66,8 @@ function undo() {
 }
 
 function cycle(field, options) {
-  if (state.post) change({ [field]: options[(options.indexOf(state.post[field]) + 1) % options.length] });
+  if (state.post)
+    change({ [field]: options[(options.indexOf(state.post[field]) + 1) % options.length] });
 }
 
 let placingId = null;
@@ -79,7 +93,9 @@ function placeAsTyped(submit) {
   submit.preventDefault();
   const typed = submit.target.coordinates.value.trim();
   if (!typed) return place(map.getCenter().wrap());
-  const [, lat, lng] = (typed.match(/^(-?\d+(?:\.\d+)?)(?:\s*,\s*|\s+)(-?\d+(?:\.\d+)?)$/) ?? []).map(Number);
+  const [, lat, lng] = (
+    typed.match(/^(-?\d+(?:\.\d+)?)(?:\s*,\s*|\s+)(-?\d+(?:\.\d+)?)$/) ?? []
+  ).map(Number);
   if (!(Math.abs(lat) <= 90 && Math.abs(lng) <= 180)) {
     return toast("Type latitude, then longitude, in degrees: 29.76, -95.37", { error: true });
   }
@@ -97,7 +113,11 @@ const KEYS = [
   [["x"], "Reject, and go on", () => decide("rejected")],
   [["h"], "Change the hazard", () => cycle("hazard", state.setup.event_hazards)],
   [["s"], "Change the severity", () => cycle("severity", SEVERITIES)],
-  [["1", "2", "3", "4"], `FEMA grade: ${GRADES.join(", ")}`, (key) => change({ fema_grade: GRADES[key - 1] })],
+  [
+    ["1", "2", "3", "4"],
+    `FEMA grade: ${GRADES.join(", ")}`,
+    (key) => change({ fema_grade: GRADES[key - 1] }),
+  ],
   [["m"], "Move the pin, or place the post", move],
   [["n"], "Write a note", () => state.post && find("#note").focus()],
   [["o"], "Show or hide the damage overlay", switchOverlay],
@@ -133,12 +153,20 @@ export function startReview() {
   on("place", place);
   on("post", (post) => isPlacing() && post?.id !== placingId && setPlacing(false));
   addEventListener("keydown", press);
+  find("#note").onchange = ({ target }) => change({ note: target.value || null });
   find("#placing").onsubmit = placeAsTyped;
   find("#cancel-placing").onclick = () => setPlacing(false);
   find("#show-keys").onclick = showKeys;
   find("#keys button").onclick = () => find("#keys").close();
   fill(
     find("#keys dl"),
-    KEYS.map(([keys, meaning]) => [make("dt", {}, keys.map((key) => make("kbd", {}, label(key)))), make("dd", {}, meaning)]),
+    KEYS.map(([keys, meaning]) => [
+      make(
+        "dt",
+        {},
+        keys.map((key) => make("kbd", {}, label(key))),
+      ),
+      make("dd", {}, meaning),
+    ]),
   );
 }

@@ -12,7 +12,12 @@ let timer;
 
 function drawCounts(status) {
   const figure = (value, name, queue, kind = "plain") =>
-    make(`button.figure.${kind}`, { onclick: () => announce("queue", queue) }, make("b", {}, number(value)), name);
+    make(
+      `button.figure.${kind}`,
+      { onclick: () => announce("queue", queue) },
+      make("b", {}, number(value)),
+      name,
+    );
   refill(
     find("#counts"),
     figure(status.reports, "reports", "all"),
@@ -28,10 +33,24 @@ function drawFreshness(status) {
   fill(
     find("#freshness"),
     item("wide-only", count(status.posts, "post")),
-    item(status.pending ? "warning" : "plain", `${number(status.pending)} pending`, "Not analyzed yet"),
-    status.failed > 0 && make("button.warning", { onclick: () => announce("queue", "failed") }, `${number(status.failed)} failed`),
+    item(
+      status.pending ? "warning" : "plain",
+      `${number(status.pending)} pending`,
+      "Not analyzed yet",
+    ),
+    status.failed > 0 &&
+      make(
+        "button.warning",
+        { onclick: () => announce("queue", "failed") },
+        `${number(status.failed)} failed`,
+      ),
     status.layers_error && item("warning", "Layers are out of date", status.layers_error),
-    status.newest_post_at && item("wide-only", `Newest post ${fullTime(status.newest_post_at)}`, ago(status.newest_post_at)),
+    status.newest_post_at &&
+      item(
+        "wide-only",
+        `Newest post ${fullTime(status.newest_post_at)}`,
+        ago(status.newest_post_at),
+      ),
     moment("live", "Updated", status.updated_at),
   );
 }

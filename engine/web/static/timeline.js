@@ -6,7 +6,7 @@ import { on, setFilters, state } from "./state.js";
 import { count, day, joined, time } from "./words.js";
 
 const LABEL_WIDTH_PX = 52;
-let data = { bars: [] };
+let data = null;
 let anchor = 0;
 
 function isChosen(bar) {
@@ -23,7 +23,8 @@ function startDrag(down) {
   const chart = down.currentTarget;
   const { left, width } = chart.getBoundingClientRect();
   const last = data.bars.length - 1;
-  const indexAt = ({ clientX }) => Math.max(0, Math.min(last, Math.floor(((clientX - left) / width) * (last + 1))));
+  const indexAt = ({ clientX }) =>
+    Math.max(0, Math.min(last, Math.floor(((clientX - left) / width) * (last + 1))));
   if (!down.shiftKey) anchor = indexAt(down);
   chart.setPointerCapture(down.pointerId);
   chart.onpointermove = (move) =>
@@ -35,9 +36,11 @@ function startDrag(down) {
 }
 
 function drawBar(bar, index, tallest) {
-  const part = (kind, value) => make(`i.${kind}`, { style: { height: `${(value / tallest) * 100}%` } });
+  const part = (kind, value) =>
+    make(`i.${kind}`, { style: { height: `${(value / tallest) * 100}%` } });
   const description = `${time(bar.since)}: ${count(bar.reports, "report")}, ${bar.severe} severe`;
-  const pressByKey = ({ detail, shiftKey }) => detail || choose((anchor = shiftKey ? anchor : index), index);
+  const pressByKey = ({ detail, shiftKey }) =>
+    detail || choose((anchor = shiftKey ? anchor : index), index);
   return make(
     isChosen(bar) ? "button" : "button.outside",
     { title: description, ariaLabel: description, onclick: pressByKey },
@@ -49,13 +52,20 @@ function drawBar(bar, index, tallest) {
 
 function axis(bars) {
   const barsPerLabel = (LABEL_WIDTH_PX * bars.length) / find("#timeline").clientWidth;
-  const starts = [...bars.keys()].filter((index) => !index || day(bars[index].since) !== day(bars[index - 1].since));
+  const starts = [...bars.keys()].filter(
+    (index) => !index || day(bars[index].since) !== day(bars[index - 1].since),
+  );
   let next = bars.length + 0.2 * barsPerLabel;
-  const fitting = starts.reverse().filter((index) => next - index >= barsPerLabel && ((next = index), true));
-  return fitting.map((index) => make("span", { style: { left: `${(index / bars.length) * 100}%` } }, day(bars[index].since)));
+  const fitting = starts
+    .reverse()
+    .filter((index) => next - index >= barsPerLabel && ((next = index), true));
+  return fitting.map((index) =>
+    make("span", { style: { left: `${(index / bars.length) * 100}%` } }, day(bars[index].since)),
+  );
 }
 
 function draw() {
+  if (!data) return;
   const { bars, hours_per_bar: hours, left_out } = data;
   find("#timeline").hidden = !bars.length;
   if (!bars.length) return;
@@ -63,9 +73,14 @@ function draw() {
   const total = bars.filter(isChosen).reduce((sum, bar) => sum + bar.reports, 0);
   const tallest = Math.max(...bars.map((bar) => bar.all));
   const step = hours < 24 ? `${hours}-hour` : `${hours / 24}-day`;
-  const about = since && until
-    ? `${time(since)} to ${time(until)}`
-    : joined(`${step} bars`, state.setup.timezone, left_out && `${left_out} undated or far outside`);
+  const about =
+    since && until
+      ? `${time(since)} to ${time(until)}`
+      : joined(
+          `${step} bars`,
+          state.setup.timezone,
+          left_out && `${left_out} undated or far outside`,
+        );
   refill(
     find("#timeline"),
     make(
@@ -73,15 +88,27 @@ function draw() {
       {},
       make("b", {}, count(total, "report")),
       make("span", {}, about),
-      make("button.link", { disabled: !since, onclick: () => setFilters({ since: [], until: [] }) }, since ? "Show all" : "Drag to filter"),
+      make(
+        "button.link",
+        { disabled: !since, onclick: () => setFilters({ since: [], until: [] }) },
+        since ? "Show all" : "Drag to filter",
+      ),
     ),
-    make("div.bars", { onpointerdown: startDrag }, bars.map((bar, index) => drawBar(bar, index, tallest))),
+    make(
+      "div.bars",
+      { onpointerdown: startDrag },
+      bars.map((bar, index) => drawBar(bar, index, tallest)),
+    ),
     make("div.axis", {}, axis(bars)),
   );
 }
 
 const load = latest(
-  () => get("timeline", [...state.filters].filter(([name]) => !["since", "until"].includes(name))),
+  () =>
+    get(
+      "timeline",
+      [...state.filters].filter(([name]) => !["since", "until"].includes(name)),
+    ),
   (loaded) => {
     data = loaded;
     draw();

@@ -12,7 +12,9 @@ export const split = (list) => (list ? list.split(",") : []);
 export const joined = (...parts) => parts.filter(Boolean).join(" · ");
 
 export const distance = (metres) =>
-  metres < 1000 ? `${Math.round(metres)} m` : `${number(Number((metres / 1000).toPrecision(2)))} km`;
+  metres < 1000
+    ? `${Math.round(metres)} m`
+    : `${number(Number((metres / 1000).toPrecision(2)))} km`;
 
 const inZone = (moment, options) =>
   new Date(moment).toLocaleString("en-GB", { timeZone: state.setup.timezone, ...options });

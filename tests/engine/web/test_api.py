@@ -1,0 +1,137 @@
+from io import BytesIO
+
+import numpy as np
+import pytest
+from fastapi.testclient import TestClient
+from PIL import Image
+
+from damagemap.engine import create_app
+from damagemap.models import Post
+
+
+@pytest.fixture
+def listed(ask, ids):
+    names = {id: name for name, id in ids.items()}
+    return lambda **parameters: [names[row["id"]] for row in ask("posts", **parameters)]
+
+
+def test_status_accounts_for_every_post(storm, ask):
+    storm.store("storm", [Post(source="late", source_id="1", text="flooded")])
+    expected = {"posts": 10, "pending": 1, "failed": 1, "reports": 7, "needs_help": 1, "severe": 2}
+    expected |= {"pinned": 5, "coarse": 1, "unlocated": 1, "unreviewed": 7, "rejected": 0}
+    status = ask("status")
+    assert {name: status[name] for name in expected} == expected
+    assert status["newest_post_at"] == "2017-08-29T17:00:00Z"
+
+
+def test_queues_put_calls_for_help_first_and_page_without_gaps(ask, listed):
+    assert listed(queue="unreviewed")[:4] == ["help", "copy", "photo", "tree"]
+    last = ask("posts", limit=5)[-1]
+    rest = listed(after_urgency=last["urgency"], after_id=last["id"])
+    assert listed(limit=5) + rest == listed()
+    assert listed(queue="needs_help") == ["help"]
+    assert listed(queue="unlocated") == ["nowhere"]
+    assert listed(queue="unpinned") == ["nowhere", "town"]
+    assert listed(queue="failed", hazard="wind") == ["broken"]
+
+
+def test_filters(listed):
+    assert listed(hazard="wind") == listed(damage_type="tree") == ["tree"]
+    assert listed(severity=["severe", "minor"]) == ["copy", "photo", "tree"]
+    assert listed(flag="needs_help", severity="unknown") == ["help"]
+    assert listed(since="2017-08-27T03:10-05:00", until="2017-08-27T04:10-05:00") == ["help"]
+    assert listed(hazard="wind' OR true --") == listed(review="confirmed") == []
+
+
+def test_incidents_and_coarse_places_lead_to_their_reports(ask, listed):
+    assert listed(incident=ask("incidents")[0]["id"]) == ["help", "photo"]
+    [place] = ask("places")
+    assert (place.pop("place_name"), place.pop("reports"), place["radius_m"]) == (
+        "Toytown",
+        1,
+        5000,
+    )
+    assert listed(**place) == ["town"]
+    assert ask("places", hazard="wind") == []
+
+
+def test_timeline_is_in_the_events_zone_and_sets_strays_aside(storm, ask):
+    storm.sql("UPDATE damagemap.damage_reports SET created_at = NULL WHERE source_id = 'town'")
+    timeline = ask("timeline", hazard="wind")
+    assert (timeline["hours_per_bar"], timeline["left_out"]) == (3, 1)
+    first = {"since": "2017-08-26T05:00:00Z", "until": "2017-08-26T08:00:00Z"}
+    assert timeline["bars"][0] == first | {"all": 1, "reports": 1, "severe": 0}
+    assert [sum(bar[key] for bar in timeline["bars"]) for key in ("all", "reports")] == [6, 1]
+
+    storm.sql("UPDATE damagemap.damage_reports SET created_at = '2009-01-01' WHERE hazard = 'wind'")
+    assert ask("timeline")["left_out"] == 2
+
+
+def test_a_post_comes_with_its_evidence_and_its_photos_history(client, ask, ids, stored_storm):
+    post = ask(f"posts/{ids['copy']}")
+    [photo], [finding] = post["photos"], post["findings"]
+    assert (photo["copies"], photo["first_seen_at"]) == (2, "2017-08-27T09:10:00Z")
+    assert (finding["analyzer"], finding["probability"], finding["decides"]) == ("blue", 0.9, True)
+    assert str(stored_storm.home.parent) not in str(post)
+    assert "no such file" in ask(f"posts/{ids['broken']}")["failures"][0]
+
+    plain, tinted = (
+        client.get(f"/api/photos/{photo['id']}.jpg", params=more).content
+        for more in ({}, {"overlay": finding["id"]})
+    )
+    assert b"Jane" not in plain
+    change = np.abs(
+        np.subtract(*(np.array(Image.open(BytesIO(each)), int) for each in (plain, tinted)))
+    )
+    assert change[:, :60].mean() < 2 < 40 < change[:, -60:].mean()
+
+
+def test_without_a_box_the_first_view_spans_the_antimeridian(storm, ask):
+    storm.sql("UPDATE damagemap.events SET box = NULL")
+    storm.sql("""UPDATE damagemap.damage_reports
+                 SET geom = ST_Point(CASE hazard WHEN 'wind' THEN -179 ELSE 178 END, -17, 4326)""")
+    assert ask("setup")["bounds"] == [178, -17, 181, -17]
+
+
+def test_a_verdict_reaches_the_layers_by_the_time_the_server_stops(storm, ids):
+    def counted():
+        return storm.sql("SELECT sum(reports) FROM damagemap.incidents WHERE hazard = 'wind'")[0][0]
+
+    assert counted() == 1
+    with TestClient(create_app(storm), "http://localhost") as client:
+        reply = client.patch(f"/api/posts/{ids['tree']}/review", json={"verdict": "rejected"})
+        assert reply.json()["status"] == "no_damage"
+    assert counted() is None
+
+
+def test_a_failing_aggregator_is_reported(storm, ask, wait_until):
+    storm.registry.aggregators["incidents"].sql = "SELECT nonsense"
+    wait_until(lambda: "incidents failed" in (ask("status")["layers_error"] or ""))
+
+
+def test_an_empty_database_has_no_event(engine):
+    with TestClient(create_app(engine), "http://localhost") as client:
+        assert client.get("/api/setup").json()["event"] is None
+        engine.save_event("new")
+        assert client.get("/api/setup").json()["bounds"] is None
+        assert client.get("/api/timeline?event=new").json()["bars"] == []
+        assert client.get("/api/tiles/damage_cells/0/0/0.mvt?event=new").content == b""
+
+
+def test_bad_requests_get_one_sentence(client, ids):
+    review = f"/api/posts/{ids['tree']}/review"
+    replies = [
+        (client.get("/api/setup?event=calm"), 404, "calm"),
+        (client.get("/api/posts/99999"), 404, "no post 99999"),
+        (client.get("/api/posts/99999999999"), 422, "post_id"),
+        (client.get("/api/posts?event=storm&since=yesterday"), 422, "since"),
+        (client.get("/api/photos/99999.jpg"), 404, "not stored"),
+        (client.get("/api/tiles/secrets/0/0/0.mvt?event=storm"), 404, "no layer"),
+        (client.get("/api/tiles/reports/1/2/0.mvt?event=storm"), 404, "no tile"),
+        (client.patch(review, json={"hazard": "meteor"}), 422, "choose from"),
+        (client.patch(review, json={"pin": {"longitude": 29, "latitude": -95}}), 422, "latitude"),
+        (client.patch("/api/posts/99999/review", json={}), 404, "no post"),
+    ]
+    for reply, status, words in replies:
+        assert (reply.status_code, words in reply.json()["detail"]) == (status, True), reply.text
+    assert client.patch(review, json={"note": "x" * 100_000}).status_code == 413
