@@ -14,7 +14,7 @@ from damagemap.models.tables import events, layer_states
 from .contracts.aggregators import Aggregator
 from .database.writing import lock
 from .errors import PluginError
-from .gis.layers import create_layers, failure, may_refresh
+from .gis.layers import LayerError, create_layers, may_refresh
 from .gis.refreshing import refresh
 
 # A new post is noted up to four times on its way through the pipeline.
@@ -68,7 +68,7 @@ def _refresh_all(
     states = select(layer_states.c.layer, layer_states.c.fingerprint).where(of_event)
     known = dict(connection.execute(states).all())
     changes = _take_changes(connection, event_id)
-    failures = {}
+    failures: dict[str, PluginError] = {}
     for aggregator in aggregators:
         try:
             fingerprint = _fingerprint(aggregator, event)
@@ -80,7 +80,7 @@ def _refresh_all(
         except Exception as error:
             if getattr(error, "connection_invalidated", False):
                 raise
-            failures[aggregator.name] = failure(aggregator, error)
+            failures[aggregator.name] = LayerError(aggregator.name, error)
     if changes:
         # A layer that has missed these changes must start afresh.
         current = [each.name for each in aggregators if each.name not in failures]

@@ -91,7 +91,7 @@ def _name_field(path: Path, features: list[GisFeature], wanted: str | None) -> s
         if not fields:
             return None
     raise DamagemapError(
-        f"{path}: say with --field which of these names the areas: {', '.join(fields)}. "
+        f"{path}: say with --name-field which of these names the areas: {', '.join(fields)}. "
         "Polygons with the same name become one area."
     )
 

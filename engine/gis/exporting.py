@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,7 +19,7 @@ from ..contracts.aggregators import Aggregator
 from ..errors import DamagemapError
 from .layers import existing_layers
 from .project import write_project
-from .selection import Filters, Selection
+from .selection import REPORTS, RESULTS, Filters, Selection
 from .vectors import write_csv, write_features
 
 if TYPE_CHECKING:
@@ -35,7 +35,6 @@ FORMATS = {
     ".tiff": "GTiff",
     ".qgs": "QGIS",
 }
-REPORTS, RESULTS = "damage_reports", "post_results"
 SEVERITIES = ("severe", "minor", "none", "unknown")
 
 
@@ -66,10 +65,12 @@ def export(
         raise DamagemapError("A project shows the live database, so it takes only --event.")
     if driver == "GTiff" and len(names) > 1:
         raise DamagemapError(f"A raster shows one event: choose --event from {', '.join(names)}.")
-    if driver == "QGIS" or driver == "GTiff" or set(layers) - {REPORTS, RESULTS}:
+    if driver == "GPKG" and path.exists():
+        _refuse_to_lose_layers(path, [REPORTS, RESULTS, *engine.registry.aggregators])
+    faults = []
+    if driver in ("QGIS", "GTiff") or set(layers) - {REPORTS, RESULTS}:
         # Takes in reviews that were made in a GIS.
-        for name in names:
-            engine.aggregate(engine.event(name))
+        faults = [fault for name in names for fault in engine.aggregate(name)]
     # All layers show the same moment.
     snapshot = engine.database.execution_options(isolation_level="REPEATABLE READ")
     with snapshot.begin() as connection, _replacing(path) as draft:
@@ -77,10 +78,24 @@ def export(
         aggregators = {n: each for n, each in engine.registry.aggregators.items() if n in existing}
         if driver == "QGIS":
             return dict.fromkeys(write_project(connection, draft, event, aggregators.values()))
+        chosen = _chosen_layers(layers, aggregators, driver)
+        if stale := [each for each in faults if getattr(each, "layer", None) in chosen]:
+            raise stale[0]
         return {
             name: _write(connection, Selection(connection, name, filters), aggregators, draft)
-            for name in _chosen_layers(layers, aggregators, driver)
+            for name in chosen
         }
+
+
+def _refuse_to_lose_layers(path: Path, ours: list[str]) -> None:
+    """People keep their own work in a GeoPackage, often while a GIS has it open."""
+    import pyogrio
+
+    if Path(f"{path}-wal").exists():
+        raise DamagemapError(f"{path} is open in another program: close it, or use a new name.")
+    with suppress(pyogrio.errors.DataSourceError):
+        if theirs := [name for name, _ in pyogrio.list_layers(path) if name not in ours]:
+            raise DamagemapError(f"{path} holds {theirs[0]}, which would be lost: use a new name.")
 
 
 def _check_filters(connection: Connection, filters: Filters) -> list[str]:

@@ -26,6 +26,16 @@ COMMON_COLUMNS = {
 }
 
 
+class LayerError(PluginError):
+    """An aggregator's failure. Its layer keeps the rows that it had."""
+
+    def __init__(self, layer: str, error: Exception) -> None:
+        # Below its first line, a database's message repeats the query or shows rows.
+        cause = str(error.orig).split("\n")[0] if isinstance(error, DBAPIError) else describe(error)
+        super().__init__(f"The aggregator {layer} failed: {cause}")
+        self.layer = layer
+
+
 def create_layers(
     database: sqlalchemy.Engine, aggregators: Iterable[Aggregator]
 ) -> dict[str, PluginError]:
@@ -33,7 +43,7 @@ def create_layers(
 
     Under a role that only reads or reviews, nothing is done.
     """
-    failures = {}
+    failures: dict[str, PluginError] = {}
     with database.begin() as connection:
         if not may_refresh(connection):
             return {}
@@ -45,7 +55,7 @@ def create_layers(
                 _create(connection, aggregator, shapes.get(aggregator.name))
                 made.append(aggregator)
             except Exception as error:
-                failures[aggregator.name] = failure(aggregator, error)
+                failures[aggregator.name] = LayerError(aggregator.name, error)
         publish_styles(connection, made)
     return failures
 
@@ -58,12 +68,6 @@ def existing_layers(connection: Connection) -> dict[str, str]:
     """The shape of each layer whose table exists, by name."""
     exists = text("to_regclass('damagemap.' || quote_ident(name)) IS NOT NULL")
     return dict(connection.execute(select(layers).where(exists)).all())
-
-
-def failure(aggregator: Aggregator, error: Exception) -> PluginError:
-    # Below its first line, a database's message repeats the query or shows rows.
-    cause = str(error.orig).partition("\n")[0] if isinstance(error, DBAPIError) else describe(error)
-    return PluginError(f"The aggregator {aggregator.name} failed: {cause}")
 
 
 def _create(connection: Connection, aggregator: Aggregator, stored_shape: str | None) -> None:

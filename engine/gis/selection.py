@@ -10,6 +10,7 @@ from damagemap.models import Box
 
 from ..errors import DamagemapError
 
+REPORTS, RESULTS = "damage_reports", "post_results"
 # A time without a zone is read in the zone of each row's event.
 MOMENT = """CASE WHEN :{name}_has_zone THEN CAST(:{name} AS timestamptz)
     ELSE CAST(:{name} AS timestamp) AT TIME ZONE e.timezone END"""
@@ -38,11 +39,19 @@ class Selection:
         described = connection.execute(text(COLUMNS), {"layer": f'damagemap."{layer}"'})
         self.types: dict[str, str] = dict(described.all())
         self.geometry_type = self.types.pop("geom", None)
+        source = f'damagemap."{layer}"'
+        if layer in (REPORTS, RESULTS):
+            # A file has no `reviews` beside it to find the grade in.
+            self.types["fema_grade"] = "text"
+            source = (
+                f"(SELECT r.*, v.fema_grade FROM {source} r "
+                "LEFT JOIN damagemap.reviews v ON v.post_id = r.id)"
+            )
         self.parameters: dict[str, object] = {}
         self._conditions = ["true"]
         self._filter(filters)
         self.clauses = (
-            f'FROM damagemap."{layer}" t JOIN damagemap.events e ON e.name = t.event '
+            f"FROM {source} t JOIN damagemap.events e ON e.name = t.event "
             f"WHERE {' AND '.join(self._conditions)}"
         )
 

@@ -11,7 +11,6 @@ PIXEL_DEGREES = 0.001
 # Reports are weighed against the other posts in the same block of five by five pixels.
 BLOCK_DEGREES = 5 * PIXEL_DEGREES
 WIDEST_BLOCK_M = 620
-BREAKS = (0.5, 2, 5, 10)
 
 
 def _widening(latitude: str) -> str:
@@ -97,6 +96,7 @@ class Density(Aggregator):
     settings: DensitySettings = DensitySettings()
     geometry = "Polygon"
     pixel_degrees = PIXEL_DEGREES
+    shading = Shading("density", (0.5, 2, 5, 10), visible=False)
     key: tuple[str, ...] = ("pixel_y", "pixel_x")
     columns = {
         "pixel_x": ("integer", "The pixel's west edge, in thousandths of a degree."),
@@ -112,7 +112,6 @@ class Density(Aggregator):
 class DamageDensity(Density):
     name = "damage_density"
     description = "Kernel density of reports, each weighted by the local ratio of reports to posts."
-    shading = Shading("density", BREAKS)
     sql = f"""
     WITH {BLOCKS}, weighted AS (
         SELECT 0 AS hazard, w.id, w.weight * w.evidence / everyone.authors AS weight
@@ -133,7 +132,6 @@ class HazardDensity(Density):
     description = "Kernel density of each hazard's reports, severe ones counting double."
     reads = "reports"
     band = "hazard"
-    shading = Shading("density", BREAKS, visible=False)
     key = ("hazard", *Density.key)
     columns = {"hazard": ("text", "The hazard reported."), **Density.columns}
     sql = f"""

@@ -10,7 +10,7 @@
     {%- set colour = rule.colour or "#bbbbbb" %}
     {%- if geometry == "Point" %}
     <symbol name="{{ loop.index }}" type="marker" alpha="1">
-      {{ part("SimpleMarker", {"name": "diamond", "color": colour, "outline_color": "#333333", "size": 2 + 5 * loop.index0 / loop.length}) }}
+      {{ part("SimpleMarker", {"name": "diamond", "color": colour, "outline_color": "#333333", "size": 3.5 + 5 * loop.index0 / loop.length}) }}
     </symbol>
     {%- elif geometry == "MultiLineString" %}
     <symbol name="{{ loop.index }}" type="line" alpha="1">

@@ -1,4 +1,6 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import psycopg
 import pytest
@@ -138,3 +140,14 @@ def test_qgis_is_notified_only_of_a_change(storm, database_url):
         storm.sql("NOTIFY qgis, 'end'")
 
         assert [n.payload for n in listener.notifies(timeout=30, stop_after=2)] == ["", "end"]
+
+
+def test_the_aggregator_in_the_manual_works(storm):
+    manual = (Path(__file__).parents[3] / "docs" / "sql-and-gis.md").read_text(encoding="utf-8")
+    example = {}
+    exec(re.search(r"```python\n(.*?)```", manual, re.S)[1], example)
+    storm.sql("UPDATE damagemap.damage_reports SET damage_types = 'power_outage', place_name = 'X'")
+
+    assert run(storm, *example["register_aggregators"]()) == []
+
+    assert storm.sql("SELECT place_name, witnesses FROM damagemap.outages") == [("X", 5)]

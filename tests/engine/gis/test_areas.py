@@ -41,7 +41,7 @@ def test_repeated_names_are_merged_only_when_asked(engine, saved):
     bow_tie = Polygon([(0, 0), (1, 1), (1, 0), (0, 1)])
     path = saved(({"name": "Park"}, WEST), ({"name": "Park"}, FAR), ({"name": None}, bow_tie))
 
-    with pytest.raises(DamagemapError, match="--field which of these names the areas: name"):
+    with pytest.raises(DamagemapError, match="--name-field which of these names the areas: name"):
         load_areas(engine, path)
     load_areas(engine, path, name_field="NAME")
 

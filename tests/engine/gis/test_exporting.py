@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from damagemap.engine import export
+from damagemap.engine import DamagemapError, export
 from damagemap.models import Box
 
 
@@ -20,6 +20,7 @@ def features(path):
 
 
 def test_every_format_holds_all_reports_and_no_handle(storm, tmp_path):
+    storm.sql("INSERT INTO damagemap.reviews (post_id, fema_grade) VALUES (1, 'major')")
     storm.sql("UPDATE damagemap.damage_reports SET photo_url = '/home/ann_b/roof.jpg'")
     for suffix in (".gpkg", ".geojson", ".csv", ".kml"):
         path = tmp_path / f"leads{suffix}"
@@ -32,6 +33,7 @@ def test_every_format_holds_all_reports_and_no_handle(storm, tmp_path):
         assert found[0]["geometry"]["coordinates"][:2] == [-95.41, 29.71]
         assert first["text"] == "severe flood at [user]'s, see https://x.com/i/status/42"
         assert (first["url"], first["photo_url"]) == ("https://x.com/i/status/1", "roof.jpg")
+        assert first["fema_grade"] == "major"
         assert datetime.fromisoformat(first["created_at"].replace("/", "-")) == datetime(
             2017, 8, 27, 3, tzinfo=UTC
         )
@@ -101,6 +103,25 @@ def test_a_refusal_says_why_and_leaves_the_old_file(storm, cli, tmp_path):
         assert message in outcome.stderr
     assert "cannot be written" in cli("export", tmp_path / "no" / "such.csv").stderr
     assert all(path.name.startswith("old") for path in tmp_path.iterdir())
+
+
+def test_an_earlier_export_is_replaced_but_not_a_geopackage_with_other_work(storm, tmp_path):
+    path = tmp_path / "city.gpkg"
+    export(storm, path, layers=["all"])
+    export(storm, path, hazards=["wind"])
+    assert len(features(path)) == 1
+    subprocess.run(["ogr2ogr", "-update", "-nln", "shelters", path, path], check=True)
+
+    with pytest.raises(DamagemapError, match="holds shelters"):
+        export(storm, path)
+
+
+def test_a_layer_that_cannot_be_refreshed_is_not_exported_stale(storm, tmp_path):
+    storm.registry.aggregators["incidents"].sql = "SELECT broken"
+
+    with pytest.raises(DamagemapError, match="incidents failed"):
+        export(storm, tmp_path / "stale.csv", layers=["incidents"])
+    assert export(storm, tmp_path / "cells.csv", layers=["damage_cells"])["damage_cells"] >= 2
 
 
 @pytest.mark.parametrize("name", ["storm", "o'clock <&>"])
