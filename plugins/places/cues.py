@@ -29,6 +29,8 @@ FACILITY = _words("""
     park school college university hospital church stadium center mall bridge airport dam
     reservoir bayou creek river lake beach pier marina station library museum apartments plaza
 """)
+# Before a number: it is a postcode.
+POSTAL = _words("in en zip zipcode code postcode")
 STORM = _words("""
     hurricane hurricanes huracan hurrican huricane storm tormenta typhoon tifon cyclone ciclon
     ouragan furacao bagyong superstorm ts

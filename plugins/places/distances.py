@@ -10,7 +10,7 @@ SAME_SCENE_M = 500
 WIDEST_RADIUS_M: dict[Precision, float] = {
     "exact": 100,
     "street": 1_000,
-    "neighbourhood": 3_000,
+    "neighbourhood": 5_000,
     "town": 50_000,
 }
 

@@ -50,7 +50,11 @@ def clues_of(mentions: Sequence[Mention]) -> Iterator[str]:
         elif mention.role == "scene" and mention.evidence > 0:
             yield f"{mention.key}|scene"
     for inner, outer in pairwise(mentions):
-        if outer.attached and (site := _site_within(inner.key, outer.key)):
+        if (
+            outer.attached
+            and outer.start > inner.end
+            and (site := _site_within(inner.key, outer.key))
+        ):
             yield f"{inner.key}|{site.id}"
 
 

@@ -13,6 +13,8 @@ Role = Literal["scene", "plain", "origin", "topic", "storm", "namesake"]
 """`scene` follows "in", `origin` is where someone comes from or goes, `topic` is in a hashtag."""
 
 BREAKS = frozenset(".!?;:|()\n…")
+# The names of a post are weighed against each other, so their number must be bounded.
+MOST_CHARACTERS, MOST_MENTIONS = 2_000, 40
 LONGEST_CODE = 3
 ODDEST_IN_LOWER_CASE = 1.3
 
@@ -63,12 +65,16 @@ def _word(token: str) -> Word:
 @lru_cache(256)
 def words_of(text: str) -> list[Word]:
     """With two full stops at each end, so that every word has neighbours."""
-    return [EDGE, EDGE, *map(_word, tokens_of(text)), EDGE, EDGE]
+    return [EDGE, EDGE, *map(_word, tokens_of(text[:MOST_CHARACTERS])), EDGE, EDGE]
+
+
+def mentions_in(text: str) -> tuple[Mention, ...]:
+    return _mentions_in(text[:MOST_CHARACTERS])
 
 
 # A post is read when the event is surveyed, and again when it is located.
 @lru_cache(30_000)
-def mentions_in(text: str) -> tuple[Mention, ...]:
+def _mentions_in(text: str) -> tuple[Mention, ...]:
     words = words_of(text)
     starts = [
         number
@@ -82,7 +88,7 @@ def mentions_in(text: str) -> tuple[Mention, ...]:
         if start >= end and (found := _mentions_at(words, start, attached)):
             mentions += found
             end = found[-1].end
-    return tuple(mentions)
+    return tuple(mentions[:MOST_MENTIONS])
 
 
 def _mentions_at(words: list[Word], start: int, attached: bool) -> list[Mention]:
@@ -92,6 +98,8 @@ def _mentions_at(words: list[Word], start: int, attached: bool) -> list[Mention]
     if not first.is_name or (len(first.key) <= LONGEST_CODE and not (attached or first.capital)):
         return []
     if first.key in cues.FUNCTION_WORDS and words[start - 1].key != ",":
+        return []
+    if first.key.isdigit() and not (attached or words[start - 1].key in cues.POSTAL):
         return []
     if first.token[0] == "#" and not atlas().senses(first.key):
         return [each._replace(start=start, end=start + 1) for each in _in_hashtag(first.token)]

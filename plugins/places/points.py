@@ -7,6 +7,8 @@ from damagemap.models import Event, Location, Point, Post, Precision
 
 from . import check_ins
 from .distances import METRES_PER_DEGREE, are_apart, metres_between, precision_of
+from .resolving import read_places
+from .towns import location_of, subject_of
 
 PHONE_GPS_RADIUS_M = 30
 VENUE_RADIUS_M = 500
@@ -61,8 +63,10 @@ class PlatformPlace(Locator):
     finds_sender = True
 
     def locate(self, post: Post, scene: Scene) -> Location | None:
-        if not post.place or not (box := post.place.box):
+        if not post.place:
             return None
+        if not (box := post.place.box):
+            return _named(post.place.name or "", scene, self.name)
         width = box.east - box.west + (360 if box.west > box.east else 0)
         longitude = (box.west + width / 2 + 180) % 360 - 180
         centre = Point(longitude=longitude, latitude=(box.south + box.north) / 2)
@@ -72,6 +76,12 @@ class PlatformPlace(Locator):
         radius_m = max(metres_between(centre, corner) for corner in corners)
         # A box without area is a venue that the author picked, not a measured position.
         return _at(centre, max(radius_m, VENUE_RADIUS_M), self.name, post.place.name)
+
+
+def _named(name: str, scene: Scene, method: str) -> Location | None:
+    """Some exports keep the name of a place and drop its box."""
+    town = subject_of(read_places(f"in {name}", scene.event.box, {}))
+    return town and location_of(town, method).model_copy(update={"place_name": name})
 
 
 def _is_null_island(point: Point) -> bool:

@@ -192,10 +192,10 @@ def _plausibility(name: Name, sense: Sense, said: Verdict) -> float:
     if is_nickname:
         score -= 1.2 if name.key.startswith("~") else 0.7
     if said.usage == "storm":
-        return min(score, 0) - 4
+        return min(score, 0) - 5
     # Some exports drop apostrophes, and "Matthews path" is not about the town of Matthews.
     if name.key.removesuffix("s") in cues.STORM_NAMES and said.usage != "place":
-        return min(score, 0) - 3
+        return min(score, 0) - 3.5
     return score
 
 

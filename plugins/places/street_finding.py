@@ -13,7 +13,7 @@ from damagemap.engine import Feature, Gazetteer, Scene
 from damagemap.models import Location, Point, Post, Precision
 
 from . import cues
-from .atlas import Site
+from .atlas import Site, atlas
 from .distances import METRES_PER_DEGREE, metres_between, precision_of
 from .mentions import Word, mentions_in, words_of
 from .street_names import HOUSE_NUMBER, Match, NameIndex, has_street_type
@@ -48,7 +48,10 @@ class StreetFinder:
         matches = list(self._index.matches(words))
         found = []
         for method, features, used in self._candidates(post.text, matches):
-            if feature := _only_one(features, _sites_beside(used, post, scene), post.point):
+            # Any town may have a Water Street, so that name never leads far from the sender.
+            is_unique = len(features) == 1 and any(map(_is_rare, used))
+            sender = None if is_unique else post.point
+            if feature := _only_one(features, _sites_beside(used, post, scene), sender):
                 found.append(_location(method or feature.kind, feature))
         return min(found, key=lambda each: each.radius_m, default=None)
 
@@ -95,6 +98,8 @@ def _is_meant(match: Match, text: str) -> bool:
         return is_capitalised or _is_rare(match) or before in ON or before.isdigit()
     if match.key.isdigit():
         return not match.is_bare and len(match.key) > 3 and _is_postcode_here(match, text)
+    if _names_a_city(match):
+        return False
     if match.is_bare:
         return is_capitalised and _is_rare(match) and before in ("on", "off", "along", "down")
     if _is_rare(match):
@@ -102,9 +107,15 @@ def _is_meant(match: Match, text: str) -> bool:
     return is_capitalised and len(keys) > 1 and (is_placed or keys[-1] in cues.FACILITY)
 
 
+def _names_a_city(match: Match) -> bool:
+    """A shop may be called "Houston", but a post that says so means the city."""
+    sites = (each.site for each in atlas().senses(match.key) if not each.is_nickname)
+    return any(site.kind != "neighbourhood" and site.population > 100_000 for site in sites)
+
+
 def _is_postcode_here(match: Match, text: str) -> bool:
     follows_a_place = any(0 <= match.start - each.end <= 1 for each in mentions_in(text))
-    return follows_a_place or words_of(text)[match.start - 1].key in {"in", "en", "zip", "code"}
+    return follows_a_place or words_of(text)[match.start - 1].key in cues.POSTAL
 
 
 def _is_capitalised(match: Match, words: Sequence[Word]) -> bool:
@@ -161,7 +172,7 @@ def _only_one(
     circles: list[list[tuple[Site | Point, float]]] = []
     if sites:
         circles = [[(site, site.radius_m + more) for site in sites] for more in (0, OUTSKIRTS_M)]
-    elif sender and len(features) > 1:
+    elif sender:
         circles = [[(sender, SENDERS_SURROUNDINGS_M)], [(sender, SENDERS_CITY_M)]]
     for around in circles:
         area = shapely.union_all([_circle(*each) for each in around])

@@ -1,0 +1,85 @@
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+
+from damagemap.engine import DamagemapError, Scene
+from damagemap.models import Box, Event, Post
+from damagemap.plugins.places import nominatim
+from damagemap.plugins.places.nominatim import Nominatim, NominatimSettings
+
+SCENE = Scene(Event(name="test", box=Box.parse("-98,27,-93,31")))
+POST = Post(source="test", text="Grandma Ann is trapped at 12 Oak St in Rockport, please help")
+HOUSE = {
+    "lon": "-97.05",
+    "lat": "28.02",
+    "boundingbox": ["28.0199", "28.0201", "-97.0501", "-97.0499"],
+    "place_rank": 30,
+    "display_name": "12, Oak Street, Rockport, Texas, United States",
+}
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests.append((dict(parse_qsl(urlsplit(self.path).query)), self.headers))
+        self.send_response(self.server.status)
+        self.end_headers()
+        self.wfile.write(json.dumps(self.server.hits).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def service(tmp_path, monkeypatch):
+    monkeypatch.setattr(nominatim, "cached", lambda *_: tmp_path)
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests, server.hits, server.status = [], [HOUSE], 200
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        server.shutdown()
+
+
+def locator(service, interval_s=0):
+    geocoder = Nominatim()
+    url = f"http://127.0.0.1:{service.server_port}"
+    geocoder.settings = NominatimSettings(url=url, interval_s=interval_s)
+    return geocoder
+
+
+def test_it_is_off_by_default():
+    assert Nominatim().locate(POST, SCENE) is None
+
+
+def test_only_the_address_is_sent_and_only_once(service):
+    found, again = (locator(service).locate(POST, SCENE) for _ in range(2))
+    assert found == again
+    assert (found.longitude, found.latitude, found.precision) == (-97.05, 28.02, "street")
+    [(query, headers)] = service.requests
+    assert query["q"] == "12 Oak St"
+    assert Box.parse(query["viewbox"]).contains(-97.05, 28.02)
+    assert not Box.parse(query["viewbox"]).contains(-95.36, 29.76)
+    assert headers["User-Agent"] == "damagemap"
+
+
+def test_requests_wait_their_turn(service, monkeypatch):
+    waits = []
+    monkeypatch.setattr(nominatim.time, "sleep", waits.append)
+    for text in ("at 1 Oak St", "at 2 Oak St"):
+        locator(service, 600).locate(Post(source="test", text=text), SCENE)
+    assert waits == [pytest.approx(600, abs=60)]
+
+
+def test_far_apart_hits_are_doubt(service):
+    service.hits = [HOUSE, HOUSE | {"boundingbox": ["28.2", "28.2", "-97.2", "-97.2"]}]
+    assert locator(service).locate(POST, SCENE) is None
+
+
+def test_a_refusal_is_a_failure_and_is_not_remembered(service):
+    service.status = 429
+    with pytest.raises(DamagemapError, match="429"):
+        locator(service).locate(POST, SCENE)
+    service.status = 200
+    assert locator(service).locate(POST, SCENE)

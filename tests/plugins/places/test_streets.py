@@ -1,0 +1,102 @@
+import json
+
+import pytest
+
+from damagemap.engine import load_gazetteer
+from damagemap.engine.places.gazetteer import open_gazetteer
+from damagemap.models import Box
+
+BRAESWOOD = [[-95.465, 29.68], [-95.46, 29.68], [-95.455, 29.68]]
+FEATURES = [
+    ("North Braeswood Boulevard", "LineString", BRAESWOOD[:2]),
+    ("North Braeswood Boulevard", "LineString", BRAESWOOD[1:]),
+    ("Chimney Rock Road", "LineString", [[-95.462, 29.60], [-95.462, 29.75]]),
+    ("Main Street", "LineString", [[-95.365, 29.755], [-95.36, 29.76]]),
+    ("Main Street", "LineString", [[-97.055, 28.02], [-97.05, 28.02]]),
+    ("Wind Lane", "LineString", [[-95.5, 29.8], [-95.5, 29.802]]),
+    ("Water Street", "LineString", [[-95.501, 29.801], [-95.499, 29.801]]),
+    ("5100 North Braeswood Boulevard", "Point", [-95.4571, 29.6802]),
+    ("Memorial Park", "Point", [-95.44, 29.765]),
+    ("Red Cross", "Point", [-95.42, 29.73]),
+    ("Harvey", "Point", [-95.41, 29.71]),
+    ("Houston", "Point", [-95.43, 29.72]),
+    ("Walmart", "Point", [-95.3, 29.7]),
+    ("Walmart", "Point", [-95.6, 29.9]),
+    (
+        "Meyerland",
+        "Polygon",
+        [[[-95.48, 29.67], [-95.46, 29.67], [-95.47, 29.69], [-95.48, 29.67]]],
+    ),
+]
+EXPECTED = [
+    ("Water inside at 5100 N. Braeswood Blvd", "text_address", "street", (-95.4571, 29.6802)),
+    ("Water inside at 9 Braeswood Blvd", "text_street", "street", (-95.46, 29.68)),
+    ("Cars stuck at Braeswood &amp; Chimney Rock", "text_crossing", "street", (-95.462, 29.68)),
+    ("flooded on braeswood blvd", "text_street", "street", (-95.46, 29.68)),
+    ("Chimney Rock Rd is a river", "text_street", "town", (-95.462, 29.675)),
+    ("Roofs gone on Main St in Rockport, TX", "text_street", "street", (-97.0525, 28.02)),
+    ("Memorial Park is under water", "text_landmark", "street", (-95.44, 29.765)),
+    ("Homes flooded in Meyerland", "text_area", "neighbourhood", (-95.47, 29.68)),
+]
+DOUBTFUL = [
+    "Roofs gone on Main Street",
+    "Roof gone at Walmart",
+    "Tree down on Braeswood Avenue",
+    "So much wind and water",
+    "Give to the Red Cross",
+    "Harvey took our roof",
+    "Memorial Park in Ohio is under water",
+]
+
+
+@pytest.fixture
+def gazetteer(engine, tmp_path):
+    features = [
+        {
+            "type": "Feature",
+            "properties": {"name": name},
+            "geometry": {"type": kind, "coordinates": at},
+        }
+        for name, kind, at in FEATURES
+    ]
+    path = tmp_path / "streets.geojson"
+    path.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    load_gazetteer(engine, path)
+    return open_gazetteer(engine.database, None)
+
+
+def test_features_in_text(locate, gazetteer):
+    for text, method, precision, at in EXPECTED:
+        found = locate(text, gazetteer=gazetteer)
+        assert found and (found.method, found.precision) == (method, precision), text
+        assert (found.longitude, found.latitude) == pytest.approx(at, abs=1e-4), text
+
+
+def test_doubt_leaves_a_post_unlocated(locate, gazetteer):
+    assert [text for text in DOUBTFUL if locate(text, gazetteer=gazetteer)] == []
+
+
+def test_a_shop_named_after_its_city_does_not_make_the_city_exact(locate, gazetteer):
+    assert locate("Flooding in Houston", gazetteer=gazetteer).method == "text_town"
+
+
+def test_the_radius_covers_the_whole_street(locate, gazetteer):
+    assert locate("Chimney Rock Rd flooded", gazetteer=gazetteer).radius_m == pytest.approx(
+        8390, abs=20
+    )
+
+
+def test_the_events_area_decides_between_streets(locate, engine, gazetteer):
+    inside = open_gazetteer(engine.database, Box.parse("-98,27,-96,29"))
+    assert locate("Roofs gone on Main Street", gazetteer=inside).latitude == pytest.approx(28.02)
+
+
+def test_a_named_street_overrules_a_far_sender_only(locate, gazetteer):
+    text = "Cars stuck at Braeswood and Chimney Rock"
+    assert locate(text, (-95.3011, 29.8013), gazetteer=gazetteer).method == "text_crossing"
+    assert locate(text, (-95.4622, 29.6803), gazetteer=gazetteer).method == "coordinates"
+
+
+def test_a_common_name_far_from_the_sender_is_another_place(locate, gazetteer):
+    found = locate("Tree down on Water Street", (-94.1012, 30.0803), gazetteer=gazetteer)
+    assert found.method == "coordinates"

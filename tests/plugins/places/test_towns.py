@@ -1,0 +1,131 @@
+import csv
+from collections import Counter
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from damagemap.engine import Scene
+from damagemap.engine.places.scoring import Sample, locate_samples
+from damagemap.models import Event, Post
+from damagemap.plugins.places.towns import Towns
+
+TEXAS_COAST = "-98,27,-93,31"
+CAROLINAS = "-82,32,-75,37"
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("Roofs torn off in Rockport", "Rockport"),
+        ("no power in port arthur since noon", "Port Arthur"),
+        ("Rockport’s high school is wrecked", "Rockport"),
+        ("Homes under water #PortArthur", "Port Arthur"),
+        ("Homes under water #RockportTX", "Rockport"),
+        ("Casas inundadas en Galveston", "Galveston"),
+        ("Flooding in Spring, TX", "Spring"),
+        ("Flooding in 77096", "77096"),
+        ("Flooding in north Houston", "Houston"),
+        ("Flooding in Bellaire, Houston", "Bellaire"),
+        ("Water in the house, Houston, TX 77096", "77096"),
+        ("Volunteers from Houston clear debris in Rockport", "Rockport"),
+        ("Power lines down in Paris, Texas", "Paris"),
+        ("Worst flood since last spring", None),
+        ("77096 homes have lost power", None),
+        ("Judge Humble says the roads are closed", None),
+        ("Tree down on Galveston Road", None),
+        ("Crews from Beaumont are on their way", None),
+        ("Damage all over Texas", None),
+        ("Homes flooded in Dayton, Oregon and more", "Dayton"),
+    ],
+)
+def test_reading(locate, text, name):
+    found = locate(text, box=TEXAS_COAST)
+    assert (found and found.place_name) == name
+
+
+def test_a_town_is_a_wide_circle(locate):
+    found = locate("Flooding in Houston")
+    assert (found.method, found.precision) == ("text_town", "town")
+    assert (found.longitude, found.latitude) == pytest.approx((-95.36, 29.76), abs=0.02)
+    assert 20_000 < found.radius_m < 50_000
+
+
+def test_accents_and_transliterations_do_not_matter(locate):
+    assert locate("Daños en Mayaguez", box="-68,17,-65,19").place_name == "Mayagüez"
+    assert locate("Floods in Rathnapura", box="79,5,82,10").place_name == "Ratnapura"
+
+
+@pytest.mark.parametrize(
+    ("context", "latitude"),
+    [
+        ({"box": TEXAS_COAST}, 28),
+        ({"box": "-72,41,-70,43"}, 43),
+        ({"others": ["Boats sunk in Rockport, Maine"]}, 44),
+        ({"others": ["Flooding in Corpus Christi", "No power in Port Aransas"] * 3}, 28),
+    ],
+)
+def test_the_area_and_other_posts_decide_between_namesakes(locate, context, latitude):
+    assert round(locate("Roofs gone in Rockport", **context).latitude) == latitude
+
+
+def test_a_state_beside_the_name_outweighs_the_area(locate):
+    assert round(locate("Roofs gone in Rockport, Maine", box=TEXAS_COAST).latitude) == 44
+
+
+def test_equal_namesakes_leave_a_post_unlocated(locate):
+    assert locate("Roofs gone in Springfield") is None
+
+
+@pytest.mark.parametrize(
+    ("text", "box"),
+    [
+        ("Harvey destroyed our roof", "-98,27,-89,31"),
+        ("Homes flooded #Harvey #Louisiana", "-98,27,-89,31"),
+        ("Irma took our fence", None),
+        ("Trees down from Florence", CAROLINAS),
+        ("Florence flooded our street", CAROLINAS),
+    ],
+)
+def test_storms_are_not_towns(locate, text, box):
+    assert locate(text, box=box) is None
+
+
+def test_an_event_reveals_the_name_of_its_storm(locate):
+    text = "Rockport flooded our street"
+    assert locate(text, box=TEXAS_COAST).place_name == "Rockport"
+    assert locate(text, box=TEXAS_COAST, others=["Stay safe #HurricaneRockport"]) is None
+
+
+def test_an_event_reveals_that_a_common_word_is_a_town(locate):
+    text, box = "Paradise has burned down", "-123,39,-121,41"
+    assert locate(text, box=box) is None
+    assert locate(text, box=box, others=["Fire in Paradise"] * 2).place_name == "Paradise"
+
+
+def test_a_town_that_shares_a_storms_name_is_found_by_its_state(locate):
+    found = locate("Flooding in Florence, SC", box=CAROLINAS, others=["Hurricane Florence"] * 9)
+    assert (found.place_name, round(found.longitude)) == ("Florence", -80)
+
+
+PIECES = st.sampled_from(
+    ["in", "San", "Juan", "#", "@", ",", "TX", "St.", "#PortArthurTX", "77096"]
+)
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.lists(PIECES | st.text(max_size=6), max_size=12).map(" ".join))
+def test_any_text_gives_a_coarse_place_or_none(text):
+    found = Towns().locate(Post(source="test", text=text), Scene(Event(name="test")))
+    assert found is None or found.radius_m >= 1_000
+
+
+def test_harvey_tweets_without_coordinates_or_a_box(shared):
+    with (shared / "text" / "labelled.csv").open(encoding="utf-8", newline="") as file:
+        texts = [row["text"] for row in csv.DictReader(file) if "harvey" in row["event"]]
+    samples = [Sample(text=text, places=[]) for text in texts]
+    found = filter(None, locate_samples([Towns()], samples, Event(name="harvey")))
+    towns = Counter((each.place_name, round(each.longitude)) for each in found)
+    commonest = {town for town, _ in towns.most_common(4)}
+    assert {("Houston", -95), ("Rockport", -97), ("Port Arthur", -94)} <= commonest
+    assert sum(count for (name, _), count in towns.items() if name == "Harvey") < 3
