@@ -1,0 +1,53 @@
+"""The analyzer: a photo's Damage Detection Map, its mean (DAV), and the severity that follows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from damagemap.engine import ImageAnalyzer, ModelCard, Settings, Training
+from damagemap.models import Finding
+
+if TYPE_CHECKING:
+    from damagemap.engine import Photo
+
+    from .model import Model
+
+Method = Literal["grad-cam", "grad-cam++"]
+
+MASK_CUTOFF = 0.2
+"""The share of a map's maximum above which the paper counts a place as damaged."""
+
+
+class MapSettings(Settings):
+    method: Method = "grad-cam"
+    """The paper's Grad-CAM, or Grad-CAM++. Their DAVs are on different scales."""
+
+
+class DamageDetectionMap(ImageAnalyzer):
+    name = "ddm"
+    rank = 10
+    runs = "on_damage"
+    profiles = ("paper",)
+    settings: MapSettings = MapSettings()
+    weights: Path = Path(__file__).parent / "weights"
+    heatmap_threshold = MASK_CUTOFF
+
+    @cached_property
+    def model(self) -> Model:
+        from .model import Model
+
+        return Model(self.weights, self.settings.method, self.fingerprint)
+
+    def load(self) -> None:
+        self.model.network.load()
+
+    def analyze(self, batch: Sequence[Photo]) -> list[list[Finding]]:
+        return [[finding] for finding in self.model.findings(batch)]
+
+    def train(self, training: Training[Photo]) -> ModelCard:
+        from .training import train
+
+        return train(training)

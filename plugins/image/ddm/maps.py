@@ -1,0 +1,82 @@
+"""Grad-CAM and Grad-CAM++ of the damage score before softmax, on the last convolution.
+
+Only the dense head lies between that layer and the score, so the gradient is written out as
+matrix products. It needs no autograd and no hooks, and converts to OpenVINO with the rest.
+"""
+
+from collections import OrderedDict
+
+import torch
+from torch import Tensor, nn
+from torchvision.models import VGG
+
+from .analyzer import Method
+from .vgg import DAMAGE, convolutions
+
+POOLED_CELLS = 7 * 7
+CELLS = 14 * 14
+
+
+class Heat(nn.Module):
+    """Weighs the feature maps, given which units of the two hidden layers are active."""
+
+    def __init__(self, head: nn.Sequential, first_layer: Tensor) -> None:
+        super().__init__()
+        self.register_buffer("back_to_hidden", head[6].weight[DAMAGE, :, None] * head[3].weight)
+        self.register_buffer("back_to_features", first_layer)
+
+    def forward(self, features: Tensor, first: Tensor, second: Tensor) -> Tensor:
+        hidden_gradient = ((second > 0).float() @ self.back_to_hidden) * (first > 0)
+        weights = self.channel_weights(hidden_gradient @ self.back_to_features, features)
+        return (weights[:, :, None, None] * features).sum(dim=1).relu()
+
+    def channel_weights(self, gradient: Tensor, features: Tensor) -> Tensor:
+        raise NotImplementedError
+
+
+class GradCam(Heat):
+    """Equations 2 and 3 of the paper."""
+
+    def __init__(self, head: nn.Sequential) -> None:
+        # Max pooling hands each gradient to exactly one cell. So a channel's sum is the same
+        # before pooling as after, and 100 million weights can be summed ahead into 2 million.
+        super().__init__(head, head[0].weight.unflatten(1, (-1, POOLED_CELLS)).sum(dim=2))
+
+    def channel_weights(self, gradient: Tensor, features: Tensor) -> Tensor:
+        return gradient / CELLS
+
+
+class GradCamPlusPlus(Heat):
+    """Equation 19 of Chattopadhay and others (2018). Cells that pooling drops add nothing."""
+
+    def __init__(self, head: nn.Sequential) -> None:
+        super().__init__(head, head[0].weight)
+
+    def channel_weights(self, gradient: Tensor, features: Tensor) -> Tensor:
+        rising = gradient.reshape(len(gradient), -1, POOLED_CELLS).relu()
+        totals = features.sum(dim=(2, 3))[:, :, None]
+        shares = rising**2 / (2 * rising**2 + totals * rising**3 + 1e-6)
+        return (shares * rising).sum(dim=2)
+
+
+METHODS = {"grad-cam": GradCam, "grad-cam++": GradCamPlusPlus}
+
+
+class Mapper(nn.Module):
+    """From the last convolution's features to the probability of damage and the raw map."""
+
+    def __init__(self, head: nn.Sequential, method: Method) -> None:
+        super().__init__()
+        self.first, self.second, self.scores = head[0], head[3], head[6]
+        self.heat = METHODS[method](head)
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        first = self.first(torch.max_pool2d(features, 2).flatten(1)).relu()
+        second = self.second(first).relu()
+        probability = self.scores(second).softmax(dim=1)[:, DAMAGE]
+        return probability, self.heat(features, first, second)
+
+
+def whole_network(model: VGG, method: Method) -> nn.Module:
+    parts = OrderedDict(trunk=convolutions(model), mapper=Mapper(model.classifier, method))
+    return nn.Sequential(parts).eval()

@@ -1,0 +1,177 @@
+"""Fine-tunes the VGG19, then fits the DAV thresholds of each kind of map."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import torch
+from pydantic import FilePath, PositiveFloat, PositiveInt
+from safetensors.numpy import save_file as save_arrays
+from safetensors.torch import save_file
+from torch import Tensor, nn
+
+from damagemap.engine import (
+    DamagemapError,
+    Int8,
+    ModelCard,
+    Network,
+    Normalize,
+    Photo,
+    Settings,
+    Training,
+    features_of,
+    pixels_of,
+    read_checkpoint,
+    torch_device,
+)
+
+from . import vgg
+from .adapters import CONVOLUTION_RANK, DENSE_RANK, AdaptedTop
+from .descent import Descent, Examples, Inputs, shuffled_batches
+from .maps import METHODS, Mapper
+from .model import EXAMPLE, NETWORK_FILE, SIDE, THRESHOLDS_FILE, pictures
+from .severity import Thresholds, fit_thresholds
+
+THRESHOLD_PHOTOS = 1000
+FAST_LAYOUT = torch.channels_last
+LIMITS = (
+    "It knows damage from no damage, not the hazard. Its severity says how much of the photo "
+    "looks damaged and how surely, which is only loosely how bad the damage is. The DAV's scale "
+    "belongs to these weights, so compare DAVs only from the same model."
+)
+
+
+class Options(Settings):
+    depth: Literal["last-block", "full"] = "last-block"
+    """`full` is the paper's fine-tuning of every weight, which wants a GPU."""
+    start: FilePath | None = None
+    """An ImageNet VGG19 checkpoint from torchvision or timm."""
+    photos: PositiveInt | None = None
+    """Train on a seeded sample of this many."""
+    epochs: PositiveInt = 2
+    rate: PositiveFloat = 0.001
+
+
+def train(training: Training[Photo]) -> ModelCard:
+    options = Options.model_validate(training.options)
+    examples = _sample(training.examples, options.photos, training.seed)
+    file = training.folder / NETWORK_FILE
+    inputs = _tune(examples, options, training.seed, file)
+    first_layer = 0 if options.depth == "full" else vgg.LAST_BLOCK
+    thresholds = _thresholds(vgg.load_vgg(file), examples[:THRESHOLD_PHOTOS], inputs, first_layer)
+    arrays = {method: np.array(pair) for method, pair in thresholds.items()}
+    save_arrays(arrays, training.folder / THRESHOLDS_FILE)
+    return ModelCard(_method(options, len(examples), thresholds), LIMITS)
+
+
+def _sample(examples: Examples, count: int | None, seed: int) -> Examples:
+    """Ordered by content, so that a larger sample holds a smaller one and its cached features."""
+    labelled = sorted(
+        (example for example in examples if example.labels.damage is not None),
+        key=lambda example: hashlib.sha256(f"{seed}{example.subject.sha256}".encode()).digest(),
+    )[:count]
+    if len({example.labels.damage for example in labelled}) < 2:
+        raise DamagemapError("Training ddm takes photos with damage and photos without.")
+    return labelled
+
+
+def _starting_network(checkpoint: Path | None) -> nn.Module:
+    if checkpoint is None:
+        return vgg.assemble(vgg.imagenet_weights())
+    try:
+        return vgg.assemble(vgg.torchvision_names(read_checkpoint(checkpoint)))
+    except RuntimeError as error:
+        raise DamagemapError(f"{checkpoint} is not a VGG19 without batch normalisation.") from error
+
+
+def _tune(examples: Examples, options: Options, seed: int, file: Path) -> Inputs:
+    """Writes the network to `file`, and returns what its tuned layers take."""
+    torch.manual_seed(seed)
+    model = _starting_network(options.start)
+    origin = _digest(options.start.read_bytes()) if options.start else "imagenet"
+    full = options.depth == "full"
+    descent = _whole(model, options.rate) if full else _last_block(model, options.rate, origin)
+    taught = [(example.subject.sha256, example.labels.damage) for example in examples]
+    key = _digest(repr((origin, options, seed, taught, str(descent.model))).encode())
+    descent.run(shuffled_batches(examples, options.epochs, 32 if full else 16), key)
+    # Only the starting weights that the hub serves can be left out of the file.
+    weights = model.state_dict() if full or options.start else {}
+    weights |= {} if full else descent.model.changes()
+    save_file(
+        {name: each.detach().cpu().half().contiguous() for name, each in weights.items()}, file
+    )
+    return descent.inputs
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+def _whole(model: nn.Module, rate: float) -> Descent:
+    normalize = Normalize().to(torch_device())
+
+    def inputs(batch: Examples) -> Tensor:
+        pixels = pixels_of([example.subject for example in batch], SIDE)
+        return normalize(torch.tensor(pixels, device=torch_device()))
+
+    model.requires_grad_(True).to(torch_device())
+    return Descent(model, torch.optim.SGD(model.parameters(), rate), inputs, lambda _: 1)
+
+
+def _last_block(model: nn.Module, rate: float, origin: str) -> Descent:
+    trunk = vgg.convolutions(model, vgg.LAST_BLOCK)
+    network = Network(f"vgg19-four-blocks-{origin}", lambda: trunk, EXAMPLE, Int8(pictures))
+
+    def compute(photos: Sequence[Photo]) -> np.ndarray:
+        return network(pixels_of(photos, SIDE)).astype(np.float16)
+
+    def inputs(batch: Examples) -> Tensor:
+        features = features_of([example.subject for example in batch], network.key, compute)
+        return torch.tensor(features).to(torch_device(), torch.float32, memory_format=FAST_LAYOUT)
+
+    top = AdaptedTop(model).to(torch_device(), memory_format=FAST_LAYOUT)
+    optimizer = torch.optim.Adam(top.parameter_groups(rate))
+    return Descent(top, optimizer, inputs, lambda done: min(10 * done, 1 - done))
+
+
+@torch.no_grad()
+def _thresholds(
+    model: nn.Module, examples: Examples, inputs: Inputs, first_layer: int
+) -> dict[str, Thresholds]:
+    model.to(torch_device(), memory_format=FAST_LAYOUT)
+    mappers = {method: Mapper(model.classifier, method) for method in METHODS}
+    davs: dict[str, list[float]] = {method: [] for method in METHODS}
+    for start in range(0, len(examples), 32):
+        features = model.features[first_layer:-1](inputs(examples[start : start + 32]))
+        for method, mapper in mappers.items():
+            davs[method] += mapper(features)[1].mean(dim=(1, 2)).tolist()
+    levels = [example.labels.severity if example.labels.damage else "none" for example in examples]
+    return {method: fit_thresholds(np.array(values), levels) for method, values in davs.items()}
+
+
+def _method(options: Options, photos: int, thresholds: dict[str, Thresholds]) -> str:
+    start = (
+        f"the checkpoint `{options.start.name}`"
+        if options.start
+        else f"ImageNet VGG16 (`{vgg.BACKBONE}`), with VGG19's three extra convolutions set to "
+        "the identity, which computes the same function"
+    )
+    tuning = (
+        "Every weight was tuned as in the paper, by gradient descent in batches of 32"
+        if options.depth == "full"
+        else "The first four blocks stayed frozen. The fifth block's four convolutions (rank "
+        f"{CONVOLUTION_RANK}) and the two hidden dense layers (rank {DENSE_RANK}) got low-rank "
+        "changes, trained with the new last layer by Adam in batches of 16"
+    )
+    pairs = "; ".join(
+        f"{name} {low:.4g} and {high:.4g}" for name, (low, high) in thresholds.items()
+    )
+    return (
+        f"Torchvision's VGG19 with two outputs, after Li et al. (2018). It starts from {start}. "
+        f"{tuning}, with dropout of 0.5 and a learning rate of {options.rate}, for "
+        f"{options.epochs} epochs over {photos:,} photos.\n\n"
+        f"The DAV thresholds for minor and severe come from a grid search for the fewest errors "
+        f"on {min(photos, THRESHOLD_PHOTOS):,} of those photos: {pairs}."
+    )
