@@ -19,7 +19,7 @@ from .reading.files import PHOTO_SUFFIXES, InputFile, is_link
 # What operating systems, cameras and office programs leave beside the files that matter.
 CLUTTER = re.compile(
     r"(^|/)(\.|~\$|__MACOSX/|(thumbs\.db|desktop\.ini|(readme|licen[cs]e)(\.txt)?)$)"
-    r"|\.(aae|xmp|thm|md)$",
+    r"|\.(aae|xmp|thm|md|part|crdownload)$",
     re.IGNORECASE,
 )
 

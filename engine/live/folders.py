@@ -3,7 +3,9 @@
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import pairwise
+from os import SEEK_END
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,8 +29,27 @@ if TYPE_CHECKING:
 SETTLE_S = 2
 # So may a sheet whose last line has no end, and a row cut short looks like a whole one.
 UNENDED_LINE_SETTLE_S = 60
+COPY_PATIENCE_ROUNDS = 12
 SHEET_SUFFIXES = (".csv", ".tsv", ".txt")
 LINE_SUFFIXES = (*SHEET_SUFFIXES, ".jsonl", ".ndjson", ".json")
+
+
+@dataclass(frozen=True)
+class _Change:
+    entry: InputFile | Rejected
+    path: Path
+    version: bytes
+    age_s: float
+
+    def is_settled(self) -> bool:
+        # A time far in the future comes from a wrong clock, and not from a writer.
+        if abs(self.age_s) < SETTLE_S:
+            return False
+        if self.path.suffix.lower() in SHEET_SUFFIXES and abs(self.age_s) < UNENDED_LINE_SETTLE_S:
+            with suppress(OSError), self.path.open("rb") as file:
+                file.seek(-1, SEEK_END)
+                return file.read() in (b"\n", b"\r", b"\0")
+        return True
 
 
 class FollowedFolder:
@@ -45,6 +66,7 @@ class FollowedFolder:
         if not folder.is_dir():
             raise DamagemapError(f"{folder} is not a folder. For a file, use 'damagemap run'.")
         self._engine, self._event, self._folder, self._once = engine, event, folder, once
+        self._rounds_waited = 0
         self._reader = InputReader(
             engine.registry.ingestors.values(),
             timezone=event.timezone,
@@ -59,49 +81,49 @@ class FollowedFolder:
         return str(self._folder)
 
     def round(self) -> Iterator[Intake]:
-        settled: list[InputFile | Rejected] = []
-        versions = set()
+        settled, is_copying = [], False
+        for change in self._changes():
+            if self._once or change.is_settled():
+                settled.append(change)
+            elif change.path.suffix.lower() in LINE_SUFFIXES:
+                yield self._store_all_but_last(change.entry)
+            else:
+                is_copying = True
+        # A sheet and its photos are to be read together, in whichever order they are copied in.
+        self._rounds_waited = self._rounds_waited + 1 if settled and is_copying else 0
+        if settled and (not is_copying or self._rounds_waited > COPY_PATIENCE_ROUNDS):
+            self._rounds_waited = 0
+            yield self._store_settled(settled)
+
+    def _changes(self) -> Iterator[_Change]:
         for entry in self._reader.files_in(self._folder):
-            path = (
-                Path(entry.file)
-                if isinstance(entry, Rejected)
-                else entry.container.on_disk(entry.path)
-            )
-            with suppress(FileNotFoundError):
+            if isinstance(entry, Rejected):
+                path = Path(entry.file)
+            else:
+                path = entry.container.on_disk(entry.path)
+            try:
                 status = path.stat()
-                version = digest(str(path.absolute()), status.st_size, status.st_mtime_ns)
-                if version in self._read:
-                    continue
-                if self._once or _is_settled(path, time.time() - status.st_mtime):
-                    settled.append(entry)
-                    versions.add(version)
-                elif path.suffix.lower() in LINE_SUFFIXES:
-                    yield self._store_all_but_last(entry)
-        if settled:
-            yield self._store_settled(settled, versions)
+            except FileNotFoundError:
+                continue
+            version = digest(str(path.absolute()), status.st_size, status.st_mtime_ns)
+            if version not in self._read:
+                # A copy may keep its original's mtime. Windows gives the creation as ctime.
+                age_s = time.time() - max(status.st_mtime, status.st_ctime)
+                yield _Change(entry, path, version, age_s)
 
     def _store_all_but_last(self, growing: InputFile | Rejected) -> Intake:
         """Its faults are reported once it is whole."""
         records = (record for record, _ in pairwise(self._reader.read([growing])))
         return self._engine.store(self._event, (r for r in records if type(r) is not Rejected))
 
-    def _store_settled(self, entries: list[InputFile | Rejected], versions: set[bytes]) -> Intake:
-        intake = self._engine.store(self._event, self._reader.read(entries))
-        # A file with a rejected record is read again after a restart, which may have fixed that.
+    def _store_settled(self, changes: list[_Change]) -> Intake:
+        records = self._reader.read(change.entry for change in changes)
+        intake = self._engine.store(self._event, records)
+        versions = {change.version for change in changes}
+        # After a rejection the files are read again at the next start, whose options may fix it.
         if not intake.rejected:
             rows = [{"event": self._event.name, "version": version} for version in versions]
             with writing(self._engine.database) as connection:
                 connection.execute(insert(watched_files).on_conflict_do_nothing(), rows)
         self._read |= versions
         return intake
-
-
-def _is_settled(path: Path, age_s: float) -> bool:
-    if abs(age_s) < SETTLE_S:
-        return False
-    if path.suffix.lower() not in SHEET_SUFFIXES or abs(age_s) > UNENDED_LINE_SETTLE_S:
-        return True
-    with suppress(OSError), path.open("rb") as file:
-        file.seek(-1, 2)
-        return file.read() in (b"\n", b"\r", b"\0")
-    return True

@@ -7,7 +7,7 @@ import os
 import re
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
@@ -81,8 +81,24 @@ class InputFile:
         with ExitStack() as stack:
             stream: Any = stack.enter_context(self.container.open(self.path))
             if stream.peek(2).startswith(_GZIP_MARK):
+                check_expansion(*self._gzip_sizes)
                 stream = stack.enter_context(gzip.open(stream))
-            yield io.BufferedReader(_Unpacking(stream, self.container.packed_size(self.path)))
+            yield io.BufferedReader(_Unpacking(stream))
+
+    @cached_property
+    def _gzip_sizes(self) -> tuple[int, int]:
+        """Packed and unpacked bytes, up to the end or to where the expansion passes its limit.
+
+        A .gz does not state its size reliably, and unpacking is far quicker than parsing.
+        """
+        packed_bytes = unpacked_bytes = 0
+        whole = self.container.packed_size(self.path)
+        with self.container.open(self.path) as raw, gzip.open(raw) as stream, suppress(InputError):
+            while chunk := _Unpacking(stream).read(2**18):
+                packed_bytes = min(raw.tell(), whole)
+                unpacked_bytes += len(chunk)
+                check_expansion(packed_bytes, unpacked_bytes)
+        return packed_bytes, unpacked_bytes
 
     @contextmanager
     def open_text(self) -> Iterator[IO[str]]:
@@ -156,21 +172,16 @@ class InputFile:
 
 
 class _Unpacking(io.RawIOBase):
-    """Passes bytes on, and stops at an archive that is damaged or expands without end."""
+    """Passes on all the bytes that come before any damage to an archive, and then names it."""
 
-    def __init__(self, stream: Any, packed_bytes: int) -> None:
+    def __init__(self, stream: Any) -> None:
         self._stream = stream
-        self._packed_bytes = packed_bytes
-        self._unpacked_bytes = 0
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         try:
-            count = self._stream.readinto1(buffer)
+            return self._stream.readinto1(buffer)
         except (EOFError, zlib.error, gzip.BadGzipFile, BadZipFile) as error:
             raise InputError(f"the archive is damaged or cut short: {error}") from error
-        self._unpacked_bytes += count
-        check_expansion(self._packed_bytes, self._unpacked_bytes)
-        return count

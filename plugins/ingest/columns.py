@@ -62,17 +62,22 @@ def post_columns(header: Sequence[str], chosen: Mapping[str, str]) -> dict[str, 
     """Where each field is. Raises `InputError` rather than read posts without their content."""
     columns = find_columns(header, synonyms_with(chosen))
     others = [name for index, name in enumerate(header) if name and index not in columns.values()]
-    has_content = "text" in columns or "photos" in columns or numbered_photo_columns(header)
+    has_content = "text" in columns or "photos" in columns or more_photo_columns(header)
     if not has_content and (others or not columns):
         raise InputError(
-            f"no column of text or photos among {_listed(header)}; name it with --column text=HEADER"
+            f"no column of text or photos among {_listed(header)}; "
+            "name it with --column text=HEADER"
         )
     if "time" in columns and "created_at" not in columns:
         columns["created_at"] = columns.pop("time")
     return columns
 
 
-def numbered_photo_columns(header: Sequence[str]) -> list[int]:
-    """Forms often give each photo a column: Photo 1, Photo 2 and so on."""
-    numbered = re.compile(r"(photo|image|picture|foto|media)(url|path)?\d+")
-    return [index for index, name in enumerate(header) if numbered.fullmatch(header_key(name))]
+def more_photo_columns(header: Sequence[str]) -> list[int]:
+    """Forms often give each photo a column: Photo 1, Photo 2, or photos[0], photos[1]."""
+    numbered = re.compile(r"(photo|image|picture|foto|media)s?\W*(url|path)?\W*\d+\W*")
+    return [
+        index
+        for index, name in enumerate(header)
+        if numbered.fullmatch(name.lower().replace("_", ""))
+    ]

@@ -13,9 +13,9 @@ from damagemap.engine import DateOrder, InputError, InputFile, header_key, parse
 from damagemap.models import Place, Post
 
 from .cells import exact_id, is_blank, parse_point, split_photos, split_position
-from .columns import SYNONYMS, numbered_photo_columns, post_columns
+from .columns import SYNONYMS, more_photo_columns, post_columns
 
-_CLOCK = re.compile(r"\d\d?:\d\d")
+_CLOCK = re.compile(r"\d\d?(:\d\d| ?[ap]m\b)", re.IGNORECASE)
 _TOTALS = ("total", "totals", "grand total", "sum")
 
 
@@ -35,7 +35,7 @@ class Layout:
         self._is_utc = any(re.search("utc|gmt", name, re.IGNORECASE) for name in times)
         # The same checks as `Post(**fields)`, with a tenth less time spent on a million rows.
         self._validate = TypeAdapter(Post).validator.validate_python
-        self._numbered_photos = numbered_photo_columns(header)
+        self._more_photos = more_photo_columns(header)
 
     def post(self, cells: list[str]) -> Post:
         cells.append("")
@@ -56,8 +56,8 @@ class Layout:
             longitude, latitude = split_position(both, header)
         if latitude or longitude:
             fields["point"] = parse_point(longitude, latitude, _radius(radius) if radius else None)
-        if photos or self._numbered_photos:
-            fields["photos"] = self._photos([photos, *(cells[i] for i in self._numbered_photos)])
+        if photos or self._more_photos:
+            fields["photos"] = self._photos([photos, *(cells[i] for i in self._more_photos)])
         if url and not is_blank(url):
             fields["url"] = url.strip()
         if author:
@@ -71,14 +71,20 @@ class Layout:
     def _time(self, day: str, clock: str) -> datetime | None:
         if is_blank(day):
             return None
-        if clock and _CLOCK.match(clock.strip()):
-            midnight = re.sub(r"[T ]00:00(:00)?$", "", day.strip())
-            day = day if _CLOCK.search(midnight) else f"{midnight} {clock.strip()}"
-        moment = parse_time(day, self._file.timezone, self._date_order)
+        written = _joined(day.strip(), clock.strip()) if clock else day
+        moment = parse_time(written, self._file.timezone, self._date_order)
         return moment.replace(tzinfo=UTC) if self._is_utc and not moment.tzinfo else moment
 
     def _photos(self, cells: list[str]) -> tuple[str, ...]:
         return tuple(self._file.photo(photo) for cell in cells for photo in split_photos(cell))
+
+
+def _joined(day: str, clock: str) -> str:
+    """One time from a date column and a time column, either of which may hold all of it."""
+    date_alone = re.sub(r"[T ]00:00(:00)?$", "", day)
+    if _CLOCK.search(date_alone) or not _CLOCK.search(clock):
+        return day
+    return f"{date_alone} {clock}" if _CLOCK.match(clock) else clock
 
 
 def _id(cell: str) -> str:

@@ -15,12 +15,15 @@ from damagemap.engine import (
     Settings,
     Sheet,
     date_order_of,
+    find_columns,
     open_sheets,
 )
 
 from .columns import check_chosen, synonyms_with
 from .layout import Layout
 from .objects import flattened
+
+_PLAINLY_POSTS = {"content": ("text", "message", "tweet", "post", "photos", "photo")}
 
 
 class PlainSettings(Settings):
@@ -48,7 +51,7 @@ class Plain(Ingestor):
         best = max(sheet.score[0] for sheet in sheets)
         # A workbook's other sheets, of notes or totals, share a name or none with its posts.
         for sheet in sheets:
-            if sheet.score[0] >= min(best, 2):
+            if sheet.score[0] >= min(best, 2) or find_columns(sheet.header, _PLAINLY_POSTS):
                 yield from self._read_sheet(file, sheet)
 
     def _read_sheet(self, file: InputFile, sheet: Sheet) -> Iterator[Incoming]:

@@ -1,12 +1,13 @@
 import os
+import time
 from contextlib import closing
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 
 from damagemap.engine import DamagemapError, Feed, FeedError, Page, TextAnalyzer, watch
-from damagemap.engine.live import feeds
-from damagemap.engine.live.folders import FollowedFolder
+from damagemap.engine.live import feeds, folders
 from damagemap.models import Deletion, Post
 
 
@@ -129,15 +130,28 @@ def test_a_folder_is_read_once_until_a_file_changes(start, held, tmp_path):
     assert (read(), held()) == (2, ["1", "2", "3"])
 
 
-def test_a_row_that_is_still_being_written_waits(start, engine, tmp_path):
-    sheet = tmp_path / "a.csv"
-    folder = FollowedFolder(engine, engine.event("storm"), tmp_path, None, once=False)
+@pytest.fixture
+def texts_after(start, engine, tmp_path, monkeypatch):
+    """Looks at the folder as if that many seconds had passed."""
+    folder = folders.FollowedFolder(engine, engine.event("storm"), tmp_path, None, once=False)
 
-    def texts_after(content, age_s):
-        sheet.write_text(content)
-        os.utime(sheet, (sheet.stat().st_mtime - age_s,) * 2)
+    def look(seconds):
+        monkeypatch.setattr(folders, "time", SimpleNamespace(time=lambda: time.time() + seconds))
         list(folder.round())
         return [text for (text,) in engine.sql("SELECT text FROM damagemap.posts ORDER BY id")]
 
-    assert texts_after("id,text\n1,Roof\n2,Tr", age_s=10) == ["Roof"]
-    assert texts_after("id,text\n1,Roof\n2,Tree\n", age_s=10) == ["Roof", "Tree"]
+    return look
+
+
+def test_a_row_that_is_still_being_written_waits(texts_after, tmp_path):
+    (tmp_path / "a.csv").write_text("id,text\n1,Roof\n2,Tr")
+    assert texts_after(10) == ["Roof"]
+    (tmp_path / "a.csv").write_text("id,text\n1,Roof\n2,Tree\n")
+    assert texts_after(10) == ["Roof", "Tree"]
+
+
+def test_a_sheet_waits_for_photos_that_are_being_copied_in(texts_after, tmp_path, write_photo):
+    (tmp_path / "a.csv").write_text("text,photos\nRoof,a.jpg\n")
+    os.utime(write_photo("a.jpg"), (time.time() + 100,) * 2)
+    assert texts_after(100) == []
+    assert texts_after(200) == ["Roof"]

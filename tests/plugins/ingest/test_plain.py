@@ -131,6 +131,13 @@ def test_a_zone_is_kept_wherever_it_is_written(read, header, written):
     assert post.created_at == datetime(2017, 8, 27, 14, 30, tzinfo=UTC)
 
 
+@pytest.mark.parametrize(
+    "cells", ["2017-08-27,2 PM", "2017-08-27 00:00:00,14:00", "27 Aug 2017,2017-08-27T14:00"]
+)
+def test_the_clock_may_have_a_column_of_its_own(read, cells):
+    assert read(f"text,date,time\na,{cells}\n")[0].created_at == datetime(2017, 8, 27, 14)
+
+
 def test_the_events_zone_explains_an_ambiguous_name(read):
     [post] = read("text,date\na,27 Jan 2017 14:30 CST\n", timezone="America/Chicago")
     assert post.created_at.utcoffset() == timedelta(hours=-6)
@@ -168,7 +175,7 @@ def test_a_pair_that_fits_either_order_is_not_guessed(read):
     ],
 )
 def test_a_cell_may_list_photos(read, tmp_path, cell):
-    [post] = read(f'photos,Photo 2\n"{cell}",d.png\n')
+    [post] = read(f'photos[0],photos[1],Photo 2\n"{cell}",d.png,\n')
     a, b, d = (str(tmp_path / name) for name in ("a 1.jpg", "in/b.JPG", "d.png"))
     assert post.photos == (a, b, "https://c.test/w_1,h_2", d)
 
@@ -192,9 +199,11 @@ def test_a_workbook_gives_the_posts_of_every_sheet_that_has_some(read_path, tmp_
         sheet.append([None, "ID", "Text", "Date", "Lat", "Lon"])
         sheet.append([None, int(id_), text, moment, *([29.76, -95.37] if point else [])])
     sheet.append([None, 900836635452915713, "Its id was cut"])
+    book.create_sheet("Late").append(["Text"])
+    book["Late"].append(["Tree down"])
     book.save(tmp_path / "posts.xlsx")
-    *posts, rejected = read_path(tmp_path / "posts.xlsx")
-    assert essentials(posts) == POSTS
+    *posts, rejected, late = read_path(tmp_path / "posts.xlsx")
+    assert (essentials(posts), late.text) == (POSTS, "Tree down")
     assert rejected.place == "sheet 'Day 2', row 5" and "last digits" in rejected.cause
 
 
