@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
@@ -20,7 +20,8 @@ from ..errors import DamagemapError
 from .layers import existing_layers
 from .project import write_project
 from .selection import REPORTS, RESULTS, Filters, Selection
-from .vectors import write_csv, write_features
+from .styles import styled_layers
+from .vectors import STYLES_TABLE, write_csv, write_features, write_styles
 
 if TYPE_CHECKING:
     from ..core import Engine
@@ -49,7 +50,7 @@ def export(
     until: datetime | None = None,
     hazards: Sequence[str] = (),
     severities: Sequence[str] = (),
-) -> dict[str, int | None]:
+) -> Mapping[str, int | None]:
     """Write a file, replacing any of that name once it is complete, and count each layer's rows.
 
     The default layer is `damage_reports`, or for a GeoTIFF the first raster; `all` names every
@@ -66,7 +67,7 @@ def export(
     if driver == "GTiff" and len(names) > 1:
         raise DamagemapError(f"A raster shows one event: choose --event from {', '.join(names)}.")
     if driver == "GPKG" and path.exists():
-        _refuse_to_lose_layers(path, [REPORTS, RESULTS, *engine.registry.aggregators])
+        _refuse_to_lose_layers(path, [REPORTS, RESULTS, STYLES_TABLE, *engine.registry.aggregators])
     faults = []
     if driver in ("QGIS", "GTiff") or set(layers) - {REPORTS, RESULTS}:
         # Takes in reviews that were made in a GIS.
@@ -81,10 +82,14 @@ def export(
         chosen = _chosen_layers(layers, aggregators, driver)
         if stale := [each for each in faults if getattr(each, "layer", None) in chosen]:
             raise stale[0]
-        return {
+        counts = {
             name: _write(connection, Selection(connection, name, filters), aggregators, draft)
             for name in chosen
         }
+        if driver == "GPKG":
+            styled = styled_layers(connection, aggregators.values())
+            write_styles([layer for layer in styled if layer.name in chosen], draft)
+        return counts
 
 
 def _refuse_to_lose_layers(path: Path, ours: list[str]) -> None:

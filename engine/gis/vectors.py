@@ -4,8 +4,8 @@ import csv
 import html
 import re
 import warnings
-from collections.abc import Callable, Iterator
-from datetime import datetime
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +14,10 @@ from sqlalchemy import Connection, text
 from ..spreadsheets import inert
 from .handles import public_link, strip_handles
 from .selection import Selection
+from .styles import StyledLayer, style_file
 
 BATCH_ROWS = 5000
-# A spreadsheet that expects semicolons or tabs starts a new cell inside our quoted ones.
-FORMULA_AFTER_BREAK = re.compile(r"""(?<=[;\t\r\n])(?=[ "]*[=+\-@])""")
+STYLES_TABLE = "layer_styles"
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 # KML viewers draw every point as a pin, so a coarse report is given as the circle that it is in.
 HONEST_SHAPE = """CASE WHEN t.location_precision IN ('exact', 'street') THEN t.geom
@@ -35,7 +35,7 @@ def write_csv(connection: Connection, selection: Selection, path: Path) -> int:
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
         writer.writerow([*selection.types, *shape])
-        for rows in _batches(connection, selection, list(shape.values()), _for_spreadsheet):
+        for rows in _batches(connection, selection, list(shape.values())):
             writer.writerows(
                 [each.isoformat() if isinstance(each, datetime) else each for each in row]
                 for row in rows
@@ -83,8 +83,37 @@ def write_features(connection: Connection, selection: Selection, path: Path, dri
     return sum(counts)
 
 
+def write_styles(layers: Sequence[StyledLayer], path: Path) -> None:
+    """Add the table from which QGIS styles a GeoPackage's layers."""
+    import pyarrow as pa
+    import pyogrio
+
+    rows = [
+        {
+            "f_table_catalog": "",
+            "f_table_schema": "",
+            "f_table_name": layer.name,
+            "f_geometry_column": "geom",
+            "styleName": "damagemap",
+            "styleQML": style_file(layer),
+            "styleSLD": "",
+            "useAsDefault": True,
+            "description": "",
+            "owner": "",
+            "ui": "",
+            "update_time": datetime.now(UTC),
+        }
+        for layer in layers
+    ]
+    if rows:
+        pyogrio.write_arrow(pa.Table.from_pylist(rows), path, layer=STYLES_TABLE, driver="GPKG")
+
+
 def _batches(
-    connection: Connection, selection: Selection, shapes: list[str], escape: Callable[[str], str]
+    connection: Connection,
+    selection: Selection,
+    shapes: list[str],
+    escape: Callable[[str], str] = str,
 ) -> Iterator[list[list[Any]]]:
     names = list(selection.types)
     columns = ", ".join([*(f't."{name}"' for name in names), *shapes])
@@ -109,10 +138,6 @@ def _public(column: str, value: str) -> str | None:
         # The folders above a file name their owner.
         return strip_handles(re.split(r"[/\\]", value)[-1])
     return public_link(value) if column in ("url", "photo_url") else strip_handles(value)
-
-
-def _for_spreadsheet(value: str) -> str:
-    return FORMULA_AFTER_BREAK.sub("'", value)
 
 
 def _for_kml(value: str) -> str:

@@ -10,9 +10,11 @@ from damagemap.engine import DamagemapError, export
 from damagemap.models import Box
 
 
-def features(path):
+def features(path, layer="damage_reports"):
     """As the system's own GDAL reads the file."""
     command = ["ogr2ogr", "-f", "GeoJSON", "/vsistdout/", path]
+    if path.suffix == ".gpkg":
+        command.append(layer)
     if path.suffix == ".csv":
         command += ["-oo", "X_POSSIBLE_NAMES=longitude", "-oo", "Y_POSSIBLE_NAMES=latitude"]
     done = subprocess.run(command, capture_output=True, check=True)
@@ -108,9 +110,13 @@ def test_a_refusal_says_why_and_leaves_the_old_file(storm, cli, tmp_path):
 def test_an_earlier_export_is_replaced_but_not_a_geopackage_with_other_work(storm, tmp_path):
     path = tmp_path / "city.gpkg"
     export(storm, path, layers=["all"])
+    styled = [each["properties"]["f_table_name"] for each in features(path, "layer_styles")]
+    assert {"damage_reports", "incidents"} < set(styled)
     export(storm, path, hazards=["wind"])
     assert len(features(path)) == 1
-    subprocess.run(["ogr2ogr", "-update", "-nln", "shelters", path, path], check=True)
+    subprocess.run(
+        ["ogr2ogr", "-update", "-nln", "shelters", path, path, "damage_reports"], check=True
+    )
 
     with pytest.raises(DamagemapError, match="holds shelters"):
         export(storm, path)

@@ -86,6 +86,7 @@ def test_a_worldwide_feed_costs_only_the_pixels_that_reports_reach(storm, tmp_pa
     assert (tmp_path / "world.tif").stat().st_size < 3_000_000
 
 
+@pytest.mark.slow
 def test_the_poles_break_nothing(storm):
     storm.add(storm.report((0.0, 90.0)), storm.report((12.0, -89.9995)))
 

@@ -5,8 +5,9 @@ import pytest
 
 
 def contents(storm):
+    """Each row as text, from the comma after its id."""
     return {
-        name: storm.engine.sql(f"SELECT to_jsonb(t) - 'id' FROM damagemap.{name} t ORDER BY 1")
+        name: {row[row.index(",") :] for (row,) in storm.rows(f"{name} t", columns="t::text")}
         for name in storm.engine.registry.aggregators
     }
 
@@ -17,7 +18,9 @@ def versions(storm):
     return {name: set(storm.rows(name, "1", "ctid::text, xmin::text")) for name in names}
 
 
-@pytest.mark.parametrize("origin", [(-95.4012, 29.7023), (179.9991, 65.0)])
+@pytest.mark.parametrize(
+    "origin", [(-95.4012, 29.7023), pytest.param((179.9991, 65.0), marks=pytest.mark.slow)]
+)
 def test_additions_moves_verdicts_and_purges_leave_what_a_full_refresh_would(storm, origin):
     random = np.random.default_rng(4)
 
