@@ -21,6 +21,7 @@ from damagemap.models.tables import (
 from .database.writing import any_of, writing
 from .errors import DamagemapError
 from .hashing import KeyedHashes
+from .reading.containers import remove_if_unpacked
 
 BATCH_POSTS = 10_000
 
@@ -107,9 +108,11 @@ def _delete(connection: Connection, post_ids: Sequence[int]) -> None:
         any_of(photo_links.c.id, link_ids),
         ~exists().where(post_photos.c.link_id == photo_links.c.id),
     )
-    photo_ids = connection.scalars(unused_links.returning(photo_links.c.photo_id)).all()
+    removed = connection.execute(unused_links.returning(photo_links)).all()
+    for link in removed:
+        remove_if_unpacked(link.link)
     unused_photos = photos.delete().where(
-        any_of(photos.c.id, filter(None, photo_ids)),
+        any_of(photos.c.id, [link.photo_id for link in removed if link.photo_id]),
         ~exists().where(photo_links.c.photo_id == photos.c.id),
     )
     if files := connection.scalars(unused_photos.returning(photos.c.sha256)).all():

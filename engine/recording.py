@@ -174,7 +174,7 @@ def _values(finding: Finding) -> tuple[Any, ...]:
         finding.probability,
         finding.dav,
         list(finding.flags),
-        orjson.dumps(finding.evidence).decode(),
+        finding.evidence,
         finding.heatmap and heatmap_png(finding.heatmap),
     )
 

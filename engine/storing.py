@@ -11,7 +11,7 @@ from sqlalchemy.dialects.postgresql import insert
 from damagemap.models import Deletion, Event, Post, Rejected, tables
 
 from .database.connection import survives_restart
-from .database.writing import any_of, copy_rows, lock, point_text, writing
+from .database.writing import any_of, copy_rows, lock, point_ewkb, writing
 from .hashing import KeyedHashes, content_digest, link_hash
 from .merging import merge
 from .overlap import overlapped
@@ -229,7 +229,7 @@ def _row(
         point and point.longitude,
         point and point.latitude,
         point and point.radius_m,
-        point and point_text(point.longitude, point.latitude),
+        point and point_ewkb(point),
         place and place.name,
         place and place.box and list(place.box.edges),
     )

@@ -1,5 +1,6 @@
 """The `damagemap` command."""
 
+import gc
 import logging
 import sys
 from collections.abc import Sequence
@@ -62,6 +63,8 @@ app.add_typer(load.app, name="load")
 def main(arguments: Sequence[str] | None = None) -> None:
     # Whatever retries says why in its own words, and the library's line says nothing.
     logging.getLogger("stamina").setLevel(logging.ERROR)
+    # Batches hold many objects and few cycles, so the default collects far too often.
+    gc.set_threshold(100_000)
     try:
         app(arguments, prog_name="damagemap")
     except Exception as error:

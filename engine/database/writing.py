@@ -1,12 +1,18 @@
 """Writing to the database: one writer at a time, and rows in bulk."""
 
+import struct
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, cast
 
 import psycopg
 import sqlalchemy
+from geoalchemy2 import Geometry
 from sqlalchemy import ARRAY, ColumnElement, Connection, Table, any_, func, literal, select
+from sqlalchemy.dialects import postgresql
+from sqlalchemy.types import TypeEngine
+
+from damagemap.models import Point
 
 
 def lock(connection: Connection, purpose: str = "write") -> None:
@@ -43,14 +49,22 @@ def copy_rows(
     connection: Connection, table: Table, columns: Sequence[str], rows: Iterable[Sequence[Any]]
 ) -> None:
     driver = cast(psycopg.Connection[Any], connection.connection.driver_connection)
-    statement = f"COPY {table.fullname} ({', '.join(columns)}) FROM STDIN"
+    statement = f"COPY {table.fullname} ({', '.join(columns)}) FROM STDIN (FORMAT BINARY)"
     with driver.cursor() as cursor, cursor.copy(statement.encode()) as copy:
+        copy.set_types([_wire_type(table.c[name].type) for name in columns])
         for row in rows:
             copy.write_row(row)
 
 
-def point_text(longitude: float, latitude: float) -> str:
-    return f"SRID=4326;POINT({longitude} {latitude})"
+def _wire_type(kind: TypeEngine[Any]) -> str:
+    if isinstance(kind, Geometry):
+        return "bytea"
+    return kind.compile(postgresql.dialect()).lower().partition(" collate")[0]
+
+
+def point_ewkb(point: Point) -> bytes:
+    """Little-endian, a point with an SRID, WGS 84."""
+    return struct.pack("<BIIdd", 1, 0x20000001, 4326, point.longitude, point.latitude)
 
 
 def any_of(column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bool]:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import sqlalchemy
+from geoalchemy2 import WKBElement
 from sqlalchemy import Connection, select
 
 from damagemap.models import Event
@@ -18,7 +19,7 @@ from damagemap.models.record import storable
 from damagemap.models.tables import photo_links, photos, post_photos
 
 from ..database.connection import survives_restart
-from ..database.writing import any_of, point_text, writing
+from ..database.writing import any_of, point_ewkb, writing
 from ..errors import PhotoError
 from ..plan import MAX_ATTEMPTS
 from ..reading.files import is_link
@@ -149,7 +150,7 @@ class LinkResolver:
                 "size_bytes": arrival.size_bytes,
                 "perceptual_hashes": arrival.hashes.tolist(),
                 "taken_at": self._event.zoned(arrival.exif.taken_at),
-                "geom": point and point_text(point.longitude, point.latitude),
+                "geom": point and WKBElement(point_ewkb(point), extended=True),
                 "accuracy_m": point and point.radius_m and min(round(point.radius_m), 10**8),
             },
         ).scalar_one()

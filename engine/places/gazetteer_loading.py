@@ -45,7 +45,7 @@ def load_gazetteer(
 
     def rows(gazetteer_id: int) -> Iterator[tuple[object, ...]]:
         for entry in read_entries(path, layer, name_field, kind):
-            shape = shapely.to_wkb(entry.geometry, hex=True)
+            shape = shapely.to_wkb(entry.geometry)
             row = storable(entry.name), entry.kind, entry.house_number, shape
             counts[entry.kind] += 1
             content.update(repr(row).encode())

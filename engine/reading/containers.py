@@ -69,8 +69,7 @@ class Archive(Folder):
         entries = [entry for entry in self._zip.infolist() if not entry.is_dir()]
         check_expansion(path.stat().st_size, sum(entry.file_size for entry in entries))
         listing = repr([(entry.filename, entry.CRC, entry.file_size) for entry in entries])
-        archives = cache_folder().resolve() / "archives"
-        self.root = archives / hashlib.sha256(listing.encode()).hexdigest()[:32]
+        self.root = _unpacked_folder() / hashlib.sha256(listing.encode()).hexdigest()[:32]
         self._as_typed = path
         self._entries = {self.root / _inside(entry): entry for entry in entries}
 
@@ -118,6 +117,16 @@ class Archive(Folder):
             if folder.stat().st_mtime < time.time() - KEEP_UNPACKED_PHOTOS_S:
                 shutil.rmtree(folder, ignore_errors=True)
         return self.root
+
+
+def remove_if_unpacked(link: str) -> None:
+    """Remove our copy of a photo that came in a .zip. The user's own files are never touched."""
+    if Path(link).is_relative_to(_unpacked_folder()):
+        Path(link).unlink(missing_ok=True)
+
+
+def _unpacked_folder() -> Path:
+    return cache_folder().resolve() / "archives"
 
 
 def _inside(entry: ZipInfo) -> Path:

@@ -1,3 +1,4 @@
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -120,4 +121,4 @@ def test_a_box_query_uses_the_gist_index(run_with, toys, write_posts, engine):
     run_with([toys.ToyText()], write_posts(*rows))
 
     assert len(engine.sql(BOX_QUERY)) == 1
-    assert "damage_reports_geom" in str(engine.sql(f"EXPLAIN {BOX_QUERY}"))
+    assert re.search(r"Index Cond: \(+geom &&", str(engine.sql(f"EXPLAIN {BOX_QUERY}")))

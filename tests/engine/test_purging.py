@@ -1,4 +1,6 @@
 from datetime import UTC, datetime
+from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
@@ -72,3 +74,16 @@ def test_a_deletion_that_comes_before_its_post_still_holds(engine):
     intake = engine.store(event, [Post(source="twitter", source_id="1", id_is_global=True)])
 
     assert (intake.stored, intake.purged) == (0, 1)
+
+
+def test_a_photo_unpacked_from_a_zip_goes_too(run_with, toys, write_photo, engine, tmp_path):
+    own = write_photo("a.jpg")
+    with ZipFile(tmp_path / "export.zip", "w") as archive:
+        archive.write(own, "b.jpg")
+    run_with([toys.ToyPhoto()], tmp_path / "export.zip", own)
+    links = [Path(link) for (link,) in engine.sql("SELECT link FROM photo_links")]
+    assert [link.exists() for link in links] == [True, True]
+
+    engine.purge(event="storm")
+
+    assert [link for link in links if link.exists()] == [own]

@@ -1,6 +1,7 @@
 import socket
 
 import pytest
+from PIL import ExifTags, Image
 
 from damagemap.engine import PhotoError
 from damagemap.engine.photos import fetching
@@ -112,3 +113,16 @@ def test_a_photo_that_turns_up_later_is_read(run_with, toys, write_posts, write_
     run_with([toys.ToyText(), toys.ToyPhoto()], posts)
 
     assert statuses() == {"1": "damage"}
+
+
+def test_a_photos_gps_places_the_post_that_carries_it(
+    run_with, toys, write_posts, write_photo, engine
+):
+    path, exif = write_photo("a.jpg"), Image.Exif()
+    exif[ExifTags.IFD.GPSInfo] = {1: "N", 2: (29.0, 45.0, 4.5), 3: "W", 4: (95.0, 22.0, 34.5)}
+    Image.open(path).save(path, exif=exif)
+
+    run_with([toys.ToyPhoto()], write_posts({"id": 1, "photos": "a.jpg"}))
+
+    [row] = engine.sql("SELECT location_method, ST_X(geom), ST_Y(geom) FROM post_results")
+    assert tuple(row) == ("photo_gps", pytest.approx(-95.37625), pytest.approx(29.75125))
