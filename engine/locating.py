@@ -15,7 +15,10 @@ from .places.survey import Survey
 
 
 class Locating:
-    """One pass of the locators over an event. Make it after the posts are stored."""
+    """One pass of the locators over an event. Make it after the posts are stored.
+
+    Making it also makes pending again the posts that newer ones may have moved.
+    """
 
     def __init__(
         self, database: sqlalchemy.Engine, event: Event, locators: Mapping[str, Locator]
@@ -29,10 +32,6 @@ class Locating:
         self.fingerprint = digest(method, gazetteer and gazetteer.version)[:8].hex()
         self._survey = Survey(database, event, list(locators.values()), method)
         self._chooser = Chooser(event, locators.values(), self._survey.verdicts, gazetteer)
-
-    def stale_post_ids(self) -> Sequence[int]:
-        """Posts that newer ones may have moved. They have been made pending again."""
-        return self._survey.stale_post_ids
 
     def locate(
         self, posts: Sequence[Post], photo_points: Sequence[Sequence[Point]]

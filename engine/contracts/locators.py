@@ -34,14 +34,14 @@ class Tally(NamedTuple):
 
 
 class Locator(Plugin):
-    """Implement `locate`. The most precise answer that no locator disputes places the post."""
+    """Implement `locate`. The first undisputed answer places the post, or a much tighter one."""
 
     order: int = 50
-    """Lower is asked first, and wins among answers of one precision."""
+    """Lower is asked first. A later answer wins with less than half the radius."""
     finds_sender: bool = False
     """Its answer is where the post was sent from, so other locators may dispute it."""
     last_resort: bool = False
-    """Ask it only when nothing finer than a town was found, because asking is costly."""
+    """Ask it only when nothing as fine as a street was found, because asking is costly."""
 
     def locate(self, post: Post, scene: Scene) -> Location | None:
         """Where the post is, or None when in doubt."""

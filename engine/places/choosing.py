@@ -1,15 +1,12 @@
 """Asks the locators about a post and picks one answer."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import get_args
 
-from damagemap.models import Event, Location, Point, Post, Precision
+from damagemap.models import Event, Location, Point, Post
 
 from ..contracts.locators import Locator, Scene
 from ..errors import PluginError, describe
 from .gazetteer import Gazetteer
-
-COARSENESS = {precision: rank for rank, precision in enumerate(get_args(Precision))}
 
 Verdicts = Mapping[str, Mapping[str, str]]
 """By locator, then by clue."""
@@ -23,35 +20,30 @@ class Chooser:
         verdicts: Verdicts,
         gazetteer: Gazetteer | None = None,
     ) -> None:
+        ordered = sorted(locators, key=lambda each: (each.last_resort, each.order, each.name))
         self._scenes = [
-            (locator, Scene(event, (), verdicts.get(locator.name, {}), gazetteer))
-            for locator in sorted(
-                locators, key=lambda each: (each.last_resort, each.order, each.name)
-            )
+            (each, Scene(event, (), verdicts.get(each.name, {}), gazetteer)) for each in ordered
         ]
 
     def choose(self, post: Post, photo_points: Sequence[Point] = ()) -> Location | None:
-        """The most precise answer that is not disputed; the earliest among equals."""
+        """The first answer that is not disputed, unless a later one is much tighter."""
         scenes = self._scenes
         if photo_points:
             scenes = [(each, scene._replace(photo_points=photo_points)) for each, scene in scenes]
-        return _best(post, scenes)
+        best = None
+        for locator, scene in scenes:
+            if best and _is_enough(best, locator):
+                break
+            found = _ask(locator, post, scene)
+            if found is None or (best and found.radius_m >= best.radius_m / 2):
+                continue
+            if not (locator.finds_sender and _is_disputed(found, post, scenes)):
+                best = found
+        return best
 
 
-def _best(post: Post, scenes: Sequence[tuple[Locator, Scene]]) -> Location | None:
-    best, coarseness = None, len(COARSENESS)
-    for locator, scene in scenes:
-        if locator.last_resort and coarseness < COARSENESS["town"]:
-            break
-        found = _ask(locator, post, scene)
-        if found is None or COARSENESS[found.precision] >= coarseness:
-            continue
-        if locator.finds_sender and any(_disputes(*each, post, found) for each in scenes):
-            continue
-        best, coarseness = found, COARSENESS[found.precision]
-        if found.precision == "exact":
-            break
-    return best
+def _is_enough(best: Location, next_locator: Locator) -> bool:
+    return best.precision == "exact" or (next_locator.last_resort and best.precision == "street")
 
 
 def _ask(locator: Locator, post: Post, scene: Scene) -> Location | None:
@@ -64,11 +56,14 @@ def _ask(locator: Locator, post: Post, scene: Scene) -> Location | None:
     return found
 
 
-def _disputes(locator: Locator, scene: Scene, post: Post, sender: Location) -> bool:
-    try:
-        return locator.disputes(post, sender, scene)
-    except Exception as error:
-        raise failure(locator, error) from error
+def _is_disputed(sender: Location, post: Post, scenes: Sequence[tuple[Locator, Scene]]) -> bool:
+    for locator, scene in scenes:
+        try:
+            if locator.disputes(post, sender, scene):
+                return True
+        except Exception as error:
+            raise failure(locator, error) from error
+    return False
 
 
 def clues_of(locator: Locator, post: Post) -> set[str]:

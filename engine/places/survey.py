@@ -66,7 +66,6 @@ REOPEN = text("""
               WHERE event_id = :event_id) noted
         WHERE clue IN (SELECT unnest(CAST(:changed AS text[])))
     )
-    RETURNING post_id
 """)
 
 
@@ -81,11 +80,10 @@ class Survey:
         fingerprint: str,
     ) -> None:
         self._database, self._event = database, event
-        self._locators = [each for each in locators if type(each).clues is not Locator.clues]
+        self._locators = _with_clues(locators)
         self.suspects: set[Locator] = set()
         """Locators that failed to give the clues of some post."""
         self.error: PluginError | None = None
-        self.stale_post_ids: Sequence[int] = ()
         saved = self._open(fingerprint)
         self._event_id: int = saved.event_id
         self.verdicts: Verdicts = saved.verdicts
@@ -143,8 +141,12 @@ class Survey:
             saved = surveys.update().filter_by(**ours)
             connection.execute(saved.values(drawn_from=state, verdicts=verdicts))
             if changed:
-                self.stale_post_ids = connection.scalars(REOPEN, ours | {"changed": changed}).all()
+                connection.execute(REOPEN, ours | {"changed": changed})
         self.verdicts = verdicts
+
+
+def _with_clues(locators: Iterable[Locator]) -> list[Locator]:
+    return [each for each in locators if type(each).clues is not Locator.clues]
 
 
 def _tallies(connection: Connection, event_id: int) -> dict[str, dict[str, Tally]]:
@@ -158,7 +160,7 @@ def _tallies(connection: Connection, event_id: int) -> dict[str, dict[str, Tally
 
 def survey_in_memory(locators: Sequence[Locator], posts: Sequence[Post], event: Event) -> Verdicts:
     """The verdicts on a few posts that have no authors and are not stored."""
-    tallies = {}
+    locators, tallies = _with_clues(locators), {}
     for locator in locators:
         counts = Counter(clue for post in posts for clue in clues_of(locator, post))
         tallies[locator.name] = {clue: Tally(count, count) for clue, count in counts.items()}

@@ -18,11 +18,24 @@ SCHEMA = """
 CREATE TABLE sites (
     id INTEGER PRIMARY KEY, name, kind, longitude, latitude, radius_m, population, country, state
 );
-CREATE INDEX sites_latitude ON sites (latitude);
+CREATE INDEX sites_latitude ON sites (latitude, longitude);
 CREATE TABLE names (
     key TEXT, site INTEGER, oddness, is_nickname, PRIMARY KEY (key, site)
 ) WITHOUT ROWID;
+CREATE TABLE words (word TEXT PRIMARY KEY, oddness, second_words) WITHOUT ROWID;
 PRAGMA cache_size = -100000;
+"""
+# Lets one look-up tell whether a word can start a name.
+FILL_WORDS = """
+WITH firsts AS (
+    SELECT substr(key, 1, instr(key || ' ', ' ') - 1) AS word,
+           substr(key, instr(key || ' ', ' ') + 1) AS rest, oddness
+    FROM names
+)
+INSERT INTO words
+SELECT word, min(oddness) FILTER (WHERE rest = ''),
+       group_concat(substr(rest, 1, instr(rest || ' ', ' ') - 1), ' ')
+FROM firsts GROUP BY word
 """
 METROPOLIS_POPULATION = 2_000_000
 # Scripts without spaces between words, whose names could never be matched.
@@ -43,6 +56,7 @@ def build(path: Path) -> None:
         # The first spelling to give a key is the most trusted one.
         database.executemany("INSERT OR IGNORE INTO names VALUES (?, ?, ?, ?)", names())
         database.executemany("INSERT INTO sites VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", sorted(sites))
+        database.execute(FILL_WORDS)
 
 
 class Frequencies:

@@ -8,6 +8,9 @@ def _words(text: str) -> frozenset[str]:
 # Before a name: the post is about that place.
 LOCATIVE = _words("""
     in near at around outside across throughout downtown en em nel nella cerca dans bei sa
+""")
+# Before a name: the disaster struck that place.
+STRIKING = _words("""
     hit hits hitting struck strikes slams slammed batters battered devastates devastated
     destroys destroyed ravages ravaged pounds floods flooded rocks rocked shakes
     golpea azota sacude

@@ -11,7 +11,7 @@ WIDEST_RADIUS_M: dict[Precision, float] = {
     "exact": 100,
     "street": 1_000,
     "neighbourhood": 5_000,
-    "town": 50_000,
+    "town": 60_000,
 }
 
 
@@ -40,11 +40,14 @@ def are_apart(a: Location | None, b: Location) -> bool:
 
 def precision_of(radius_m: float, finest: Precision = "exact") -> Precision:
     """The finest level, no finer than `finest`, that is wide enough for the radius."""
-    needed = max(radius_m, WIDEST_RADIUS_M.get(finest, float("inf")))
-    return next((level for level, widest in WIDEST_RADIUS_M.items() if needed <= widest), "region")
+    needed_m = max(radius_m, WIDEST_RADIUS_M[finest])
+    for level, widest_m in WIDEST_RADIUS_M.items():
+        if needed_m <= widest_m:
+            return level
+    return "region"
 
 
-class _Spot(NamedTuple):
+class Spot(NamedTuple):
     longitude: float
     latitude: float
 
@@ -55,4 +58,4 @@ def metres_outside(edges: Edges, position: Position) -> float:
     latitude = min(max(position.latitude, south), north)
     is_between = (position.longitude - west) % 360 <= east - west + (360 if west > east else 0)
     longitudes = [position.longitude] if is_between else [west, east]
-    return min(metres_between(position, _Spot(each, latitude)) for each in longitudes)
+    return min(metres_between(position, Spot(each, latitude)) for each in longitudes)

@@ -112,9 +112,10 @@ class Focus:
         self._counts = counts
         self._prior = prior
         self._total = sum(counts.values())
+        self._ballots = {key: self._ballot(key) for key in sorted(counts)}
         self._votes: dict[Hashable, float] = defaultdict(float)
-        for key in sorted(counts):
-            for district, votes in self._ballot(key).items():
+        for ballot in self._ballots.values():
+            for district, votes in ballot.items():
                 self._votes[district] += votes
 
     def verdict(self, key: str, usage: str) -> Verdict:
@@ -126,13 +127,15 @@ class Focus:
 
     def _shares(self, key: str) -> dict[Site, float]:
         """For each sense of a name, the share of the other names' mentions that lie around it."""
-        own = self._ballot(key)
+        own = self._ballots[key]
         others = self._total - self._counts[key] + QUORUM
-        return {
-            site: sum(self._votes.get(each, 0) - own.get(each, 0) for each in _around(site))
-            / others
-            for site, *_ in atlas().senses(key)
-        }
+        shares = {}
+        for site, *_ in atlas().senses(key):
+            districts = [each for each in _around(site) if each in self._votes]
+            shares[site] = (
+                sum([self._votes[each] - own.get(each, 0) for each in districts]) / others
+            )
+        return shares
 
     def _ballot(self, key: str) -> Mapping[Hashable, float]:
         ballot: dict[Hashable, float] = defaultdict(float)
@@ -161,6 +164,7 @@ def _districts(site: Site) -> Iterator[tuple[Hashable, float]]:
         yield (site.country, site.state), 0.3
 
 
+@lru_cache(20_000)
 def _around(site: Site) -> list[Hashable]:
     column, row = _cell(site)
     cells = [(column + east, row + north) for east in (-1, 0, 1) for north in (-1, 0, 1)]

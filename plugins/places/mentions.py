@@ -16,7 +16,7 @@ BREAKS = frozenset(".!?;:|()\n…")
 # The names of a post are weighed against each other, so their number must be bounded.
 MOST_CHARACTERS, MOST_MENTIONS = 2_000, 40
 LONGEST_CODE = 3
-ODDEST_IN_LOWER_CASE = 1.3
+ODDEST_IN_LOWER_CASE, ODDEST_UNPROMPTED = 1.0, 1.8
 
 
 class Word(NamedTuple):
@@ -28,6 +28,7 @@ class Word(NamedTuple):
     """It could be a name, or a hashtag with one inside, by itself."""
     second_words: frozenset[str] = frozenset()
     """Of the longer names that it starts."""
+    oddness: float = 0
 
 
 class Mention(NamedTuple):
@@ -47,19 +48,21 @@ EDGE = Word(".", ".")
 
 @lru_cache(100_000)
 def _word(token: str) -> Word:
+    if not token:
+        return EDGE
     key = fold(token)
     capital = token[0] == "#" or (token[0].isalpha() and not token[0].islower())
-    if "/" in key or (key in cues.FUNCTION_WORDS and not capital):
-        return Word(key, token)
+    if token[0] == "@" or key in cues.STORM or (key in cues.FUNCTION_WORDS and not capital):
+        return Word(key, token, capital)
     oddness, second_words = atlas().openings(key)
     if capital and oddness == inf and not second_words:
         if (sound := sound_of(key)) and atlas().senses(sound):
             return Word(sound, token, capital, True)
         return Word(key, token, capital, token[0] == "#" and bool(_in_hashtag(token)))
     if key in cues.FUNCTION_WORDS:
-        return Word(key, token, capital, token.isupper() and oddness < inf, second_words)
+        return Word(key, token, capital, token.isupper() and oddness < inf, second_words, oddness)
     is_name = oddness < (inf if capital else ODDEST_IN_LOWER_CASE)
-    return Word(key, token, capital, is_name, second_words)
+    return Word(key, token, capital, is_name, second_words, oddness)
 
 
 @lru_cache(256)
@@ -99,6 +102,10 @@ def _mentions_at(words: list[Word], start: int, attached: bool) -> list[Mention]
         return []
     if first.key in cues.FUNCTION_WORDS and words[start - 1].key != ",":
         return []
+    # An everyday word is a town only in "in Hope" or "Hope, Arkansas".
+    is_set_off = words[start - 1].key in cues.LOCATIVE or words[start + 1].key == ","
+    if first.oddness > ODDEST_UNPROMPTED and not (is_set_off or words[start - 1].key == ","):
+        return []
     if first.key.isdigit() and not (attached or words[start - 1].key in cues.POSTAL):
         return []
     if first.token[0] == "#" and not atlas().senses(first.key):
@@ -119,13 +126,13 @@ def _longer_name(words: list[Word], start: int) -> tuple[str, int] | None:
 
 def _mention(words: list[Word], key: str, start: int, end: int, attached: bool) -> Mention:
     first, before, after = words[start], words[start - 1], words[end]
-    role = _role(words[start - 2], before, first, after, attached)
+    role = _role(words[start - 2], before, first, after)
     evidence = 0.0 if first.capital else -1.2
     if role == "scene" or after.key in cues.SETTLEMENT:
         evidence += 1.5
     elif before.key in cues.LINKING:
         evidence += 0.5
-    elif not attached and _is_in_a_longer_name(before, words[start - 2]):
+    elif _is_in_a_longer_name(before, words[start - 2]):
         evidence -= 0.4 if _is_headline(words) else 1.5
     if _continues_a_name(after):
         evidence -= 0.2 if _is_headline(words) else 0.8
@@ -134,14 +141,17 @@ def _mention(words: list[Word], key: str, start: int, end: int, attached: bool) 
     return Mention(key, start, end, role, evidence, first.token.islower(), attached)
 
 
-def _role(earlier: Word, before: Word, first: Word, after: Word, attached: bool) -> Role:
-    if before.key in cues.STORM and not attached:
+def _role(earlier: Word, before: Word, first: Word, after: Word) -> Role:
+    # Unlike in "after the hurricane Houston is flooded".
+    if before.key in cues.STORM and earlier.key not in ("the", "this", "a"):
         return "storm"
     # After a street's name, "Dr" is a drive.
     is_titled = before.key in cues.TITLE and not (before.key == "dr" and earlier.capital)
     if is_titled or after.key in cues.NAMESAKE:
         return "namesake"
     if before.key in cues.LOCATIVE or before.key == "@":
+        return "scene"
+    if before.key in cues.STRIKING and first.key not in cues.STORM_NAMES:
         return "scene"
     if before.key == ":" and first.token.isupper() and not earlier.token.isupper():
         return "origin"  # A news agency's dateline.

@@ -91,13 +91,14 @@ def _is_null_island(point: Point) -> bool:
 
 def _radius_m(point: Point) -> float:
     """The stated accuracy, or what rounding the coordinates has left of it."""
-    decimals = next((n for n in range(4) if _has_decimals(point, n)), 4)
-    rounding_m = 0.71 * METRES_PER_DEGREE / 10**decimals
-    return max(point.radius_m or PHONE_GPS_RADIUS_M, rounding_m)
-
-
-def _has_decimals(point: Point, decimals: int) -> bool:
-    return all(round(each, decimals) == each for each in (point.longitude, point.latitude))
+    radius_m = point.radius_m or PHONE_GPS_RADIUS_M
+    for decimals in (3, 2, 1, 0):
+        rounded = round(point.longitude, decimals), round(point.latitude, decimals)
+        if rounded != (point.longitude, point.latitude):
+            break
+        # Half the diagonal of the square that rounds to this point.
+        radius_m = max(radius_m, 0.71 * METRES_PER_DEGREE / 10**decimals)
+    return radius_m
 
 
 def _at(

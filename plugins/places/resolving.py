@@ -12,7 +12,7 @@ from damagemap.models import Box
 
 from . import cues
 from .atlas import REGIONS, Sense, Site, atlas
-from .distances import Edges, Position, metres_between, metres_outside
+from .distances import Edges, Position, Spot, metres_between, metres_outside
 from .focus import Verdict, read_verdict
 from .mentions import Mention, mentions_in
 
@@ -47,11 +47,25 @@ class Name(NamedTuple):
 
 def read_places(
     text: str, box: Box | None, verdicts: Mapping[str, str], sender: Position | None = None
-) -> list[Reading]:
+) -> Sequence[Reading]:
     """The places that a text names, in its order."""
-    mentions = [each for each in mentions_in(text) if each.role not in ("storm", "namesake")]
-    edges = box and box.edges
-    names = [Name(each.key, each.is_lower, verdicts.get(each.key), edges) for each in mentions]
+    if not (mentions := mentions_in(text)):
+        return ()
+    said = tuple([verdicts.get(each.key) for each in mentions])
+    # To some 10 km, which is close enough here and lets neighbours share answers.
+    sender = sender and Spot(round(sender.longitude, 1), round(sender.latitude, 1))
+    return _read(mentions, said, box and box.edges, sender)
+
+
+@lru_cache(20_000)
+def _read(
+    found: Sequence[Mention], said: Sequence[str | None], edges: Edges | None, sender: Spot | None
+) -> Sequence[Reading]:
+    mentions, names = [], []
+    for mention, verdict in zip(found, said, strict=True):
+        if mention.role not in ("storm", "namesake"):
+            mentions.append(mention)
+            names.append(Name(mention.key, mention.is_lower, verdict, edges))
     leaders = [_leader(*each) for each in zip(names, mentions, strict=True)]
     readings: list[Reading] = []
     for number, mention in enumerate(mentions):
@@ -61,7 +75,9 @@ def read_places(
         is_followed = number + 1 < len(mentions) and _adjoins(mention, mentions[number + 1])
         outer = mentions[number + 1] if is_followed else None
         outer_key = outer.key if outer and _can_qualify(names[number], mention, outer) else None
-        company = tuple(each for each in leaders if each and each is not leaders[number])
+        if not outer_key and _ranked(names[number])[0][0] < HOPELESS:
+            continue
+        company = tuple([each for each in leaders if each and each is not leaders[number]])
         score, site = _best(names[number], outer_key, company, sender)
         if score + mention.evidence > 0:
             readings.append(Reading(mention, site, score + mention.evidence))
@@ -103,8 +119,6 @@ def _best(
     contenders = _within(name, outer_key) if outer_key else []
     if not contenders:
         contenders = _ranked(name)[:CONTENDERS]
-        if contenders[0][0] < HOPELESS:
-            return contenders[0]
         # "Manchester, South Dakota" is not the Manchester that the atlas knows.
         outers = [each.site for each in atlas().senses(outer_key)] if outer_key else []
         if any(_is_wide(each) and each in company for each in outers):

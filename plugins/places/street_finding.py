@@ -33,7 +33,7 @@ MEETING_DEGREES = 0.0003
 SENDERS_SURROUNDINGS_M = 3_000
 SENDERS_CITY_M = 40_000
 JOINERS = frozenset({"and", "&", "at", "@", "/", "y", "con", "near", "x"})
-ON = cues.LOCATIVE | {"on", "off", "along", "down", "by", "@"}
+ON = cues.LOCATIVE | cues.STRIKING | {"on", "off", "along", "down", "by", "@"}
 
 
 class StreetFinder:

@@ -1,6 +1,7 @@
 """Places a post at the neighbourhood, postcode or town that its text is about."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 
 from damagemap.engine import Locator, Scene, Tally
 from damagemap.models import Event, Location, Post
@@ -46,8 +47,6 @@ class Towns(Locator):
 
 
 def readings_of(post: Post, scene: Scene) -> list[Reading]:
-    if not post.text:
-        return []
     readings = read_places(post.text, scene.event.box, scene.verdicts, post.point)
     return [each for each in readings if each.mention.role != "origin"]
 
@@ -60,7 +59,9 @@ def subject_of(readings: Sequence[Reading]) -> Site | None:
     return best and best.site
 
 
-def innermost(readings: Sequence[Reading]) -> list[Reading]:
+def innermost(readings: Sequence[Reading]) -> Sequence[Reading]:
+    if len(readings) < 2:
+        return readings
     return [a for a in readings if not any(a.site.holds(b.site) for b in readings)]
 
 
@@ -73,6 +74,7 @@ def _reaches(site: Site, sender: Location) -> bool:
     return metres_between(site, sender) < site.radius_m + sender.radius_m / 2 + OUTSKIRTS_M
 
 
+@lru_cache(10_000)
 def location_of(site: Site, method: str) -> Location:
     return Location(
         longitude=site.longitude,

@@ -5,12 +5,15 @@ import re
 import unicodedata
 
 _LETTER = r"[\w\u0300-\u036f\u0900-\u0dff]"
+# A link gives an empty token. The commonest case, a plain word and a space, comes first.
 _TOKEN = re.compile(
-    rf"""https?://\S+
-    | (?i:[sfm]t|ste|mrs?|dr|gov|sen|rep)\.
-    | (?:[A-Za-z]\.)+[A-Za-z]\b\.? | [NSEW]\.
-    | [\#@]?{_LETTER}+(?:['’]\w+)?
-    | [,.!?;:|()\n@&/…]""",
+    rf"""[ ]? (?: https?://\S+ | (
+        [A-Za-z]++(?=[ ])
+        | (?i:[sfm]t|ste|mrs?|dr|gov|sen|rep)\.
+        | (?:[A-Za-z]\.){{1,4}}[A-Za-z]\b\.? | [NSEW]\.
+        | [\#@]?{_LETTER}+(?:['’]\w+)?
+        | [,.!?;:|()\n@&/…]
+    ))""",
     re.VERBOSE,
 )
 _UNSPELLED = re.compile(r"['’]s$|[\u0300-\u036f'’.#]")

@@ -67,9 +67,10 @@ def test_a_point_that_becomes_crowded_moves_the_earlier_posts(engine):
     )
     engine.store(engine.event("test"), posts_of("c", "d", "e", first=2, point=CITY_HALL))
     # This pass is abandoned, as if it were killed.
-    assert len(locating(engine).stale_post_ids()) == 2
+    locating(engine)
     assert run(engine, "test") == [("check_in", "town", 30)] * 5
-    assert not locating(engine).stale_post_ids()
+    locating(engine)
+    assert not engine.sql("SELECT 1 FROM damagemap.outcomes WHERE located_with IS NULL")
 
 
 def test_one_author_at_home_is_no_crowd(engine):
