@@ -66,21 +66,24 @@ def _read(
         if mention.role not in ("storm", "namesake"):
             mentions.append(mention)
             names.append(Name(mention.key, mention.is_lower, verdict, edges))
-    leaders = [_leader(*each) for each in zip(names, mentions, strict=True)]
+    return _in_order(mentions, names, sender)
+
+
+def _in_order(
+    mentions: Sequence[Mention], names: Sequence[Name], sender: Spot | None
+) -> list[Reading]:
+    leaders = list(map(_leader, names, mentions))
     readings: list[Reading] = []
-    for number, mention in enumerate(mentions):
-        if mention.attached and readings and (qualifier := _qualifier(readings[-1], mention)):
+    for number, (mention, name) in enumerate(zip(mentions, names, strict=True)):
+        if readings and (qualifier := _qualifier(readings[-1], mention)):
             readings.append(qualifier)
             continue
-        is_followed = number + 1 < len(mentions) and _adjoins(mention, mentions[number + 1])
-        outer = mentions[number + 1] if is_followed else None
-        outer_key = outer.key if outer and _can_qualify(names[number], mention, outer) else None
-        if not outer_key and _ranked(names[number])[0][0] < HOPELESS:
-            continue
-        company = tuple([each for each in leaders if each and each is not leaders[number]])
-        score, site = _best(names[number], outer_key, company, sender)
-        if score + mention.evidence > 0:
-            readings.append(Reading(mention, site, score + mention.evidence))
+        outer_key = _outer_key(name, mention, mentions[number + 1 :])
+        if outer_key or _ranked(name)[0][0] > HOPELESS:
+            company = tuple([each for each in leaders if each and each is not leaders[number]])
+            score, site = _best(name, outer_key, company, sender)
+            if score + mention.evidence > 0:
+                readings.append(Reading(mention, site, score + mention.evidence))
     return readings
 
 
@@ -94,12 +97,16 @@ def _adjoins(inner: Mention, outer: Mention) -> bool:
     return outer.attached and outer.start <= inner.end + 1
 
 
-def _can_qualify(name: Name, inner: Mention, outer: Mention) -> bool:
-    """ "#Harvey #Louisiana" and "Hope Arkansas is safe" lack the comma of an address."""
-    if outer.start > inner.end or inner.role == "scene":
-        return True
+def _outer_key(name: Name, mention: Mention, later: Sequence[Mention]) -> str | None:
+    """The next name, if it may say where this one is."""
+    if not later or not _adjoins(mention, later[0]):
+        return None
+    if later[0].start > mention.end or mention.role == "scene":
+        return later[0].key
+    # Without the comma of an address, "#Harvey #Louisiana" and "Hope Arkansas is safe" are not one.
     is_storm = name.key in cues.STORM_NAMES or read_verdict(name.verdict).usage == "storm"
-    return not is_storm and min(each.oddness for each in atlas().senses(name.key)) < 1
+    is_odd = min(each.oddness for each in atlas().senses(name.key)) >= 1
+    return None if is_storm or is_odd else later[0].key
 
 
 def _qualifier(inner: Reading, mention: Mention) -> Reading | None:

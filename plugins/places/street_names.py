@@ -74,7 +74,7 @@ class NameIndex:
             self._add(self._bare, _without(form, _TYPES), name)
 
     def _add(self, index: dict[str, list[str]], keys: list[str], name: str) -> None:
-        if keys and name not in (names := index[" ".join(keys)]):
+        if keys and all(keys) and name not in (names := index[" ".join(keys)]):
             names.append(name)
             self._longest[keys[0]] = max(len(keys), self._longest.get(keys[0], 0))
 

@@ -19,7 +19,8 @@ FEATURES = [
     ("Memorial Park", "Point", [-95.44, 29.765]),
     ("Red Cross", "Point", [-95.42, 29.73]),
     ("Harvey", "Point", [-95.41, 29.71]),
-    ("Houston", "Point", [-95.43, 29.72]),
+    ("Chipotle", "Point", [-95.45, 29.74]),
+    ("Rockport", "Point", [-95.43, 29.72]),
     ("Walmart", "Point", [-95.3, 29.7]),
     ("Walmart", "Point", [-95.6, 29.9]),
     (
@@ -45,6 +46,7 @@ DOUBTFUL = [
     "So much wind and water",
     "Give to the Red Cross",
     "Harvey took our roof",
+    "Chipotle gives to flood victims",
     "Memorial Park in Ohio is under water",
 ]
 
@@ -77,7 +79,7 @@ def test_doubt_leaves_a_post_unlocated(locate, gazetteer):
 
 
 def test_a_shop_named_after_its_city_does_not_make_the_city_exact(locate, gazetteer):
-    assert locate("Flooding in Houston", gazetteer=gazetteer).method == "text_town"
+    assert locate("Flooding in Rockport, TX", gazetteer=gazetteer).method == "text_town"
 
 
 def test_the_radius_covers_the_whole_street(locate, gazetteer):
