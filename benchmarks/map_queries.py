@@ -58,9 +58,10 @@ SELECT ST_AsMVT(t) FROM (
            ST_AsMVTGeom(ST_Transform(geom, 3857), ST_TileEnvelope(:z, :x, :y)) AS geom
     FROM public.bare
     WHERE event = 'storm' AND location_precision IN ('exact', 'street')
-      AND geom && ST_Transform(ST_TileEnvelope(:z, :x, :y), 4326)
+      AND geom && ST_MakeEnvelope(:west, :south, :east, :north, 4326)
 ) t"""
-TILES = {"a city's tile": (10, -95.4, 29.75), "a district's tile": (13, -95.4, 29.75)}
+# The first is summed up as a crowd; the second holds every report.
+TILES = {"a city's tile": (10, -95.4, 29.75), "a district's tile": (12, -95.32, 29.75)}
 # When the page has had the last tile of its first view, by the page's own clock.
 LAST_TILE = """async () => {
     const page = await import("./static/map.js");
@@ -76,6 +77,13 @@ def fill(engine: Engine, count: int) -> None:
     engine.sql(POSTS, count=count)
     for statement in (OUTCOMES, *COPIES, "ANALYZE"):
         engine.sql(statement)
+    aggregate_first_view(engine)
+
+
+def aggregate_first_view(engine: Engine) -> None:
+    """Only the layer that the map opens with, since the rest would take minutes."""
+    installed = engine.registry.aggregators
+    engine.registry.aggregators = {"damage_cells": installed["damage_cells"]}
     engine.aggregate("storm")
     with engine.database.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
         connection.exec_driver_sql("VACUUM ANALYZE")
@@ -109,10 +117,10 @@ def compare_box(engine: Engine, count: int) -> Row:
 def compare_tile(engine: Engine, name: str, tile: Tile) -> Row:
     bare, ours = race(
         engine,
-        lambda connection: connection.scalar(text(BARE_TILE), vars(tile)),
+        lambda connection: connection.scalar(text(BARE_TILE), tile.values),
         lambda connection: reports_tile(connection, tile, Filters(event="storm")),
     )
-    [(inside,)] = engine.sql(BARE_TILE.replace("ST_AsMVT(t)", "count(*)"), **vars(tile))
+    [(inside,)] = engine.sql(BARE_TILE.replace("ST_AsMVT(t)", "count(*)"), **tile.values)
     note = f"{inside:,} reports; ours also folds near copies and sums up crowds"
     return Row(f"The same, as {name} at zoom {tile.z}", "a bare indexed table", bare, ours, note)
 

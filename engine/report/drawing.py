@@ -4,6 +4,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -11,17 +12,20 @@ import pyogrio.raw
 import shapely
 from sqlalchemy import Connection
 
+from damagemap.models.tables import IS_PIN
+
 from ..web.assets import OUTLINE, OUTLINE_ZOOM
 from ..web.filters import Filters
 from ..web.overview import Bounds, Incident, coarse_places
 from ..web.querying import has_layer, rows
 from ..web.shadings import ShadedLayer
-from ..web.tiles import drawn_as_pin
+from ..web.tiles import is_drawn
 
 WIDTH, HEIGHT = 920, 520
 EARTH_RADIUS_M = 6_378_137
 WORLD_M = math.tau * EARTH_RADIUS_M
 LEAST_WIDTH_M = 6_000
+COUNTIES_BELOW_M_PER_PX = 1_500
 PIN_SPACING_PX = 5
 MAX_CELLS, MAX_PLACES, MAX_TOWNS = 3_000, 40, 22
 OUTLINE_LAYERS = ("land", "counties", "lakes", "rivers", "states", "countries")
@@ -101,6 +105,7 @@ def draw(
         outline={
             layer: [path for shape, _ in frame.outline(layer) if (path := _path(shape))]
             for layer in OUTLINE_LAYERS
+            if layer != "counties" or frame.metres_per_pixel < COUNTIES_BELOW_M_PER_PX
         },
         towns=_towns(frame),
         cells=_cells(connection, frame, event, shading) if shading else [],
@@ -121,8 +126,8 @@ def _placed(frame: Frame, row: dict[str, Any]) -> dict[str, Any]:
     return row | {"x": round(x, 1), "y": round(y, 1)}
 
 
-def _is_inside(mark: dict[str, Any]) -> bool:
-    return 0 <= mark["x"] <= WIDTH and 0 <= mark["y"] <= HEIGHT
+def _is_inside(mark: dict[str, Any], margin: int = 0) -> bool:
+    return margin <= mark["x"] <= WIDTH - margin and margin <= mark["y"] <= HEIGHT - margin
 
 
 def _path(shape: shapely.Geometry) -> str:
@@ -139,7 +144,8 @@ def _pins(connection: Connection, frame: Frame, filters: Filters) -> list[dict[s
                mode() WITHIN GROUP (ORDER BY hazard) AS hazard,
                bool_or(severity = 'severe') AS severe,
                bool_or(strpos(flags, 'needs_help') > 0) AS needs_help
-        FROM damagemap.damage_reports report WHERE {drawn_as_pin(filters)}
+        FROM damagemap.damage_reports report
+        WHERE {filters.where} AND {IS_PIN} AND {is_drawn(filters)}
         GROUP BY floor(ST_X(geom) / :step), floor(ST_Y(geom) / :step)
         ORDER BY needs_help NULLS FIRST, severe NULLS FIRST, 1, 2"""
     step = PIN_SPACING_PX * frame.metres_per_pixel / WORLD_M * 360
@@ -166,15 +172,21 @@ def _cells(
 
 
 def _badges(frame: Frame, incidents: Sequence[Incident]) -> list[dict[str, Any]]:
-    """Each incident's number, raised above any that it would hide."""
+    """Each incident's number, at the nearest spot around it that hides no other."""
     badges: list[dict[str, Any]] = []
     for incident in incidents:
         badge = _placed(frame, dict(incident))
-        badge["top"] = badge["y"] - 28
-        while any(
-            max(abs(badge["x"] - by["x"]), abs(badge["top"] - by["top"])) < 19 for by in badges
-        ):
-            badge["top"] -= 20
+        spots = (
+            (
+                round(badge["x"] + reach * math.sin(angle)),
+                round(badge["y"] - reach * math.cos(angle)),
+            )
+            for reach in count(20, 20)
+            for angle in np.radians(range(0, 360, 30))
+        )
+        badge["spot"] = next(
+            spot for spot in spots if all(math.dist(spot, by["spot"]) > 23 for by in badges)
+        )
         badges.append(badge)
     return badges
 
@@ -186,7 +198,11 @@ def _towns(frame: Frame) -> list[dict[str, Any]]:
         for shape, fields in frame.outline("towns")
     )
     shown: list[dict[str, Any]] = []
-    for town in sorted(filter(_is_inside, towns), key=lambda town: -town["thousands"]):
+    for town in sorted(
+        (town for town in towns if _is_inside(town, 45)), key=lambda town: -town["thousands"]
+    ):
         if all(abs(town["x"] - by["x"]) > 90 or abs(town["y"] - by["y"]) > 30 for by in shown):
             shown.append(town)
-    return shown[:MAX_TOWNS]
+            if len(shown) == MAX_TOWNS:
+                break
+    return shown

@@ -40,15 +40,11 @@ class Site:
     first_event: str | None
     street_tiles: str | None
     refresher: Refresher
-    slow: SlowAnswers = field(default_factory=SlowAnswers)
+    counts: SlowAnswers = field(default_factory=SlowAnswers)
 
     def ask(self, query: Callable[..., Any], *arguments: object) -> Any:
         with self.engine.database.connect() as connection:
             return query(connection, *arguments)
-
-    def scan(self, query: Callable[..., Any], *arguments: object) -> Any:
-        """Ask something that reads a whole event."""
-        return self.slow.get(repr((query, arguments)), lambda: self.ask(query, *arguments))
 
     def event(self, name: str) -> Event:
         try:
@@ -121,7 +117,7 @@ def read_status(site: Here, event: Text) -> Status:
     site.event(event)
     site.refresher.request(event)
     return Status(
-        **site.scan(overview.count_posts, event).model_dump(),
+        **site.counts.get(event, lambda: site.ask(overview.count_posts, event)).model_dump(),
         layers_at=site.ask(overview.layers_refreshed_at, event),
         layers_error=site.refresher.errors.get(event),
     )
@@ -130,13 +126,13 @@ def read_status(site: Here, event: Text) -> Status:
 @router.get("/timeline", tags=["event"])
 def read_timeline(site: Here, filters: Filtered) -> Timeline:
     """Reports over the whole event's time."""
-    return site.scan(timeline, filters, site.event(filters.event).timezone)
+    return site.ask(timeline, filters, site.event(filters.event).timezone)
 
 
 @router.get("/places", tags=["event"])
 def read_places(site: Here, filters: Filtered) -> list[overview.CoarsePlace]:
     """Reports that are too coarse for a pin, by place."""
-    return site.scan(overview.coarse_places, filters)
+    return site.ask(overview.coarse_places, filters)
 
 
 @router.get("/incidents", tags=["event"])
@@ -149,7 +145,7 @@ def read_incidents(
 
 @router.get("/posts", tags=["posts"])
 def read_posts(site: Here, listing: Annotated[Listing, Query()]) -> list[Row]:
-    """A page of a queue: calls for help first, then severe damage, then the likeliest."""
+    """A page of a queue: calls for help first, then first-hand, severe and likely reports."""
     return site.ask(list_posts, listing)
 
 

@@ -2,8 +2,9 @@
 
 from datetime import datetime
 
+import numpy as np
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection
+from sqlalchemy import Connection, text
 
 from damagemap.models import Event
 from damagemap.models.tables import IS_PIN
@@ -13,6 +14,7 @@ from .querying import has_layer, rows
 
 Bounds = tuple[float, float, float, float]
 MAX_PLACES = 2_000
+METRES_PER_DEGREE = 111_320
 
 
 class Counts(BaseModel):
@@ -86,24 +88,27 @@ def count_posts(connection: Connection, event: str) -> Counts:
 
 
 def first_view(connection: Connection, event: Event) -> Bounds | None:
-    """The event's box, or else where nearly all of its most urgent reports are."""
+    """The event's box, or else where most of its reports are."""
     if box := event.box:
         return box.west, box.south, box.east + (360 if box.west > box.east else 0), box.north
     query = """
-        SELECT percentile_disc('{0.02, 0.98}'::float8[]) WITHIN GROUP (ORDER BY x) AS plain,
-               percentile_disc('{0.02, 0.98}'::float8[]) WITHIN GROUP (
-                   ORDER BY x + CASE WHEN x < 0 THEN 360 ELSE 0 END) AS wrapped,
-               percentile_disc('{0.02, 0.98}'::float8[]) WITHIN GROUP (ORDER BY y) AS y
-        FROM (
-            SELECT ST_X(geom) AS x, ST_Y(geom) AS y FROM damagemap.damage_reports
-            WHERE event = :event AND location_precision IS NOT NULL
-            ORDER BY damagemap.urgency(flags, severity, probability) DESC, id DESC LIMIT 2000
-        ) sample"""
-    [edges] = rows(connection, query, event=event.name)
-    if edges["y"] is None:
-        return None
-    west, east = edges["plain"] if edges["plain"][1] - edges["plain"][0] < 180 else edges["wrapped"]
-    return west, edges["y"][0], east, edges["y"][1]
+        SELECT ST_X(geom), ST_Y(geom), location_radius_m FROM damagemap.damage_reports
+        WHERE event = :event AND location_precision IS NOT NULL
+        ORDER BY damagemap.urgency(flags, severity, probability) DESC, id DESC LIMIT 2000"""
+    sample = connection.execute(text(query), {"event": event.name}).all()
+    return _bounds_of_most(*np.array(sample, float).T) if sample else None
+
+
+def _bounds_of_most(x: np.ndarray, y: np.ndarray, radius_m: np.ndarray) -> Bounds:
+    """Every feed has a few posts from far away, which must not shrink the storm to a speck."""
+    # Measured from their mean direction, longitudes run on across the antimeridian.
+    middle = np.angle(np.exp(1j * np.radians(x)).sum(), deg=True)
+    x = middle + (x - middle + 180) % 360 - 180
+    distances = np.hypot(x - np.median(x), y - np.median(y))
+    near = distances <= 2 * np.quantile(distances, 0.8)
+    margin = np.median(radius_m) / METRES_PER_DEGREE
+    west, east = x[near].min() - margin, x[near].max() + margin
+    return west, max(y[near].min() - margin, -90), east, min(y[near].max() + margin, 90)
 
 
 def coarse_places(connection: Connection, filters: Filters) -> list[CoarsePlace]:

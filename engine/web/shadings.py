@@ -17,6 +17,7 @@ class ShadedLayer(BaseModel):
     hazard: str | None = Field(description="For a layer that is drawn one hazard at a time.")
     description: str
     column: str
+    is_pixels: bool
     breaks: list[float]
     colours: list[str] = Field(description="One more than `breaks`.")
 
@@ -58,7 +59,8 @@ def shaded_layers(
                     hazard=hazard,
                     description=aggregator.description,
                     column=column,
-                    breaks=sorted(set(breaks)),
+                    is_pixels=bool(aggregator.pixel_degrees),
+                    breaks=sorted(breaks),
                     colours=[RAMP[step * (len(RAMP) - 1) // len(breaks)] for step in steps],
                 )
                 for hazard in (hazards if aggregator.band else [None])

@@ -17,12 +17,11 @@ from .filters import Filters
 from .querying import has_layer
 
 EXTENT = 4096
-MAX_PINS = 5_000
-MAX_SHAPES = 8_000
+MAX_ROWS = 8_000
 MAX_INCIDENTS = 200
-PIN_SQUARES = 20
+PIN_SQUARES = 16
 PINS_PER_SQUARE = 10
-SHAPE_SQUARES = 64
+SHAPE_SQUARES = 48
 
 # Other scans read every match before they return the first, whatever the LIMIT.
 _INDEX_SCANS_ONLY = text("""
@@ -76,9 +75,9 @@ class Tile:
         return {"squares": count, "side": EXTENT / count, "edges": edges}
 
 
-def drawn_as_pin(filters: Filters) -> str:
+def is_drawn(filters: Filters) -> str:
     """Of the pins that share a photo, the first is drawn, and any that a reader must not miss."""
-    return f"""{filters.where} AND {IS_PIN} AND (
+    return f"""(
         copy_group IS NULL OR review IS NOT NULL OR strpos(flags, 'needs_help') > 0 OR id = (
             SELECT id FROM damagemap.damage_reports
             WHERE copy_group = report.copy_group AND {filters.where} AND {IS_PIN}
@@ -87,22 +86,24 @@ def drawn_as_pin(filters: Filters) -> str:
 
 def reports_tile(connection: Connection, tile: Tile, filters: Filters) -> bytes:
     values = _begin(connection, "reports", tile, filters)
-    pins = f"""SELECT {_PIN_COLUMNS}, {_PIXEL} AS shape
-               FROM damagemap.damage_reports report WHERE {drawn_as_pin(filters)}"""
-    count, encoded = _encode(connection, f"{pins} AND {_IN_TILE} LIMIT {MAX_PINS + 1}", values)
-    if count <= MAX_PINS:
-        return encoded
+    pins = f"""SELECT id, hazard, severity, review, flags, copy_group, geom
+               FROM damagemap.damage_reports report WHERE {filters.where} AND {IS_PIN}"""
+    each = f"SELECT {_PIN_COLUMNS}, {_PIXEL} AS shape FROM found report WHERE {is_drawn(filters)}"
     crowds = f"""
         SELECT crowd.* FROM {_SQUARES}, LATERAL (
             SELECT min(id) AS id, count(*)::integer AS count, max(severity) AS severity,
                    mode() WITHIN GROUP (ORDER BY hazard) AS hazard,
                    CASE count(*) WHEN 1 THEN min(review) END AS review,
-                   count(*) = 1 AND bool_or(needs_help) AS needs_help,
-                   CASE count(*) WHEN 1 THEN ST_Centroid(ST_Collect(shape))
+                   count(*) = 1 AND bool_or(strpos(flags, 'needs_help') > 0) AS needs_help,
+                   CASE count(*) WHEN 1 THEN (array_agg({_PIXEL}))[1]
                                  ELSE ST_Centroid(square.outline) END AS shape
-            FROM ({pins} AND {_IN_SQUARE} LIMIT {PINS_PER_SQUARE}) few HAVING count(*) > 0
+            FROM ({pins} AND {_IN_SQUARE} AND {is_drawn(filters)} LIMIT {PINS_PER_SQUARE}) few
+            HAVING count(*) > 0
         ) crowd"""
-    return _encode(connection, crowds, values | tile.squares(PIN_SQUARES))[1]
+    encoded = _encode_few(connection, f"{pins} AND {_IN_TILE}", each, values)
+    if encoded is None:
+        return _encode(connection, crowds, values | tile.squares(PIN_SQUARES))
+    return encoded
 
 
 def incidents_tile(connection: Connection, tile: Tile, filters: Filters) -> bytes:
@@ -111,7 +112,7 @@ def incidents_tile(connection: Connection, tile: Tile, filters: Filters) -> byte
     features = f"""
         SELECT id, rank, witnesses, {_PIXEL} AS shape FROM damagemap.incidents
         WHERE event = :event AND {_IN_TILE} ORDER BY rank LIMIT {MAX_INCIDENTS}"""
-    return _encode(connection, features, _begin(connection, "incidents", tile, filters))[1]
+    return _encode(connection, features, _begin(connection, "incidents", tile, filters))
 
 
 def shading_tile(connection: Connection, tile: Tile, filters: Filters, layer: Aggregator) -> bytes:
@@ -121,18 +122,17 @@ def shading_tile(connection: Connection, tile: Tile, filters: Filters, layer: Ag
     source = f'"{layer.shading.column}" AS value FROM damagemap."{layer.name}" WHERE event = :event'
     if layer.band and filters.hazard:
         source += " AND hazard = ANY (:hazard)"
-    features = f"""
-        SELECT ST_AsMVTGeom(ST_Transform(geom, 3857), ST_TileEnvelope(:z, :x, :y), {EXTENT}, 16)
-               AS shape, id, {source} AND {_IN_TILE} LIMIT {MAX_SHAPES + 1}"""
-    count, encoded = _encode(connection, features, values)
-    if count <= MAX_SHAPES:
-        return encoded
+    each = f"""SELECT id, value, ST_AsMVTGeom(ST_Transform(geom, 3857), ST_TileEnvelope(:z, :x, :y),
+                                              {EXTENT}, 16) AS shape FROM found"""
     squares = f"""
-        SELECT crowd.value, square.outline AS shape FROM {_SQUARES}, LATERAL (
+        SELECT NULL::integer AS id, crowd.value, square.outline AS shape FROM {_SQUARES}, LATERAL (
             SELECT max(value) AS value FROM (SELECT {source} AND {_IN_SQUARE} LIMIT 4) few
             HAVING count(*) > 0
         ) crowd"""
-    return _encode(connection, squares, values | tile.squares(SHAPE_SQUARES))[1]
+    encoded = _encode_few(connection, f"SELECT id, geom, {source} AND {_IN_TILE}", each, values)
+    if encoded is None:
+        return _encode(connection, squares, values | tile.squares(SHAPE_SQUARES))
+    return encoded
 
 
 def _begin(connection: Connection, layer: str, tile: Tile, filters: Filters) -> dict[str, Any]:
@@ -140,7 +140,18 @@ def _begin(connection: Connection, layer: str, tile: Tile, filters: Filters) -> 
     return filters.values | tile.values | {"layer": layer}
 
 
-def _encode(connection: Connection, features: str, values: dict[str, Any]) -> tuple[int, bytes]:
-    query = f"SELECT count(*), ST_AsMVT(t, :layer, {EXTENT}, 'shape') FROM ({features}) t"
-    count, tile = connection.execute(text(query), values).one()
-    return count, tile or b""
+def _tile_of(features: str) -> str:
+    return f"SELECT coalesce(ST_AsMVT(t, :layer, {EXTENT}, 'shape', 'id'), '') FROM ({features}) t"
+
+
+def _encode(connection: Connection, features: str, values: dict[str, Any]) -> bytes:
+    return connection.execute(text(_tile_of(features)), values).scalar_one()
+
+
+def _encode_few(
+    connection: Connection, found: str, features: str, values: dict[str, Any]
+) -> bytes | None:
+    """The tile of features made from the rows `found` or, if those are too many, None."""
+    query = f"""WITH found AS ({found} LIMIT {MAX_ROWS + 1})
+                SELECT ({_tile_of(features)}) WHERE (SELECT count(*) FROM found) <= {MAX_ROWS}"""
+    return connection.scalar(text(query), values)

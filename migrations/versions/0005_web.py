@@ -19,7 +19,8 @@ def upgrade() -> None:
     op.execute("""
         CREATE FUNCTION damagemap.urgency(flags text, severity text, probability double precision)
         RETURNS double precision LANGUAGE sql IMMUTABLE PARALLEL SAFE
-        RETURN CASE WHEN strpos(flags, 'needs_help') > 0 THEN 4 ELSE 0 END
+        RETURN CASE WHEN strpos(flags, 'needs_help') > 0 THEN 8 ELSE 0 END
+             + CASE WHEN strpos(flags, 'second_hand') > 0 THEN 0 ELSE 4 END
              + CASE WHEN severity = 'severe' THEN 2 ELSE 0 END + coalesce(probability, 0.5)
     """)
     op.execute("""

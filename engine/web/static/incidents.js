@@ -2,7 +2,7 @@
 
 import { get, latest } from "./api.js";
 import { find, make, refill } from "./dom.js";
-import { showCircle } from "./map.js";
+import { showCircle, showLeaders } from "./map.js";
 import { announce, on, state } from "./state.js";
 import { tag } from "./tags.js";
 import { count, headline, joined, time } from "./words.js";
@@ -33,13 +33,15 @@ function row(incident) {
 
 const load = latest(
   () => get("incidents", { event: state.setup.event }),
-  (incidents) =>
+  (incidents) => {
+    showLeaders(incidents);
     refill(
       find("#incidents"),
       incidents.length
         ? incidents.map(row)
         : make("p.empty", {}, "No incidents yet. They need reports located to a street or better."),
-    ),
+    );
+  },
 );
 
 export function startIncidents() {

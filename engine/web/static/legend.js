@@ -7,7 +7,7 @@ import { label } from "./words.js";
 
 const SWITCHES = {
   Reports: ["help", "reports", "confirmed", "crowds", "places", "places-edge", "places-label"],
-  Incidents: ["incidents"],
+  Incidents: ["leaders", "incidents"],
 };
 
 const entry = (kind, text, colour = "#667085") =>

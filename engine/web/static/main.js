@@ -50,10 +50,10 @@ async function start() {
   startHeader(state.setup);
   on("open", openPost);
   await startMap();
-  for (const part of [startLegend, startFilters, startIncidents, startQueue, startReview]) part();
+  for (const part of [startLegend, startFilters, startQueue, startReview]) part();
   // These read the whole event, and in a large one would hold up the tiles.
   await firstTiles();
-  for (const part of [startStatus, loadPlaces, startTimeline]) part();
+  for (const part of [startIncidents, startStatus, loadPlaces, startTimeline]) part();
 }
 
 const complain = (error) => toast(error.message, { error: true });

@@ -29,7 +29,16 @@ function circle({ longitude, latitude }, radius, properties = {}) {
   return { type: "Feature", properties, geometry: { type: "Polygon", coordinates: [ring] } };
 }
 
+const point = ({ id, rank, longitude, latitude }) => ({
+  type: "Feature",
+  id,
+  properties: { rank },
+  geometry: { type: "Point", coordinates: [longitude, latitude] },
+});
+
 const draw = (source, features) => map.getSource(source).setData({ ...NOTHING, features });
+
+export const showLeaders = (incidents) => draw("leaders", incidents.map(point));
 
 export const loadPlaces = latest(
   () => getFiltered("places"),
@@ -50,11 +59,10 @@ export function showCircle({ longitude, latitude }, radius) {
 
 function showPost(post) {
   if (post?.longitude == null) return draw("selected", []);
-  const centre = {
-    type: "Feature",
-    geometry: { type: "Point", coordinates: [post.longitude, post.latitude] },
-  };
-  draw("selected", [circle(post, post.location_radius_m ?? 0), ...(isPin(post) ? [centre] : [])]);
+  draw("selected", [
+    circle(post, post.location_radius_m ?? 0),
+    ...(isPin(post) ? [point(post)] : []),
+  ]);
 }
 
 /** Moves only as far as it must, so that a reviewer keeps their bearings. */
@@ -82,8 +90,8 @@ function openPins(pins, { lngLat }) {
   if (pins.some(({ properties }) => properties.count > 1)) {
     return map.easeTo({ center: lngLat, zoom: map.getZoom() + 2 });
   }
-  const ids = new Set(pins.map(({ properties }) => properties.id));
-  if (ids.size === 1) return announce("open", pins[0].properties.id);
+  const ids = new Set(pins.map(({ id }) => id));
+  if (ids.size === 1) return announce("open", pins[0].id);
   announce("scope", { name: "At this spot", parameters: spot(lngLat) });
 }
 
@@ -104,8 +112,8 @@ function openPlace(features) {
   });
 }
 
-async function describeShape({ sourceLayer, properties }, { lngLat }) {
-  const facts = await get(`layers/${sourceLayer}/${properties.id}`);
+async function describeShape({ sourceLayer, id }, { lngLat }) {
+  const facts = await get(`layers/${sourceLayer}/${id}`);
   const shown = (value) => (typeof value === "number" ? number(value) : (value ?? "unknown"));
   const line = ({ name, meaning, value }) =>
     make("tr", { title: meaning }, make("th", {}, label(name)), make("td", {}, shown(value)));
@@ -117,14 +125,14 @@ async function describeShape({ sourceLayer, properties }, { lngLat }) {
 
 function click(event) {
   if (document.body.classList.contains("placing")) return announce("place", event.lngLat.wrap());
-  const [incident] = featuresAt(event.point, ["incidents"]);
-  if (incident) return announce("incident", incident.properties);
+  const [incident] = featuresAt(event.point, ["leaders", "incidents"]);
+  if (incident) return announce("incident", { id: incident.id, ...incident.properties });
   const pins = featuresAt(event.point, ["reports"], CLICK_REACH_PX / 2);
   if (pins.length) return openPins(pins, event);
   const named = featuresAt(event.point, ["places-label", "places-edge"], CLICK_REACH_PX / 2);
   if (named.length) return openPlace(named);
   const [shape] = shading ? featuresAt(event.point, ["shading"]) : [];
-  if (shape?.properties.id) return describeShape(shape, event);
+  if (shape?.id) return describeShape(shape, event);
   const around = featuresAt(event.point, ["places"]);
   if (around.length) openPlace(around);
 }
@@ -139,8 +147,10 @@ export function shade(chosen) {
   if (chosen) map.addLayer(shadingLayer(chosen), "places");
 }
 
+const reloadPins = () => map.getSource("reports").setTiles([tileAddress("reports")]);
+
 function reloadReports() {
-  map.getSource("reports").setTiles([tileAddress("reports")]);
+  reloadPins();
   loadPlaces();
 }
 
@@ -181,11 +191,12 @@ export async function startMap() {
   map.addImage("badge", badge(), { pixelRatio: 2, stretchX: [[14, 26]] });
   map.on("click", click);
   map.on("mousemove", ({ point }) => {
-    const over = featuresAt(point, ["reports", "incidents"], 3).length > 0;
+    const over = featuresAt(point, ["reports", "leaders", "incidents"], 3).length > 0;
     map.getCanvasContainer().classList.toggle("over-report", over);
   });
   on("filters", reloadReports);
   on("reports", reloadReports);
+  on("reviewed", reloadPins);
   on("layers", reloadLayers);
   on("post", showPost);
 }

@@ -9,6 +9,7 @@ const HELP = "#d92d20";
 // With no glyph server, MapLibre draws labels in the device's own fonts.
 const FONT = ["Inter", "Segoe UI", "Helvetica Neue", "Roboto", "sans-serif"];
 
+const LEADERS = 10;
 const UNKNOWN_AREA = "#98a2b3";
 export const NOTHING = { type: "FeatureCollection", features: [] };
 
@@ -57,12 +58,13 @@ const towns = () => ({
   id: "towns",
   type: "symbol",
   ...from("outline", "towns"),
+  filter: [">=", ["get", "thousands"], ["step", ["zoom"], 400, 5, 100, 6, 50, 7, 0]],
   layout: {
     "text-field": ["get", "name"],
     "text-font": FONT,
     "text-size": ["step", ["get", "thousands"], 11, 100, 12.5, 1000, 15],
-    "text-padding": 8,
-    "text-variable-anchor": ["top", "left", "right", "bottom"],
+    "text-padding": byZoom(4, 22, 8, 10),
+    "text-variable-anchor": ["top", "left", "right", "bottom", "top-left", "top-right"],
     "text-radial-offset": 0.7,
     "symbol-sort-key": ["-", ["get", "thousands"]],
   },
@@ -77,7 +79,7 @@ const streets = () => ({
   paint: { "raster-saturation": -0.75, "raster-brightness-min": 0.2 },
 });
 
-export function shadingLayer({ layer, hazard, breaks, colours }) {
+export function shadingLayer({ layer, hazard, breaks, colours, is_pixels }) {
   const steps = breaks.flatMap((value, index) => [value, colours[index + 1]]);
   const graded = ["step", ["get", "value"], colours[0], ...steps];
   return {
@@ -88,7 +90,8 @@ export function shadingLayer({ layer, hazard, breaks, colours }) {
     paint: {
       "fill-color": ["case", ["has", "value"], graded, UNKNOWN_AREA],
       "fill-opacity": byZoom(10, 0.7, 14, 0.35),
-      "fill-antialias": false,
+      "fill-antialias": !is_pixels,
+      "fill-outline-color": byZoom(7, "#ffffff00", 9, "#ffffff"),
     },
   };
 }
@@ -98,7 +101,7 @@ const places = () => [
     id: "places",
     type: "fill",
     source: "places",
-    paint: { "fill-color": "#475467", "fill-opacity": 0.04 },
+    paint: { "fill-color": "#475467", "fill-layer-opacity": 0.045 },
   },
   {
     id: "places-edge",
@@ -118,6 +121,7 @@ const places = () => [
     layout: {
       "symbol-placement": "line",
       "symbol-spacing": 900,
+      "text-offset": [0, -0.8],
       "text-field": ["get", "label"],
       "text-font": FONT,
       "text-size": 11,
@@ -184,15 +188,10 @@ function pins() {
   ];
 }
 
-const incidents = () => ({
-  id: "incidents",
+const badges = (id, source) => ({
+  id,
   type: "symbol",
-  ...from("incidents"),
-  filter: [
-    "any",
-    ["<=", ["get", "rank"], 10],
-    ["all", [">=", ["zoom"], 11], [">", ["get", "witnesses"], 1]],
-  ],
+  ...source,
   layout: {
     "icon-image": "badge",
     "icon-text-fit": "width",
@@ -245,6 +244,7 @@ export function mapStyle() {
     },
     reports: tiled("reports"),
     incidents: tiled("incidents"),
+    leaders: { type: "geojson", data: NOTHING },
     places: { type: "geojson", data: NOTHING },
     selected: { type: "geojson", data: NOTHING },
   };
@@ -266,7 +266,13 @@ export function mapStyle() {
     towns(),
     ...pins(),
     ...selection(),
-    incidents(),
+    // Far out, a tile would have to rank every incident, so the first few come from their list.
+    badges("incidents", {
+      ...from("incidents"),
+      minzoom: 11,
+      filter: ["all", [">", ["get", "rank"], LEADERS], [">", ["get", "witnesses"], 1]],
+    }),
+    badges("leaders", { source: "leaders", filter: ["<=", ["get", "rank"], LEADERS] }),
   ];
   return { version: 8, sources, layers };
 }

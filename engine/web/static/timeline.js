@@ -7,6 +7,7 @@ import { count, day, joined, time } from "./words.js";
 
 const LABEL_WIDTH_PX = 52;
 let data = null;
+let loadedFor = null;
 let anchor = 0;
 
 function isChosen(bar) {
@@ -103,12 +104,10 @@ function draw() {
   );
 }
 
+const query = () => [...state.filters].filter(([name]) => !["since", "until"].includes(name));
+
 const load = latest(
-  () =>
-    get(
-      "timeline",
-      [...state.filters].filter(([name]) => !["since", "until"].includes(name)),
-    ),
+  () => get("timeline", (loadedFor = query())),
   (loaded) => {
     data = loaded;
     draw();
@@ -116,7 +115,7 @@ const load = latest(
 );
 
 export function startTimeline() {
-  on("filters", load);
+  on("filters", () => (String(query()) === String(loadedFor) ? draw() : load()));
   on("reports", load);
   new ResizeObserver(() => requestAnimationFrame(draw)).observe(find("main"));
   load();

@@ -86,11 +86,14 @@ def test_a_post_comes_with_its_evidence_and_its_photos_history(client, ask, ids,
     assert change[:, :60].mean() < 2 < 40 < change[:, -60:].mean()
 
 
-def test_without_a_box_the_first_view_spans_the_antimeridian(storm, ask):
+def test_without_a_box_the_first_view_spans_the_antimeridian_and_leaves_out_a_stray(storm, ask):
     storm.sql("UPDATE damagemap.events SET box = NULL")
-    storm.sql("""UPDATE damagemap.damage_reports
-                 SET geom = ST_Point(CASE hazard WHEN 'wind' THEN -179 ELSE 178 END, -17, 4326)""")
-    assert ask("setup")["bounds"] == [178, -17, 181, -17]
+    storm.sql("""UPDATE damagemap.damage_reports SET geom = CASE source_id
+                 WHEN 'tree' THEN ST_Point(-179.5, -17, 4326)
+                 WHEN 'help' THEN ST_Point(20, 50, 4326)
+                 ELSE ST_Point(179, -17, 4326) END""")
+    west, south, east, north = ask("setup")["bounds"]
+    assert [west % 360, south, east % 360, north] == pytest.approx([179, -17, 180.5, -17], abs=0.01)
 
 
 def test_a_verdict_reaches_the_layers_by_the_time_the_server_stops(storm, ids):

@@ -17,7 +17,7 @@ MAP = "(await import('./static/map.js')).map"
 DRAWN = f"""async (layer) => {{
     const map = {MAP};
     return map?.getLayer(layer) ? map.queryRenderedFeatures({{layers: [layer]}}).map(
-        (feature) => feature.properties) : [];
+        (feature) => ({{id: feature.id, ...feature.properties}})) : [];
 }}"""
 PATIENCE_MS = 60_000
 
@@ -87,7 +87,7 @@ def on_screen(page, longitude, latitude):
 def test_exploring_the_map(storm, ids, visit, shows, wait_until):
     page = visit()
     shows(page, "help", "photo", "tree", "markup")
-    for layer in ("land", "shading", "incidents", "places"):
+    for layer in ("land", "shading", "leaders", "places"):
         wait_until(lambda layer=layer: page.evaluate(DRAWN, layer))
     assert page.evaluate(DRAWN, "places")[0]["label"] == "Toytown · 1 report"
     expect(page.locator("#freshness")).to_contain_text("1 failed")

@@ -27,8 +27,9 @@ def features(client, tmp_path):
         path = tmp_path / f"{z}-{x}-{y}.pbf"
         path.write_bytes(reply.content)
         meta, _, shapes, columns = pyogrio.raw.read(path, X=x, Y=y, Z=z)
+        names = [name.removeprefix("mvt_") for name in meta["fields"]]
         return [
-            dict(zip(meta["fields"], values, strict=True))
+            dict(zip(names, values, strict=True))
             | {"shape": shapely.transform(shape, TO_DEGREES, interleaved=False)}
             for shape, *values in zip(shapely.from_wkb(shapes), *columns, strict=True)
         ]
@@ -69,7 +70,7 @@ def test_a_crowded_tile_is_bounded_and_keeps_a_lone_report(storm, ids, features)
     storm.sql(f"""
         WITH crowd AS (
             INSERT INTO damagemap.posts (event, source, source_id, text)
-            SELECT 'storm', 'crowd', n, '' FROM generate_series(1, {tiles.MAX_PINS}) n RETURNING id)
+            SELECT 'storm', 'crowd', n, '' FROM generate_series(1, {tiles.MAX_ROWS}) n RETURNING id)
         INSERT INTO damagemap.damage_reports (id, event, hazard, location_precision, geom)
         SELECT id, 'storm', 'flood', 'exact', ST_Point(-95.4 + id % 97 / 1e4, 29.7, 4326) FROM crowd
     """)
@@ -77,7 +78,7 @@ def test_a_crowded_tile_is_bounded_and_keeps_a_lone_report(storm, ids, features)
     assert len(marks) < 10
     crowds = [mark for mark in marks if mark["count"] == tiles.PINS_PER_SQUARE]
     assert crowds and all(
-        each["shape"].distance(shapely.Point(-95.4, 29.7)) < 0.15 for each in crowds
+        each["shape"].distance(shapely.Point(-95.4, 29.7)) < 0.2 for each in crowds
     )
     [lone] = [mark for mark in marks if mark["id"] == ids["markup"]]
     assert lone["count"] == 1 and lone["shape"].distance(shapely.Point(-95.25, 29.62)) < 0.002
@@ -99,7 +100,7 @@ def test_shading_shows_the_layers_own_values(storm, ask, features):
 
 def test_too_many_shapes_become_squares_over_the_same_ground(features, monkeypatch):
     pixels = features("damage_density", z=10)
-    monkeypatch.setattr(tiles, "MAX_SHAPES", 10)
+    monkeypatch.setattr(tiles, "MAX_ROWS", 10)
     squares = features("damage_density", z=10)
     assert 0 < len(squares) < len(pixels) / 4
     ground = shapely.union_all([each["shape"] for each in squares]).buffer(0.0002)
