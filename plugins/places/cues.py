@@ -29,7 +29,8 @@ SETTLEMENT = _words("""
 """)
 # The last word of a landmark's name.
 FACILITY = _words("""
-    park school college university hospital church stadium center mall bridge airport dam
+    park school college university hospital church cathedral temple mosque stadium center
+    mall market hotel elementary bridge airport dam
     reservoir bayou creek river lake beach pier marina station library museum apartments plaza
 """)
 # Before a number: it is a postcode.

@@ -94,7 +94,7 @@ class Nominatim(Locator):
 def _where_to_look(post: Post, scene: Scene) -> Edges | None:
     """Around the town that the post names, or else in the event's area."""
     if not (town := subject_of(readings_of(post, scene))):
-        return scene.event.box and scene.event.box.edges
+        return scene.event.box.edges if scene.event.box else None
     reach = (town.radius_m + OUTSKIRTS_M) / METRES_PER_DEGREE
     west, south, east, north = (
         round(centre + side * reach, 2)

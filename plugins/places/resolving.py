@@ -53,8 +53,8 @@ def read_places(
         return ()
     said = tuple([verdicts.get(each.key) for each in mentions])
     # To some 10 km, which is close enough here and lets neighbours share answers.
-    sender = sender and Spot(round(sender.longitude, 1), round(sender.latitude, 1))
-    return _read(mentions, said, box and box.edges, sender)
+    spot = Spot(round(sender.longitude, 1), round(sender.latitude, 1)) if sender else None
+    return _read(mentions, said, box.edges if box else None, spot)
 
 
 @lru_cache(20_000)

@@ -11,8 +11,8 @@ from .atlas import Site
 from .mentions import words_of
 from .resolving import Reading
 from .street_geometry import crossings, location_on, only_one
-from .street_names import HOUSE_NUMBER, Match, NameIndex
-from .street_wording import is_crossing, is_rare, kinds_meant
+from .street_names import Match, NameIndex
+from .street_wording import house_numbers, is_crossing, is_rare, kinds_meant
 from .towns import innermost, readings_of
 
 
@@ -42,7 +42,6 @@ class StreetFinder:
         self, text: str, matches: Sequence[Match]
     ) -> Iterator[tuple[str, Sequence[Feature], Sequence[Match]]]:
         """Each is a method, the features that fit, and the names that it used."""
-        words = words_of(text)
         for a, b in pairwise(matches):
             if is_crossing(a, b, text):
                 yield (
@@ -51,8 +50,7 @@ class StreetFinder:
                     (a, b),
                 )
         for match in matches:
-            number = words[match.start - 1].key
-            if HOUSE_NUMBER.fullmatch(number) and (words[match.start].capital or not match.is_bare):
+            for number in house_numbers(match, text):
                 addresses = self._features(self._index.names_of(match), number)
                 named = [each._replace(name=f"{number} {each.name}") for each in addresses]
                 yield "address", named, (match,)

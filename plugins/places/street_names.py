@@ -1,6 +1,5 @@
 """Finds a gazetteer's names in a text, however their street types are abbreviated."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -45,7 +44,6 @@ STREET_TYPES = {
 }
 SHORT = DIRECTIONS | STREET_TYPES | {"centre": "center", "&": "and", "interstate": "i"}
 _DIRECTIONS, _TYPES = set(DIRECTIONS.values()), set(STREET_TYPES.values())
-HOUSE_NUMBER = re.compile(r"\d{1,6}[a-z]?")
 
 
 class Match(NamedTuple):

@@ -1,5 +1,6 @@
 """Tells whether words that match a gazetteer's name are meant as that feature."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -12,6 +13,7 @@ from .street_names import Match, has_street_type
 JOINERS = frozenset({"and", "&", "at", "@", "/", "y", "con", "near", "x"})
 ALONG = frozenset({"on", "off", "along", "down"})
 PLACING = cues.LOCATIVE | cues.STRIKING | ALONG | {"by", "@"}
+HOUSE_NUMBER = re.compile(r"\d{1,6}[a-z]?")
 # Two in a million words.
 RARE_ZIPF = 3.3
 
@@ -40,14 +42,27 @@ def kinds_meant(match: Match, text: str) -> Sequence[str]:
         return ("street", "area", "landmark") if is_meant else ()
     if match.key.isdigit():
         return ("area",) if _is_postcode(match, text) else ()
+    if words[match.end].key in cues.NAMESAKE:
+        return ()
     if match.is_bare:
         return ("street",) if is_capitalised and is_rare(match) and before in ALONG else ()
     if len(keys) == 1 and not is_placed:
         # "Meyerland is flooded" names a place, and "Walmart is helping" does not.
-        return ("area",) if is_capitalised and is_rare(match) else ()
+        return ("area", "street") if is_capitalised and is_rare(match) else ()
     is_proper = is_capitalised and len(keys) > 1 and (is_placed or keys[-1] in cues.FACILITY)
     is_meant = is_proper or (is_rare(match) and (is_placed or is_capitalised))
     return ("area", "landmark", "street") if is_meant else ()
+
+
+def house_numbers(match: Match, text: str) -> Sequence[str]:
+    """The number before a street or, as in most of Europe, after one without an English type."""
+    words = words_of(text)
+    if match.is_bare and not words[match.start].capital:
+        return ()
+    beside = [words[match.start - 1]]
+    if not (match.is_bare or has_street_type(match)):
+        beside.append(words[match.end])
+    return [word.key for word in beside if HOUSE_NUMBER.fullmatch(word.key)]
 
 
 def is_rare(match: Match) -> bool:

@@ -89,6 +89,8 @@ def test_bad_files_are_explained_and_lose_nothing(cli, engine, tmp_path):
     write(tmp_path / "bare.shp", "EPSG:32615").with_suffix(".prj").unlink()
     (tmp_path / "junk.geojson").write_text("{")
     (tmp_path / "cut.osm").write_text(EXTRACT[:-200], encoding="utf-8")
+    (tmp_path / "typo.csv").write_text("name,lat,lon\nPier,28.0,-97.0\nMill,28.o,-97.0\n")
+    assert "line 3" in error_of(tmp_path / "typo.csv")
     assert ".prj" in error_of(tmp_path / "bare.shp")
     assert "--name-field: RUE" in error_of(write(tmp_path / "odd.gpkg", "EPSG:32615", field="RUE"))
     assert "cannot be read" in error_of(tmp_path / "junk.geojson")

@@ -17,6 +17,7 @@ FEATURES = [
     ("Water Street", "LineString", [[-95.501, 29.801], [-95.499, 29.801]]),
     ("5100 North Braeswood Boulevard", "Point", [-95.4571, 29.6802]),
     ("Memorial Park", "Point", [-95.44, 29.765]),
+    ("28 Fabianinkatu", "Point", [24.9495, 60.1699]),
     ("Red Cross", "Point", [-95.42, 29.73]),
     ("Harvey", "Point", [-95.41, 29.71]),
     ("Chipotle", "Point", [-95.45, 29.74]),
@@ -31,6 +32,7 @@ FEATURES = [
 ]
 EXPECTED = [
     ("Water inside at 5100 N. Braeswood Blvd", "text_address", "street", (-95.4571, 29.6802)),
+    ("Water inside, Fabianinkatu 28", "text_address", "street", (24.9495, 60.1699)),
     ("Water inside at 9 Braeswood Blvd", "text_street", "street", (-95.46, 29.68)),
     ("Cars stuck at Braeswood &amp; Chimney Rock", "text_crossing", "street", (-95.462, 29.68)),
     ("flooded on braeswood blvd", "text_street", "street", (-95.46, 29.68)),
