@@ -69,7 +69,7 @@ def _named_shapes(path: Path, layer: str | None, field: str | None) -> dict[str,
     if not features:
         raise DamagemapError(f"{path}: it has no polygons, and areas must be polygons.")
     field = _name_field(path, features, field)
-    parts = defaultdict(list)
+    parts: dict[str, list[shapely.Polygon]] = defaultdict(list)
     for number, feature in enumerate(features, 1):
         name = _as_name(feature.properties[field]) if field else ""
         polygons = shapely.get_parts(shapely.get_parts(feature.geometry))

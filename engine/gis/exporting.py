@@ -56,22 +56,17 @@ def export(
     The default layer is `damage_reports`, or for a GeoTIFF the first raster; `all` names every
     one. `until` is left out, and a time without a zone is in the event's. A project has no counts.
     """
-    path = Path(path)
-    _require_known("file ending", [path.suffix.lower()], FORMATS)
-    driver = FORMATS[path.suffix.lower()]
-    filters = Filters(event, box, since, until, tuple(hazards), tuple(severities))
+    path, filters = Path(path), Filters(event, box, since, until, tuple(hazards), tuple(severities))
+    driver = _driver(engine, path)
     with engine.database.connect() as connection:
         names = _check_filters(connection, filters)
     if driver == "QGIS" and (layers or filters != Filters(event)):
         raise DamagemapError("A project shows the live database, so it takes only --event.")
     if driver == "GTiff" and len(names) > 1:
         raise DamagemapError(f"A raster shows one event: choose --event from {', '.join(names)}.")
-    if driver == "GPKG" and path.exists():
-        _refuse_to_lose_layers(path, [REPORTS, RESULTS, STYLES_TABLE, *engine.registry.aggregators])
-    faults = []
-    if driver in ("QGIS", "GTiff") or set(layers) - {REPORTS, RESULTS}:
-        # Takes in reviews that were made in a GIS.
-        faults = [fault for name in names for fault in engine.aggregate(name)]
+    needs_layers = driver in ("QGIS", "GTiff") or set(layers) - {REPORTS, RESULTS}
+    # Refreshing takes in reviews that were made in a GIS.
+    faults = [fault for name in names if needs_layers for fault in engine.aggregate(name)]
     # All layers show the same moment.
     snapshot = engine.database.execution_options(isolation_level="REPEATABLE READ")
     with snapshot.begin() as connection, _replacing(path) as draft:
@@ -82,14 +77,16 @@ def export(
         chosen = _chosen_layers(layers, aggregators, driver)
         if stale := [each for each in faults if getattr(each, "layer", None) in chosen]:
             raise stale[0]
-        counts = {
-            name: _write(connection, Selection(connection, name, filters), aggregators, draft)
-            for name in chosen
-        }
-        if driver == "GPKG":
-            styled = styled_layers(connection, aggregators.values())
-            write_styles([layer for layer in styled if layer.name in chosen], draft)
-        return counts
+        selections = [Selection(connection, name, filters) for name in chosen]
+        return _write(connection, selections, aggregators, draft, driver)
+
+
+def _driver(engine: Engine, path: Path) -> str:
+    _require_known("file ending", [path.suffix.lower()], FORMATS)
+    driver = FORMATS[path.suffix.lower()]
+    if driver == "GPKG" and path.exists():
+        _refuse_to_lose_layers(path, [REPORTS, RESULTS, STYLES_TABLE, *engine.registry.aggregators])
+    return driver
 
 
 def _refuse_to_lose_layers(path: Path, ours: list[str]) -> None:
@@ -134,16 +131,24 @@ def _chosen_layers(
 
 
 def _write(
-    connection: Connection, selection: Selection, aggregators: dict[str, Aggregator], path: Path
-) -> int:
-    driver = FORMATS[path.suffix.lower()]
+    connection: Connection,
+    selections: list[Selection],
+    aggregators: dict[str, Aggregator],
+    path: Path,
+    driver: str,
+) -> dict[str, int]:
+    first = selections[0]
     if driver == "CSV":
-        return write_csv(connection, selection, path)
+        return {first.layer: write_csv(connection, first, path)}
     if driver == "GTiff":
         from .rasters import write_geotiff
 
-        return write_geotiff(connection, selection, aggregators[selection.layer], path)
-    return write_features(connection, selection, path, driver)
+        return {first.layer: write_geotiff(connection, first, aggregators[first.layer], path)}
+    counts = {each.layer: write_features(connection, each, path, driver) for each in selections}
+    if driver == "GPKG":
+        styled = styled_layers(connection, aggregators.values())
+        write_styles([layer for layer in styled if layer.name in counts], path)
+    return counts
 
 
 @contextmanager

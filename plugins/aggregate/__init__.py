@@ -1,4 +1,8 @@
-"""The built-in layers: counts, densities, cells, areas and incidents."""
+"""The built-in layers: counts, densities, cells, areas and incidents.
+
+In their SQL, `OFFSET 0` keeps a subquery as written: an index lookup for each outer row, even
+before a new table has statistics.
+"""
 
 from damagemap.engine import Aggregator, hookimpl
 

@@ -155,7 +155,7 @@ class Incidents(Aggregator):
                      LATERAL (SELECT * FROM damagemap.damage_reports WHERE id = w.id OFFSET 0) r,
                      LATERAL (
                          SELECT CASE WHEN w.id IN (SELECT id FROM reposts)
-                                     THEN 0.25 ELSE w.weight END AS weight
+                                     THEN 0.25 ELSE w.weight END AS weight OFFSET 0
                      ) d
             ) strengths
         ) w

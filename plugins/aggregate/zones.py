@@ -38,6 +38,28 @@ STATISTICS: dict[str, tuple[ColumnType, str]] = {
     "score": ("double precision", f"evidence / (authors + {UNHEARD_AUTHORS}). Rank by this."),
 }
 
+# A point that a post has left is in `changed` alone.
+CHANGED_POINTS = """
+SELECT ST_X(geom), ST_Y(geom)
+FROM (
+    SELECT ST_Centroid(geom) AS geom FROM changed
+    UNION ALL
+    SELECT p.geom FROM changed, LATERAL (
+        SELECT event, geom FROM damagemap.posts WHERE geom && changed.geom OFFSET 0
+    ) p
+    WHERE p.event = :event
+) points
+GROUP BY 1, 2
+"""
+# One that crosses the antimeridian is cut in two there.
+HEXAGONS = """
+SELECT cell, CASE WHEN ST_XMax(outline) - ST_XMin(outline) < 180 THEN outline
+    ELSE ST_CollectionExtract(ST_WrapX(ST_MakeValid(ST_ShiftLongitude(outline)), 180, -360), 3)
+    END AS geom
+FROM unnest(CAST(:cells AS text[]), CAST(:outlines AS text[])) AS given (cell, wkt),
+     ST_GeomFromText(wkt, 4326) outline
+"""
+
 
 def _statistics(zones: str) -> str:
     """Adds `STATISTICS` to each row of a query that has a `geom`."""
@@ -61,7 +83,7 @@ def _statistics(zones: str) -> str:
         FROM ST_Dump(z.geom) part
         CROSS JOIN LATERAL (
             SELECT id, event, author_hash, location_radius_m FROM damagemap.posts
-            WHERE ST_Intersects(part.geom, geom) OFFSET 0
+            WHERE ST_Intersects(part.geom, geom) ORDER BY id OFFSET 0
         ) p
         LEFT JOIN LATERAL (
             SELECT status = 'damage' AS damage, status IN ('damage', 'no_damage') AS done,
@@ -116,18 +138,7 @@ class Cells(Zones):
     settings: CellSettings = CellSettings()
     shading = Shading("score", BREAKS)
     columns = {"cell": ("text", "The H3 index."), **STATISTICS}
-    sql = f"""
-    SELECT * FROM ({
-        _statistics('''
-        SELECT cell, CASE WHEN ST_XMax(outline) - ST_XMin(outline) < 180 THEN outline
-            ELSE ST_CollectionExtract(
-                ST_WrapX(ST_MakeValid(ST_ShiftLongitude(outline)), 180, -360), 3
-            ) END AS geom
-        FROM unnest(CAST(:cells AS text[]), CAST(:outlines AS text[])) AS given (cell, wkt),
-             ST_GeomFromText(wkt, 4326) outline
-        ''')
-    }) cells WHERE posts > 0
-    """
+    sql = f"SELECT * FROM ({_statistics(HEXAGONS)}) cells WHERE posts > 0"
 
     def parameters(self, connection: Connection, event: str) -> Mapping[str, object]:
         """The hexagons around the posts that changed."""
@@ -144,21 +155,6 @@ class Cells(Zones):
         }
         outlines = [_polygon_text(h3.cell_to_boundary(cell)) for cell in cells]
         return {"cells": list(cells), "outlines": outlines}
-
-
-# A point that a post has left is in `changed` alone.
-CHANGED_POINTS = """
-SELECT ST_X(geom), ST_Y(geom)
-FROM (
-    SELECT ST_Centroid(geom) AS geom FROM changed
-    UNION ALL
-    SELECT p.geom FROM changed, LATERAL (
-        SELECT event, geom FROM damagemap.posts WHERE geom && changed.geom OFFSET 0
-    ) p
-    WHERE p.event = :event
-) points
-GROUP BY 1, 2
-"""
 
 
 def _polygon_text(corners: tuple[tuple[float, float], ...]) -> str:

@@ -42,8 +42,8 @@ class Stated(Locator):
 
 
 @pytest.fixture
-def storm(engine):
-    """An engine with the event `storm`, in Chicago's time zone, analyzed and aggregated."""
+def analyzed(engine):
+    """An engine with the event `storm`, in Chicago's time zone, and no layers yet."""
     engine.registry.analyzers = {"words": Words()}
     engine.registry.locators = {"stated": Stated()}
     event = engine.save_event("storm", timezone="America/Chicago")
@@ -61,8 +61,13 @@ def storm(engine):
     ]
     engine.store(event, posts)
     engine.analyze(event)
-    assert engine.aggregate(event) == []
     return engine
+
+
+@pytest.fixture
+def storm(analyzed):
+    assert analyzed.aggregate("storm") == []
+    return analyzed
 
 
 @pytest.fixture

@@ -22,6 +22,12 @@ class Spread(Aggregator):
     """
 
 
+@pytest.fixture
+def storm(analyzed):
+    """These tests bring their own aggregators."""
+    return analyzed
+
+
 def variant(**changes):
     return type("Variant", (Spread,), changes)()
 

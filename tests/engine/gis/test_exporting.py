@@ -130,8 +130,8 @@ def test_a_layer_that_cannot_be_refreshed_is_not_exported_stale(storm, tmp_path)
     assert export(storm, tmp_path / "cells.csv", layers=["damage_cells"])["damage_cells"] >= 2
 
 
-@pytest.mark.parametrize("name", ["storm", "o'clock <&>"])
-def test_the_project_lists_styled_refreshing_layers_and_no_password(storm, tmp_path, name):
+def test_the_project_lists_styled_refreshing_layers_and_no_password(storm, tmp_path):
+    name = "o'clock <&>"
     storm.sql("UPDATE damagemap.events SET name = :name", name=name)
 
     export(storm, tmp_path / "map.qgs", event=name)

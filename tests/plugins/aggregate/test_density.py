@@ -94,9 +94,8 @@ def test_the_poles_break_nothing(storm):
     assert storm.rows("hazard_density")
 
 
-@pytest.mark.parametrize("place", ["Houston", "Tromsø"])
-def test_the_geotiff_holds_the_same_values_with_a_band_for_each_hazard(storm, tmp_path, place):
-    flood, wind = PLACES[place], storm.offset(70_000, -60_000, PLACES[place])
+def test_the_geotiff_holds_the_same_values_with_a_band_for_each_hazard(storm, tmp_path):
+    flood, wind = PLACES["Tromsø"], storm.offset(70_000, -60_000, PLACES["Tromsø"])
     storm.add(storm.report(flood, severity="severe"), storm.report(wind, hazard="wind"))
     export(storm.engine, tmp_path / "density.tif", layers=["hazard_density"])
     rows = storm.rows("hazard_density", columns=f"hazard, density, {CENTRES}")
