@@ -39,6 +39,8 @@ class Int8:
     """SmoothQuant's alpha, for a transformer."""
     keep_float: tuple[str, ...] = ()
     """Regular expressions for the layers to leave alone, matched in their module paths."""
+    sparse: bool = False
+    """Whether every 8-bit layer follows a ReLU. Weights then keep their eighth bit."""
 
 
 @dataclass(frozen=True)
@@ -144,7 +146,8 @@ def _quantize(model: Any, int8: Int8, variable_length: bool) -> Any:
     advanced = nncf.AdvancedQuantizationParameters(
         # Without VNNI, a CPU adds 8-bit products in 16 bits, where full-range weights saturate.
         # Seven-bit weights cannot, so every CPU gives the same results from one cached file.
-        overflow_fix=nncf.OverflowFix.ENABLE,
+        # Nor, in practice, do sparse inputs: it takes two neighbours both near their maximum.
+        overflow_fix=nncf.OverflowFix.DISABLE if int8.sparse else nncf.OverflowFix.ENABLE,
         smooth_quant_alphas=nncf.AdvancedSmoothQuantParameters(matmul=int8.smoothing),
     )
     nncf.set_log_level(logging.ERROR)

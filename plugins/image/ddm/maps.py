@@ -17,17 +17,23 @@ POOLED_CELLS = 7 * 7
 CELLS = 14 * 14
 
 
+def _dense(weight: Tensor) -> nn.Linear:
+    layer = nn.Linear(1, 1, bias=False, device="meta")
+    layer.weight = nn.Parameter(weight, requires_grad=False)
+    return layer
+
+
 class Heat(nn.Module):
     """Weighs the feature maps, given which units of the two hidden layers are active."""
 
     def __init__(self, head: nn.Sequential, first_layer: Tensor) -> None:
         super().__init__()
-        self.register_buffer("back_to_hidden", head[6].weight[DAMAGE, :, None] * head[3].weight)
-        self.register_buffer("back_to_features", first_layer)
+        self.back_to_hidden = _dense(head[3].weight.T * head[6].weight[DAMAGE])
+        self.back_to_features = _dense(first_layer.T)
 
     def forward(self, features: Tensor, first: Tensor, second: Tensor) -> Tensor:
-        hidden_gradient = ((second > 0).float() @ self.back_to_hidden) * (first > 0)
-        weights = self.channel_weights(hidden_gradient @ self.back_to_features, features)
+        hidden_gradient = self.back_to_hidden((second > 0).float()) * (first > 0)
+        weights = self.channel_weights(self.back_to_features(hidden_gradient), features)
         return (weights[:, :, None, None] * features).sum(dim=1).relu()
 
     def channel_weights(self, gradient: Tensor, features: Tensor) -> Tensor:
@@ -78,5 +84,6 @@ class Mapper(nn.Module):
 
 
 def whole_network(model: VGG, method: Method) -> nn.Module:
+    """From pixels to probabilities and raw maps, exactly."""
     parts = OrderedDict(trunk=convolutions(model), mapper=Mapper(model.classifier, method))
     return nn.Sequential(parts).eval()

@@ -17,6 +17,7 @@ SIDE = 224
 GRID = 14
 NETWORK_FILE = "network.safetensors"
 THRESHOLDS_FILE = "thresholds.safetensors"
+FIRST_CONVOLUTION = r"trunk\.1/"
 EXAMPLE = np.zeros((1, SIDE, SIDE, 3), np.uint8)
 
 
@@ -28,15 +29,15 @@ class Model:
     def __init__(self, folder: Path, method: Method, fingerprint: str) -> None:
         self.folder, self.method = folder, method
         self.thresholds = Thresholds(*load_file(folder / THRESHOLDS_FILE)[method].tolist())
-        int8 = Int8(pictures, keep_float=("mapper.scores", "mapper.heat"))
-        self.network = Network(f"ddm-{fingerprint}", self.build, EXAMPLE, int8)
+        int8 = Int8(pictures, keep_float=(FIRST_CONVOLUTION, "mapper"), sparse=True)
+        self.network = Network(f"vgg19-maps-{fingerprint}", self.build, EXAMPLE, int8)
 
     def build(self) -> Any:
-        """The torch reference, from pixels to probabilities and raw maps."""
+        from .compact import compact
         from .maps import whole_network
         from .vgg import load_vgg
 
-        return whole_network(load_vgg(self.folder / NETWORK_FILE), self.method)
+        return compact(whole_network(load_vgg(self.folder / NETWORK_FILE), self.method))
 
     def findings(self, photos: Sequence[Photo]) -> list[Finding]:
         rows = features_of(photos, self.network.key, self._compute)

@@ -81,5 +81,9 @@ def is_identity(layer: nn.Module) -> bool:
         isinstance(layer, nn.Conv2d)
         and layer.in_channels == layer.out_channels
         and not layer.bias.any()
-        and torch.equal(layer.weight, nn.init.dirac_(torch.empty_like(layer.weight)))
+        and torch.equal(layer.weight, identity_like(layer))
     )
+
+
+def identity_like(layer: nn.Conv2d) -> Tensor:
+    return nn.init.dirac_(torch.empty_like(layer.weight))
