@@ -148,7 +148,9 @@ def _quantize(model: Any, int8: Int8, variable_length: bool) -> Any:
         # Seven-bit weights cannot, so every CPU gives the same results from one cached file.
         # Nor, in practice, do sparse inputs: it takes two neighbours both near their maximum.
         overflow_fix=nncf.OverflowFix.DISABLE if int8.sparse else nncf.OverflowFix.ENABLE,
-        smooth_quant_alphas=nncf.AdvancedSmoothQuantParameters(matmul=int8.smoothing),
+        smooth_quant_alphas=nncf.AdvancedSmoothQuantParameters(
+            convolution=int8.smoothing, matmul=int8.smoothing
+        ),
     )
     nncf.set_log_level(logging.ERROR)
     # NNCF draws its progress on standard output, which may be carrying JSON or CSV.
