@@ -1,11 +1,8 @@
 """Loads plugins one by one, so that a broken one is named and stops nothing else."""
 
 import copy
-import json
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cached_property
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -21,8 +18,9 @@ from .contracts.feeds import Feed
 from .contracts.hazards import Hazard
 from .contracts.ingestors import Ingestor
 from .contracts.locators import Locator
-from .contracts.plugin import Plugin, Settings
+from .contracts.plugin import Plugin
 from .errors import PluginError, describe
+from .plugin_settings import configure, unread_settings
 from .trained import read_model, trained_folders
 
 PLUGIN_FAULTS = (Exception, SystemExit)
@@ -39,11 +37,6 @@ class LoadFailure:
         return f"The plugin {self.origin} did not load: {self.cause}"
 
 
-def settings_key(name: str) -> str:
-    """A part's name as an environment variable can spell it."""
-    return re.sub(r"\W", "_", name.lower())
-
-
 def _unloaded_copy(analyzer: Analyzer) -> Analyzer:
     """A hook may give the same object to every engine, with what it cached for the last one."""
     fresh = copy.copy(analyzer)
@@ -51,17 +44,6 @@ def _unloaded_copy(analyzer: Analyzer) -> Analyzer:
         if isinstance(getattr(type(analyzer), name, None), cached_property):
             delattr(fresh, name)
     return fresh
-
-
-def _parsed(value: Any, default: Any) -> Any:
-    """The environment holds only text, so it gives a list or a table as JSON."""
-    is_json = isinstance(value, str) and isinstance(default, list | tuple | set | dict | Settings)
-    return json.loads(value) if is_json else value
-
-
-def _unread(name: str, known: Iterable[str]) -> str:
-    guess = "".join(f" Did you mean {each}?" for each in get_close_matches(name, list(known), 1))
-    return f"The settings for {name} are ignored: no plugin of that name takes any.{guess}"
 
 
 class Registry:
@@ -143,9 +125,7 @@ class Registry:
         """A sentence for each plugin that did not load, and for settings that nothing reads."""
         parts = [part for kind in self.parts().values() for part in kind]
         parts += [failure.part for failure in self.failures if failure.part]
-        known = {settings_key(part.name) for part in parts if dict(part.settings)}
-        unread = [name for name in self.config.plugins if settings_key(name) not in known]
-        return [*map(str, self.failures), *(_unread(name, known) for name in unread)]
+        return [*map(str, self.failures), *unread_settings(parts, self.config.plugins)]
 
     def reload_trained(self) -> None:
         """Take up the models that were trained since the analyzers were first asked for."""
@@ -227,34 +207,24 @@ class Registry:
         if part.name in parts:
             raise PluginError(f"{self.origins[parts[part.name]]} has taken the name {part.name!r}")
         try:
-            self._configure(part)
+            configure(part, self.config.plugins)
         except ValueError as error:
             self._fail(LoadFailure(origin, f"the settings of {part.name}: {describe(error)}", part))
         else:
             parts[part.name] = part
             self.origins[part] = origin
 
-    def _configure(self, part: Plugin) -> None:
-        given: dict[str, Any] = {}
-        # The environment's spelling sorts last, so that it overrides the file's.
-        for name, settings in sorted(self.config.plugins.items()):
-            if settings_key(name) == settings_key(part.name):
-                given |= settings
-        # Parts of different kinds can share a name, such as a platform's files and its feed.
-        if given and dict(part.settings):
-            defaults = dict(part.settings)
-            given = {name: _parsed(value, defaults.get(name)) for name, value in given.items()}
-            part.settings = part.settings.model_validate(defaults | given)
-
     def _add_trained(self, folder: Path, analyzers: dict[str, Analyzer]) -> None:
         model = read_model(folder)
         if model.analyzer not in self._untrained:
-            raise PluginError(f"it was trained for {model.analyzer}, which is not installed")
+            raise PluginError(
+                f"this model needs {model.analyzer}. Install that, or delete the folder"
+            )
         analyzer = copy.copy(self._untrained[model.analyzer])
         analyzer.weights = folder
         if model.name != model.analyzer:
             analyzer.name, analyzer.runs, analyzer.profiles = model.name, "on_request", ()
-            self._configure(analyzer)
+            configure(analyzer, self.config.plugins)
         analyzers[model.name] = analyzer
         self.trained_from[model.name] = model.analyzer
         self.origins[analyzer] = str(folder)

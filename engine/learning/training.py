@@ -47,6 +47,8 @@ def train(engine: "Engine", recipe: Recipe, progress: Progress = silent) -> Trai
     medium = medium_of(recipe.data[0]) if recipe.data else "image"
     chosen = analyzer_named(registry, recipe.analyzer, medium)
     analyzer = registry.untrained(chosen.name)
+    if type(analyzer).train is Analyzer.train:
+        raise PluginError(f"The analyzer {analyzer.name} cannot be trained.")
     name = _model_name(registry, chosen.name, analyzer, recipe)
     job = _Job(engine, analyzer, recipe, progress)
     if recipe.out:
@@ -63,19 +65,19 @@ def train(engine: "Engine", recipe: Recipe, progress: Progress = silent) -> Trai
 
 
 def _model_name(registry: Registry, chosen: str, analyzer: Analyzer[Any], recipe: Recipe) -> str:
-    if type(analyzer).train is Analyzer.train:
-        raise PluginError(f"The analyzer {analyzer.name} cannot be trained.")
+    """`chosen` is the name of `analyzer`, or of a model that was trained from it."""
     if recipe.name and recipe.out:
         raise DamagemapError("Give a name or a folder for the model, not both.")
-    if recipe.name in (None, analyzer.name):
+    if recipe.name is None:
         # A few labels should not displace weights fitted to thousands, unless the user says so.
         ships_weights = analyzer.weights and not registry.hazard_of(chosen)
-        keeps_name = recipe.name or recipe.out or chosen != analyzer.name or not ships_weights
-        return recipe.name or (chosen if keeps_name else f"my-{chosen}")
+        displaces = ships_weights and chosen == analyzer.name and not recipe.out
+        return f"my-{chosen}" if displaces else chosen
+    if analyzer.name in (recipe.name, registry.trained_from.get(recipe.name)):
+        return recipe.name
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,59}", recipe.name):
         raise DamagemapError("Name the model with small letters, digits, - and _.")
-    is_earlier_model = registry.trained_from.get(recipe.name) == analyzer.name
-    if recipe.name in registry.analyzers | registry.hazards and not is_earlier_model:
+    if recipe.name in registry.analyzers | registry.hazards:
         raise DamagemapError(f"Another analyzer or hazard is named {recipe.name}.")
     return recipe.name
 
@@ -95,9 +97,8 @@ class _Job:
         labelled_only(self.examples)
         self.scored = list(self.validation)
         if recipe.score:
-            self.scored += replace(recipe.selection, splits=recipe.score, sample=None).for_scoring(
-                rows
-            )
+            whole_splits = replace(recipe.selection, splits=recipe.score, sample=None)
+            self.scored += whole_splits.for_scoring(rows, progress)
 
     def fit(self, name: str, folder: Path) -> Result | None:
         seed = self.recipe.selection.seed
