@@ -101,12 +101,12 @@ def _with_history(
     connection: Connection, column: str, by_id: dict[int, Any], version_ids: Collection[int]
 ) -> Subjects:
     subjects = Subjects(by_id)
-    tried = select(analyses.c[column, "analyzer_id", "status", "attempts"]).where(
+    tried = select(*analyses.c[column, "analyzer_id", "status", "attempts"]).where(
         any_of(analyses.c[column], by_id), any_of(analyses.c.analyzer_id, version_ids)
     )
     for subject, version, status, attempts in connection.execute(tried):
         subjects.attempts[subject, version] = MAX_ATTEMPTS if status == "done" else attempts
-    found = select(findings.c[column, "analyzer_id"]).where(
+    found = select(*findings.c[column, "analyzer_id"]).where(
         any_of(findings.c[column], by_id), findings.c.severity.is_distinct_from("none")
     )
     subjects.damaged.update((subject, version) for subject, version in connection.execute(found))

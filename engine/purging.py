@@ -42,7 +42,7 @@ def purge(
     with database.connect() as connection:
         given: dict[str, object] = {"source": source, "event": event}
         given["author_hash"] = author and KeyedHashes(connection).author(author)
-        chosen = select(posts.c["id", "event", "source", "source_id", "digest"]).filter_by(
+        chosen = select(*posts.c["id", "event", "source", "source_id", "digest"]).filter_by(
             **{column: value for column, value in given.items() if value}
         )
         if before:

@@ -48,7 +48,11 @@ def _run(config: Config, url: URL, program: str, *arguments: str) -> None:
     address = URL.create(
         url.drivername, url.username, None, url.host, url.port, url.database, url.query
     )
-    command = [EmbeddedServer(config.home).programs / program, f"--dbname={address}", *arguments]
+    command = [
+        str(EmbeddedServer(config.home).programs / program),
+        f"--dbname={address}",
+        *arguments,
+    ]
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     if done.returncode:
         raise DamagemapError(done.stderr.strip())

@@ -73,11 +73,11 @@ def _set_up_session(connection: psycopg.Connection[Any], _record: object) -> Non
     connection.commit()
 
 
-def _is_starting(error: Exception) -> bool:
+def _is_starting(error: BaseException) -> bool:
     return "the database system is" in str(error)
 
 
-def _is_away(error: Exception) -> bool:
+def _is_away(error: BaseException) -> bool:
     cause = error.orig if isinstance(error, DBAPIError) else error
     # No code means no server; 08 is a broken connection and 57P a shutdown.
     return isinstance(cause, psycopg.OperationalError) and (cause.sqlstate or "08").startswith(

@@ -49,7 +49,7 @@ class CopyIndex:
     def group_of(self, hashes: Sequence[int] | np.ndarray) -> int | None:
         """The group of the nearest copy, whichever of the two is the cropped one."""
         own, known = _by_kind(hashes)[:, :, None], self._hashes[:, :, : len(self._groups)]
-        matches = []
+        matches: list[tuple[int, int]] = []
         for whole, views in ((own[:, :1], known), (known[:, :1], own)):
             frequency = np.bitwise_count(whole[0] ^ views[0])
             near = np.nonzero(frequency <= MAX_FREQUENCY_DISTANCE)

@@ -89,7 +89,9 @@ def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     if profile and b"sRGB" not in profile:
         try:
             srgb = ImageCms.createProfile("sRGB")
-            image = ImageCms.profileToProfile(image, BytesIO(profile), srgb, 0, "RGB") or image
+            return (
+                ImageCms.profileToProfile(image, BytesIO(profile), srgb, outputMode="RGB") or image
+            )
         except ImageCms.PyCMSError as error:
             log.warning("A photo's colour profile is unusable, so it is read as sRGB: %s", error)
     return image.convert("RGB")

@@ -77,7 +77,7 @@ def _body(response: httpx.Response, deadline: float) -> bytes:
     return bytes(body)
 
 
-def _may_pass(error: Exception) -> bool:
+def _may_pass(error: BaseException) -> bool:
     if isinstance(error, httpx.HTTPStatusError):
         return error.response.is_server_error or error.response.status_code in (408, 429)
     passing = (httpx.NetworkError, httpx.TimeoutException, httpx.RemoteProtocolError, OSError)

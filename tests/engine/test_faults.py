@@ -1,14 +1,20 @@
 """Each test disturbs a real `damagemap run`, and then expects the rows of an undisturbed one."""
 
+import hashlib
 import os
 import random
 import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.resources import files
+from pathlib import Path
 
 import pytest
+from huggingface_hub import hf_hub_download
 
 from damagemap.engine import Engine
 from damagemap.engine.database.embedded import EmbeddedServer
@@ -161,3 +167,54 @@ def test_a_full_disk(small_disk, start_run, undisturbed, monkeypatch, free_kb):
     filler.unlink()
     finish(start_run())
     assert contents() == undisturbed
+
+
+@pytest.fixture
+def flaky_hub():
+    """Serves the real ResNet18 as the model hub does, but only half of it while `cut` is set."""
+    weights = Path(hf_hub_download("timm/resnet18.tv_in1k", "model.safetensors")).read_bytes()
+
+    class Hub(BaseHTTPRequestHandler):
+        cut = True
+
+        def do_HEAD(self):
+            start = int(self.headers.get("Range", "bytes=0-")[6:].partition("-")[0])
+            self.send_response(206 if start else 200)
+            self.send_header("Content-Length", len(weights) - start)
+            self.send_header("ETag", hashlib.sha256(weights).hexdigest())
+            self.send_header("X-Repo-Commit", "0" * 40)
+            self.end_headers()
+            return start
+
+        def do_GET(self):
+            self.wfile.write(weights[self.do_HEAD() : len(weights) // 2 if self.cut else None])
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        Hub.url = f"http://127.0.0.1:{server.server_port}"
+        yield Hub
+        server.shutdown()
+
+
+@pytest.mark.slow
+def test_a_download_of_weights_cut_halfway(engine, flaky_hub, statuses, tmp_path):
+    photo = files("damagemap.engine") / "demo/photos/harvey_port_arthur_flood.jpg"
+    command = [sys.executable, "-m", "damagemap.engine", "run", photo, "-e", "storm"]
+    command += ["--analyzer", "hierarchy"]
+    variables = os.environ | {
+        "HF_ENDPOINT": flaky_hub.url,
+        "HF_HOME": str(tmp_path / "hub"),
+        "DAMAGEMAP_CACHE": str(tmp_path / "cache"),
+    }
+
+    cut = subprocess.run(command, env=variables, capture_output=True, text=True)
+    assert "hierarchy could not load" in cut.stdout
+    assert statuses() == {photo.name: "pending"}
+
+    flaky_hub.cut = False
+    subprocess.run(command, env=variables, check=True)
+    [undisturbed] = engine.assess([photo], analyzers=["hierarchy"])
+    assert statuses() == {photo.name: undisturbed.status}
+    assert engine.sql("SELECT score FROM analyses") == [
+        (pytest.approx(max(each.probability for each in undisturbed.findings["hierarchy"])),)
+    ]
