@@ -15,7 +15,8 @@ def calibration_pictures(side: int = 224, count: int = 24) -> np.ndarray:
     photos = [decode(path.read_bytes(), 2 * side) for path in sorted(PHOTOS.glob("*.jpg"))]
     random = np.random.default_rng(0)
     pictures = photos + [_vary(photos[n % len(photos)], random) for n in range(count - len(photos))]
-    return np.stack([p.resize((side, side), Image.Resampling.BILINEAR) for p in pictures[:count]])
+    squares = (each.resize((side, side), Image.Resampling.BILINEAR) for each in pictures[:count])
+    return np.stack([np.asarray(square) for square in squares])
 
 
 def _vary(photo: Image.Image, random: np.random.Generator) -> Image.Image:

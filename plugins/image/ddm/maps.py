@@ -5,6 +5,7 @@ matrix products. It needs no autograd and no hooks, and converts to OpenVINO wit
 """
 
 from collections import OrderedDict
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
@@ -65,7 +66,10 @@ class GradCamPlusPlus(Heat):
         return (shares * rising).sum(dim=2)
 
 
-METHODS = {"grad-cam": GradCam, "grad-cam++": GradCamPlusPlus}
+METHODS: dict[Method, Callable[[nn.Sequential], Heat]] = {
+    "grad-cam": GradCam,
+    "grad-cam++": GradCamPlusPlus,
+}
 
 
 class Mapper(nn.Module):

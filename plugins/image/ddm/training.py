@@ -99,9 +99,8 @@ def _tune(examples: Examples, options: Options, seed: int, file: Path) -> Inputs
     # Only the starting weights that the hub serves can be left out of the file.
     weights = model.state_dict() if full or options.start else {}
     weights |= {} if full else descent.model.changes()
-    save_file(
-        {name: each.detach().cpu().half().contiguous() for name, each in weights.items()}, file
-    )
+    halved = {name: each.detach().cpu().half().contiguous() for name, each in weights.items()}
+    save_file(halved, file)
     return descent.inputs
 
 
@@ -165,13 +164,14 @@ def _method(options: Options, photos: int, thresholds: dict[str, Thresholds]) ->
         f"{CONVOLUTION_RANK}) and the two hidden dense layers (rank {DENSE_RANK}) got low-rank "
         "changes, trained with the new last layer by Adam in batches of 16"
     )
+    passes = "one pass" if options.epochs == 1 else f"{options.epochs} passes"
     pairs = "; ".join(
         f"{name} {low:.4g} and {high:.4g}" for name, (low, high) in thresholds.items()
     )
     return (
         f"Torchvision's VGG19 with two outputs, after Li et al. (2018). It starts from {start}. "
-        f"{tuning}, with dropout of 0.5 and a learning rate of {options.rate}, for "
-        f"{options.epochs} epochs over {photos:,} photos.\n\n"
+        f"{tuning}, with dropout of 0.5 and a learning rate of {options.rate}, in "
+        f"{passes} over {photos:,} of the photos below.\n\n"
         f"The DAV thresholds for minor and severe come from a grid search for the fewest errors "
         f"on {min(photos, THRESHOLD_PHOTOS):,} of those photos: {pairs}."
     )

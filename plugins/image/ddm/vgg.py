@@ -39,9 +39,8 @@ def torchvision_names(checkpoint: Weights) -> Weights:
     """A VGG from torchvision or timm, with an untrained last layer of two outputs."""
     weights = {}
     for name, tensor in checkpoint.items():
-        name = name.replace("pre_logits.fc1", "classifier.0").replace(
-            "pre_logits.fc2", "classifier.3"
-        )
+        name = name.replace("pre_logits.fc1", "classifier.0")
+        name = name.replace("pre_logits.fc2", "classifier.3")
         if not name.startswith("head."):
             dense = name.startswith("classifier") and tensor.ndim > 1
             weights[name] = (tensor.flatten(1) if dense else tensor).float()
@@ -71,9 +70,8 @@ def load_vgg(file: Path) -> VGG:
 
 def convolutions(model: VGG, stop: int = -1) -> nn.Sequential:
     """From pixels to the layer before `stop`, without the layers that change nothing."""
-    return nn.Sequential(
-        Normalize(), *(each for each in model.features[:stop] if not is_identity(each))
-    )
+    layers = [layer for layer in model.features[:stop] if not is_identity(layer)]
+    return nn.Sequential(Normalize(), *layers)
 
 
 def is_identity(layer: nn.Module) -> bool:

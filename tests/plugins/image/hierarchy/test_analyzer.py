@@ -73,6 +73,7 @@ def train(folder, checkpoint):
     return Hierarchy().train(Training(examples, [], folder, options={"start": str(checkpoint)}))
 
 
+@pytest.mark.slow
 def test_a_places365_checkpoint_becomes_the_models_own_backbone(tmp_path, monkeypatch):
     monkeypatch.setenv("DAMAGEMAP_CACHE", str(tmp_path / "cache"))
     # Converting to 8 bits takes long, and is no different for this backbone.
