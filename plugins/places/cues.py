@@ -62,6 +62,12 @@ COMING = MOVING | _words("""
     come comes coming came sent sending dispatched deployed brought help aid relief supplies
     donation donations contribution support love prayers greetings
 """)
+# One of each, in this order: the post is about where its author lives.
+OWN = _words("my our mi nuestra nuestro")
+HOME = _words("""
+    house home apartment street road block neighborhood neighbourhood yard backyard roof fence
+    garage driveway car power casa calle barrio techo
+""")
 FUNCTION_WORDS = _words("""
     the a an and or of to in on at is it be by me hi ok oh we us as so my no de la el en y que
     for are was has not you our this that with from will have all can he i do

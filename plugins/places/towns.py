@@ -2,18 +2,21 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 from damagemap.engine import Locator, Scene, Tally
 from damagemap.models import Event, Location, Post
 
-from . import focus
+from . import cues, focus
 from .atlas import REGIONS, Site, atlas, edition
 from .distances import metres_between, precision_of
-from .mentions import mentions_in
+from .mentions import mentions_in, words_of
 from .resolving import Reading, read_places
 
 # People say the name of a town from well outside its limits.
 OUTSKIRTS_M = 10_000
+# It takes more to overrule coordinates than to place a post that has none.
+OVERRULING_SCORE = 1
 
 
 class Towns(Locator):
@@ -42,8 +45,11 @@ class Towns(Locator):
     def disputes(self, post: Post, sender: Location, scene: Scene) -> bool:
         readings = readings_of(post, scene)
         # "Flooding in Rockport, Texas" is not about the rest of Texas.
-        sites = [each.site for each in innermost(readings) if _is_telling(each)]
-        return bool(sites) and not any(_reaches(site, sender) for site in sites)
+        named = [each for each in innermost(readings) if each.score > OVERRULING_SCORE]
+        if not named or any(_reaches(each.site, sender) for each in named):
+            return False
+        # "Praying for Houston, our street is flooded too" is about the sender's street.
+        return any(each.mention.role == "scene" for each in named) or not _is_about_home(post.text)
 
 
 def readings_of(post: Post, scene: Scene) -> list[Reading]:
@@ -65,13 +71,16 @@ def innermost(readings: Sequence[Reading]) -> Sequence[Reading]:
     return [a for a in readings if not any(a.site.holds(b.site) for b in readings)]
 
 
-def _is_telling(reading: Reading) -> bool:
-    """It takes more to overrule coordinates than to place a post that has none."""
-    return reading.score > 1
-
-
 def _reaches(site: Site, sender: Location) -> bool:
-    return metres_between(site, sender) < site.radius_m + sender.radius_m / 2 + OUTSKIRTS_M
+    if metres_between(site, sender) < site.radius_m + sender.radius_m / 2 + OUTSKIRTS_M:
+        return True
+    # A region's circle misses its far corners, as that of Texas misses El Paso.
+    return site.kind in REGIONS and any(map(site.holds, atlas().towns_around(sender)))
+
+
+def _is_about_home(text: str) -> bool:
+    keys = (word.key for word in words_of(text))
+    return any(a in cues.OWN and b in cues.HOME for a, b in pairwise(keys))
 
 
 @lru_cache(10_000)
