@@ -15,7 +15,7 @@ from sqlalchemy import Connection
 from damagemap.models.tables import IS_PIN
 
 from ..web.assets import OUTLINE, OUTLINE_ZOOM
-from ..web.filters import Filters
+from ..web.filters import NEEDS_HELP, Filters
 from ..web.overview import Bounds, Incident, coarse_places
 from ..web.querying import has_layer, rows
 from ..web.shadings import ShadedLayer
@@ -143,7 +143,7 @@ def _pins(connection: Connection, frame: Frame, filters: Filters) -> list[dict[s
         SELECT avg(ST_X(geom)) AS longitude, avg(ST_Y(geom)) AS latitude, count(*) AS reports,
                mode() WITHIN GROUP (ORDER BY hazard) AS hazard,
                bool_or(severity = 'severe') AS severe,
-               bool_or(strpos(flags, 'needs_help') > 0) AS needs_help
+               bool_or({NEEDS_HELP}) AS needs_help
         FROM damagemap.damage_reports report
         WHERE {filters.where} AND {IS_PIN} AND {is_drawn(filters)}
         GROUP BY floor(ST_X(geom) / :step), floor(ST_Y(geom) / :step)

@@ -6,6 +6,7 @@ from pydantic import AwareDatetime, ConfigDict, Field
 
 from damagemap.models.record import Record, Text
 
+NEEDS_HELP = "strpos(flags, 'needs_help') > 0"
 _CONDITIONS = {
     "hazard": "string_to_array(coalesce(hazards, 'unknown'), ',') && CAST(:hazard AS text[])",
     "severity": "coalesce(severity, 'unknown') = ANY (:severity)",

@@ -19,6 +19,7 @@ _REPORTS = "damagemap.damage_reports WHERE"
 _QUEUES = {
     "all": f"{_REPORTS} true",
     "unreviewed": f"{_REPORTS} review IS NULL",
+    # The same as its flag, but found by the queue's index.
     "needs_help": f"{_REPORTS} {_URGENCY} >= 8",
     "unlocated": f"{_REPORTS} location_precision IS NULL",
     "unpinned": f"{_REPORTS} ({IS_PIN}) IS NOT TRUE",

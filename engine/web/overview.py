@@ -9,7 +9,7 @@ from sqlalchemy import Connection, text
 from damagemap.models import Event
 from damagemap.models.tables import IS_PIN
 
-from .filters import Filters
+from .filters import NEEDS_HELP, Filters
 from .querying import has_layer, rows
 
 Bounds = tuple[float, float, float, float]
@@ -75,7 +75,7 @@ def count_posts(connection: Connection, event: str) -> Counts:
                count(*) FILTER (WHERE review = 'rejected') AS rejected,
                {reports("true")} AS reports,
                {reports("severity = 'severe'")} AS severe,
-               {reports("strpos(flags, 'needs_help') > 0")} AS needs_help,
+               {reports(NEEDS_HELP)} AS needs_help,
                {reports(IS_PIN)} AS pinned,
                {reports(f"NOT {IS_PIN}")} AS coarse,
                {reports("location_precision IS NULL")} AS unlocated,

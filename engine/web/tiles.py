@@ -13,7 +13,7 @@ from sqlalchemy import Connection, text
 from damagemap.models.tables import IS_PIN
 
 from ..contracts.aggregators import Aggregator
-from .filters import Filters
+from .filters import NEEDS_HELP, Filters
 from .querying import has_layer
 
 EXTENT = 4096
@@ -37,10 +37,10 @@ _SQUARES = """(
     FROM generate_series(0, :squares - 1) x, generate_series(0, :squares - 1) y,
          CAST(:edges AS float8[]) edges
 ) square"""
-# Web Mercator written out: for a point it is several times quicker than ST_Transform.
+# Web Mercator written out: for a point it is much less work than ST_Transform.
 _PIXEL = """ST_MakePoint(floor((ST_X(geom) - :west) * :across),
                          floor((:top - asinh(tand(ST_Y(geom)))) * :down))"""
-_PIN_COLUMNS = "id, hazard, severity, review, strpos(flags, 'needs_help') > 0 AS needs_help"
+_PIN_COLUMNS = f"id, hazard, severity, review, {NEEDS_HELP} AS needs_help"
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class Tile:
 def is_drawn(filters: Filters) -> str:
     """Of the pins that share a photo, the first is drawn, and any that a reader must not miss."""
     return f"""(
-        copy_group IS NULL OR review IS NOT NULL OR strpos(flags, 'needs_help') > 0 OR id = (
+        copy_group IS NULL OR review IS NOT NULL OR {NEEDS_HELP} OR id = (
             SELECT id FROM damagemap.damage_reports
             WHERE copy_group = report.copy_group AND {filters.where} AND {IS_PIN}
             ORDER BY created_at, id LIMIT 1))"""
@@ -94,7 +94,7 @@ def reports_tile(connection: Connection, tile: Tile, filters: Filters) -> bytes:
             SELECT min(id) AS id, count(*)::integer AS count, max(severity) AS severity,
                    mode() WITHIN GROUP (ORDER BY hazard) AS hazard,
                    CASE count(*) WHEN 1 THEN min(review) END AS review,
-                   count(*) = 1 AND bool_or(strpos(flags, 'needs_help') > 0) AS needs_help,
+                   count(*) = 1 AND bool_or({NEEDS_HELP}) AS needs_help,
                    CASE count(*) WHEN 1 THEN (array_agg({_PIXEL}))[1]
                                  ELSE ST_Centroid(square.outline) END AS shape
             FROM ({pins} AND {_IN_SQUARE} AND {is_drawn(filters)} LIMIT {PINS_PER_SQUARE}) few

@@ -12,6 +12,9 @@ const CLICK_REACH_PX = 9;
 const FIRST_TILES_MS = 1500;
 const RADIANS = Math.PI / 180;
 
+// Its workers can load while the page waits for the event's details.
+maplibre.prewarm();
+
 export let map;
 let places = [];
 let shading = null;

@@ -121,6 +121,7 @@ const places = () => [
     layout: {
       "symbol-placement": "line",
       "symbol-spacing": 900,
+      "text-max-angle": 12,
       "text-offset": [0, -0.8],
       "text-field": ["get", "label"],
       "text-font": FONT,

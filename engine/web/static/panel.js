@@ -55,26 +55,20 @@ function figure(photo, findings) {
   );
 }
 
-function evidence(finding) {
-  const { analyzer, version, weights_hash, probability, dav, severity } = finding;
-  const claim =
-    severity === "none"
-      ? "no damage"
-      : joined(severity, finding.hazard, finding.damage_type && spaced(finding.damage_type));
-  const details = Object.entries({
-    version,
-    weights: weights_hash?.slice(0, 12),
-    score: probability,
-    ...finding.evidence,
-  })
+function particulars({ version, weights_hash, probability, evidence }) {
+  const shown = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+  return Object.entries({ version, weights: weights_hash, score: probability, ...evidence })
     .filter(([, value]) => value != null)
-    .map(([name, value]) =>
-      make(
-        "p.note",
-        {},
-        `${spaced(name)}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
-      ),
-    );
+    .map(([name, value]) => `${spaced(name)}: ${shown(value)}`);
+}
+
+/** What one analyzer found in one photo or in the text, likeliest first. */
+function evidence(findings) {
+  const [{ analyzer, probability, dav, severity, decides }] = findings;
+  const named = ["severity", "hazard", "damage_type"].flatMap((field) =>
+    findings.map((each) => each[field]),
+  );
+  const claim = severity === "none" ? "no damage" : spaced(joined(...new Set(named))) || "damage";
   return make(
     "details.finding",
     {},
@@ -85,20 +79,21 @@ function evidence(finding) {
       make(
         "span",
         {},
-        joined(
-          claim || "damage",
-          dav != null && `DAV ${dav.toPrecision(2)}`,
-          !finding.decides && "evidence only",
-        ),
+        joined(claim, dav != null && `DAV ${dav.toPrecision(2)}`),
+        !decides && make("small", {}, " (evidence only)"),
       ),
       probability != null && [
         make("meter", { value: probability }),
         make("output", {}, percent(probability)),
       ],
     ),
-    details,
+    [...new Set(findings.flatMap(particulars))].map((line) => make("p.note", {}, line)),
   );
 }
+
+const bySubject = (findings) => [
+  ...Map.groupBy(findings, (each) => `${each.analyzer} ${each.photo_id}`).values(),
+];
 
 function location(post) {
   if (post.longitude == null) return make("p", {}, "Unlocated, so it is not on the map.");
@@ -140,7 +135,7 @@ function corrections({ review }) {
   return [
     choices("Hazard", "H", "hazard", state.setup.event_hazards, review.hazard),
     choices("Severity", "S", "severity", SEVERITIES, review.severity),
-    choices("FEMA grade", "1–4", "fema_grade", GRADES, review.fema_grade),
+    choices("FEMA", "1–4", "fema_grade", GRADES, review.fema_grade),
   ];
 }
 
@@ -194,9 +189,12 @@ function draw(post) {
     ),
     post.failures.map((failure) => make("p.missing", {}, failure)),
     section("Location", location(post)),
-    post.findings.length > 0 && section("Evidence", post.findings.map(evidence)),
+    post.findings.length > 0 && section("Evidence", bySubject(post.findings).map(evidence)),
     section(
-      ["Correct", reviewed && make("button.link", { onclick: command("clear") }, "Clear review")],
+      [
+        "Your review",
+        reviewed && make("button.link", { onclick: command("clear") }, "Clear review"),
+      ],
       corrections(post),
     ),
   );

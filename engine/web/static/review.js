@@ -5,7 +5,7 @@ import { fill, find, make, toast } from "./dom.js";
 import { map } from "./map.js";
 import { GRADES, openPost, SEVERITIES, showPost, switchOverlay } from "./panel.js";
 import { isInQueue, step } from "./queue.js";
-import { announce, on, state } from "./state.js";
+import { announce, isPin, on, state } from "./state.js";
 import { label } from "./words.js";
 
 const NO_REVIEW = {
@@ -16,6 +16,7 @@ const NO_REVIEW = {
   pin: null,
   note: null,
 };
+const PLACING_ZOOM = 14;
 const undoable = [];
 let saving = Promise.resolve();
 
@@ -56,9 +57,8 @@ const decide = (verdict) => change({ verdict }, { advance: true });
 function undo() {
   inTurn(async () => {
     if (!undoable.length) return toast("Nothing to undo.");
-    const [id, before] = undoable.at(-1);
+    const [id, before] = undoable.pop();
     await saveReview(id, before);
-    undoable.pop();
     announce("reviewed");
     toast("Undone");
     await openPost(id);
@@ -80,11 +80,17 @@ function setPlacing(placing) {
   if (!placing) return document.activeElement.blur();
   const { longitude, latitude } = state.post;
   map.resize();
-  if (longitude != null) map.jumpTo({ center: [longitude, latitude] });
+  const zoom = Math.max(map.getZoom(), isPin(state.post) ? PLACING_ZOOM : 0);
+  if (longitude != null) map.jumpTo({ center: [longitude, latitude], zoom });
   map.getCanvas().focus();
 }
 
 function place({ lng, lat }) {
+  // A pin counts as exact, and from far out a pixel is hundreds of metres.
+  if (map.getZoom() < PLACING_ZOOM) {
+    map.jumpTo({ center: [lng, lat], zoom: Math.min(map.getZoom() + 3, PLACING_ZOOM) });
+    return toast("Zoomed in. Choose the spot again, more closely.");
+  }
   setPlacing(false);
   change({ pin: { longitude: lng, latitude: lat } });
 }
@@ -99,7 +105,7 @@ function placeAsTyped(submit) {
   if (!(Math.abs(lat) <= 90 && Math.abs(lng) <= 180)) {
     return toast("Type latitude, then longitude, in degrees: 29.76, -95.37", { error: true });
   }
-  map.jumpTo({ center: [lng, lat] });
+  map.jumpTo({ center: [lng, lat], zoom: PLACING_ZOOM });
   place({ lng, lat });
 }
 

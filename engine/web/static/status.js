@@ -3,7 +3,7 @@
 import { get } from "./api.js";
 import { fill, find, make, refill } from "./dom.js";
 import { announce, on, state } from "./state.js";
-import { ago, count, fullTime, number } from "./words.js";
+import { ago, count, fullTime, number, shortNumber } from "./words.js";
 
 const POLL_MS = 5000;
 const AFTER_VERDICT_MS = 700;
@@ -15,7 +15,7 @@ function drawCounts(status) {
     make(
       `button.figure.${kind}`,
       { onclick: () => announce("queue", queue) },
-      make("b", {}, number(value)),
+      make("b", { title: number(value) }, shortNumber(value)),
       name,
     );
   refill(

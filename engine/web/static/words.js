@@ -3,9 +3,11 @@
 import { state } from "./state.js";
 
 export const number = (value) => value.toLocaleString("en-US");
+export const shortNumber = (value) =>
+  value < 10_000 ? number(value) : value.toLocaleString("en-US", { notation: "compact" });
 export const count = (value, one, many = `${one}s`) =>
   `${number(value)} ${value === 1 ? one : many}`;
-export const percent = (share) => `${Math.round(share * 100)}%`;
+export const percent = (share) => (share > 0.99 ? ">99%" : `${Math.round(share * 100)}%`);
 export const spaced = (name) => name.replaceAll("_", " ");
 export const label = (name) => name[0].toUpperCase() + spaced(name).slice(1);
 export const split = (list) => (list ? list.split(",") : []);

@@ -32,7 +32,9 @@ def browser():
     ]
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=arguments)
+        browser = playwright.chromium.launch(executable_path=chromium, args=arguments)
+        yield browser
+        browser.close()
 
 
 @pytest.fixture
@@ -145,6 +147,9 @@ def test_reviewing_by_keyboard(visit, result, shows, wait_until):
 
     press("j", "we are flooded")
     page.keyboard.press("m")
+    page.keyboard.press("Enter")
+    expect(page.locator("#toast")).to_contain_text("Choose the spot again")
+    assert result("nowhere").longitude is None
     page.get_by_label("Latitude, longitude").fill("-95.41, 29.68")
     page.keyboard.press("Enter")
     expect(page.locator("#toast.error")).to_contain_text("latitude, then longitude")
@@ -157,9 +162,9 @@ def test_reviewing_by_keyboard(visit, result, shows, wait_until):
 
     page.keyboard.press("m")
     page.keyboard.press("ArrowRight")
-    wait_until(lambda: page.evaluate(f"async () => {MAP}.getCenter().lng") > -95.4)
+    wait_until(lambda: page.evaluate(f"async () => {MAP}.getCenter().lng") > -95.409)
     page.keyboard.press("Enter")
-    wait_until(lambda: result("nowhere").longitude > -95.4)
+    wait_until(lambda: result("nowhere").longitude > -95.409)
     assert result("nowhere").latitude == pytest.approx(29.68, abs=0.001)
 
 
