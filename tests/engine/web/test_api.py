@@ -5,7 +5,7 @@ import pytest
 from fastapi.testclient import TestClient
 from PIL import Image
 
-from damagemap.engine import create_app
+from damagemap.engine import Engine, create_app, grant
 from damagemap.models import Post
 
 
@@ -110,6 +110,25 @@ def test_a_verdict_reaches_the_layers_by_the_time_the_server_stops(storm, ids):
 def test_a_failing_aggregator_is_reported(storm, ask, wait_until):
     storm.registry.aggregators["incidents"].sql = "SELECT nonsense"
     wait_until(lambda: "incidents failed" in (ask("status")["layers_error"] or ""))
+
+
+def test_a_readers_map_shows_everything_and_only_a_reviewers_takes_verdicts(storm, server, ids):
+    roles = grant(storm)
+    post = f"/api/posts/{ids['photo']}"
+    reads = ["setup", "status", "incidents", "posts", "tiles/damage_cells/0/0/0.mvt"]
+    try:
+        for role, status in zip(roles, (503, 200), strict=True):
+            with Engine(database_url=role.url.render_as_string(hide_password=False)) as engine:
+                client = TestClient(create_app(engine), "http://localhost")
+                for path in [post, *(f"/api/{each}?event=storm" for each in reads)]:
+                    assert client.get(path).status_code == 200
+                reply = client.patch(f"{post}/review", json={"verdict": "confirmed"})
+                assert reply.status_code == status
+        assert storm.sql("SELECT reviewer FROM damagemap.reviews") == [(roles[1].name,)]
+    finally:
+        names = ", ".join(role.name for role in roles)
+        storm.sql(f"DROP OWNED BY {names}")
+        server.run(f"DROP ROLE {names}")
 
 
 def test_an_empty_database_has_no_event(engine):
