@@ -12,5 +12,5 @@ Sample = Annotated[int | None, typer.Option(min=1, help="At most this many rows,
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Decides every random choice.")]
 HoldOut = Annotated[
     list[str] | None,
-    typer.Option(metavar="EVENT", help="Validate on this event or source, not on a seeded choice."),
+    typer.Option(metavar="EVENT", help="Validate on this event or source; 'none' on nothing."),
 ]

@@ -15,6 +15,7 @@ from .labelled import Row, read_labelled
 from .splitting import FEWEST_TO_CARVE, carve, trainable
 
 VALIDATION = "validation"
+NO_EVENT = "none"
 _CONDITION = re.compile(r"(.+?)(!?=)(.*)")
 
 
@@ -28,7 +29,7 @@ class Selection:
     """A random choice of at most this many rows."""
     seed: int = 0
     hold_out: Sequence[str] = ()
-    """The events to validate on, instead of a seeded choice."""
+    """The events to validate on, instead of a seeded choice. `none` holds nothing out."""
 
     def matching(self, rows: Sequence[Row]) -> list[Row]:
         kept = list(rows)
@@ -72,7 +73,7 @@ class Selection:
         others = [row for row in rows if row.labels.split != "train"]
         if not train or not (groups := trainable(train, [*others, *avoid], progress)):
             raise DamagemapError("No readable example is in the train split and in no other.")
-        if not enough and not self.hold_out:
+        if NO_EVENT in self.hold_out or not (enough or self.hold_out):
             return list(groups), []
         fitted, held = carve(groups, self.seed, self.hold_out)
         return fitted, [row.relabelled(split=VALIDATION) for row in held]

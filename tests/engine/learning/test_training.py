@@ -67,6 +67,15 @@ def test_named_events_and_avoided_texts_stay_out(new_engine, posts, sheet, train
     assert len(trainings[0].examples) == 179
 
 
+def test_validation_can_be_waived(new_engine, posts):
+    recipe = Recipe("word", [posts], Selection(hold_out=["none"]), options=WORD, score=["test"])
+
+    trained = train(new_engine(), recipe)
+
+    assert (trained.examples, trained.validation) == (200, 0)
+    assert list(trained.result.splits) == ["test"]
+
+
 def test_a_resized_test_photo_and_a_broken_one_are_not_trained_on(
     new_engine, photo, tmp_path, trainings, caplog
 ):
