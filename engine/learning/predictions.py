@@ -1,7 +1,7 @@
 """Runs analyzers over labelled rows, and reduces their findings to what is scored."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,8 @@ class Prediction:
     damage: bool = False
     probability: float | None = None
     hazard: str | None = None
+    own_hazard: bool = False
+    """Whether `hazard` was found by the analyzer named after it."""
     severity: str | None = None
     stage: str | None = None
     iou: float | None = None
@@ -50,7 +52,10 @@ def predict(analyzer: Analyzer[Any], rows: Sequence[Row], progress: Progress) ->
 
 def merge(predictions: Sequence[Prediction]) -> Prediction:
     """As for a post: any damage is damage, and a failure is never read as none."""
-    return max(predictions, key=lambda each: (each.damage, bool(each.error), each.score))
+    best = max(predictions, key=lambda each: (each.damage, bool(each.error), each.score))
+    # A general analyzer has not weighed a hazard that needs an analyzer of its own.
+    own = [each for each in predictions if each.own_hazard]
+    return replace(best, hazard=max(own, key=lambda each: each.score).hazard) if own else best
 
 
 def _batch(analyzer: Analyzer[Any], rows: Sequence[Row]) -> list[Prediction]:
@@ -65,24 +70,26 @@ def _batch(analyzer: Analyzer[Any], rows: Sequence[Row]) -> list[Prediction]:
         if isinstance(result, Exception):
             predictions[row] = Prediction(error=describe(result))
         else:
-            predictions[row] = _reduce(result, row, analyzer.heatmap_threshold)
+            predictions[row] = _reduce(result, row, analyzer)
     return [predictions[row] for row in rows]
 
 
-def _reduce(findings: Sequence[Finding], row: Row, threshold: float) -> Prediction:
+def _reduce(findings: Sequence[Finding], row: Row, analyzer: Analyzer[Any]) -> Prediction:
     ranked = sorted(findings, key=lambda each: (not each.is_damage, -(each.probability or 0)))
     if not ranked:
         return Prediction()
     damage = [finding for finding in ranked if finding.is_damage]
+    hazard = _first(finding.hazard for finding in damage)
     heatmap = _first(finding.heatmap for finding in ranked)
     stage = _first(finding.evidence.get("stage") for finding in ranked)
     return Prediction(
         damage=bool(damage),
         probability=ranked[0].probability,
-        hazard=_first(finding.hazard for finding in damage),
+        hazard=hazard,
+        own_hazard=analyzer.name.endswith(f":{hazard}"),
         severity=_first(finding.severity for finding in damage),
         stage=None if stage is None else str(stage),
-        iou=_iou(heatmap, row, threshold) if heatmap and row.labels.mask else None,
+        iou=_iou(heatmap, row, analyzer.heatmap_threshold) if heatmap and row.labels.mask else None,
     )
 
 

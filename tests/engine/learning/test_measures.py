@@ -94,6 +94,13 @@ def test_stages_are_shares_of_the_undamaged():
     assert values(pairs)["undamaged_at_stage:strong"] == 0.25
 
 
+def test_a_hazards_own_analyzer_names_the_hazard():
+    general = Prediction(True, 0.99, hazard="earthquake")
+    own = Prediction(True, 0.7, hazard="landslide", own_hazard=True)
+
+    assert merge([general, own]) == Prediction(True, 0.99, hazard="landslide")
+
+
 def test_merging_prefers_damage_and_then_a_failure():
     clean, failed, damage = Prediction(False, 0.4), Prediction(error="no"), Prediction(True, 0.3)
 
