@@ -97,6 +97,7 @@ WITH batch AS MATERIALIZED (
 ), claims AS MATERIALIZED (
     SELECT s.id, s.medium, s.photo_id, s.position, s.link, s.old_before, f.damage_type,
            f.severity, f.probability, f.dav, f.flags, h.hazard,
+           split_part(f.analyzer, ':', 2) = h.hazard AS by_specialist,
            e.decides AND f.severity IS DISTINCT FROM 'none'
                AND (f.hazard IS NULL OR h.hazard IS NOT NULL) AS counts
     FROM subjects s
@@ -110,7 +111,8 @@ WITH batch AS MATERIALIZED (
     CROSS JOIN damagemap.hazard_in_event(f.hazard, f.other_hazards, s.hazards) h (hazard)
 ), damage AS (
     SELECT c.id, true AS found,
-           (array_agg(c.hazard ORDER BY c.probability DESC NULLS LAST, c.hazard)
+           -- A hazard's own analyzer has weighed the others, and a general one has not weighed it.
+           (array_agg(c.hazard ORDER BY c.by_specialist DESC, c.probability DESC NULLS LAST, c.hazard)
                FILTER (WHERE c.hazard IS NOT NULL))[1] AS hazard,
            string_agg(DISTINCT c.hazard, ',' ORDER BY c.hazard) AS hazards,
            -- The later word, 'severe', is also the worse.

@@ -37,6 +37,14 @@ def test_findings_merge_into_one_flat_row(run_with, post, engine):
     assert engine.sql("TABLE damage_reports") == engine.sql("TABLE post_results")
 
 
+def test_a_hazards_own_analyzer_names_the_hazard(run_with, post, engine):
+    general = saying(Finding(hazard="earthquake", probability=0.99))
+    specialist = saying(Finding(hazard="landslide", probability=0.8), name="fixed:landslide")
+    run_with([general, specialist], post)
+
+    assert engine.sql("SELECT hazard, probability FROM damage_reports") == [("landslide", 0.99)]
+
+
 def test_a_weak_analyzer_adds_evidence_but_makes_no_report(run_with, post, engine):
     weak = saying(Finding(hazard="wind", dav=0.4), name="weak", rank=10)
     run_with([saying(), weak], post)
