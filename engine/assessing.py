@@ -60,8 +60,8 @@ def _open(assessments: Sequence[Assessment]) -> list[tuple[Assessment, Any]]:
 
 def _run(steps: Sequence[Step], medium: str, subjects: Sequence[tuple[Assessment, Any]]) -> None:
     steps = [step for step in steps if step.analyzer.medium == medium]
-    if not steps:
-        raise DamagemapError(f"None of the chosen analyzers reads {medium}s.")
+    if not any(step.decides for step in steps):
+        raise DamagemapError(f"No analyzer is chosen and loaded that can decide on {medium}s.")
     for step in steps:
         analyzer = step.analyzer
         due = [each for each in subjects if each[0].is_damage or not step.only_on_damage]

@@ -18,7 +18,7 @@ def steps_for(analyzers: Sequence[Analyzer], chosen_by_user: bool) -> list[Step]
     steps = []
     for analyzer in sorted(analyzers, key=lambda each: (-each.rank, each.name)):
         best = max(each.rank for each in analyzers if each.medium == analyzer.medium)
-        decides = analyzer.rank == best
-        waits = analyzer.runs == "on_damage" and not (decides or chosen_by_user)
-        steps.append(Step(analyzer, decides, waits))
+        # Were a better one missing, its posts must stay pending instead of falling to this one.
+        waits = analyzer.runs == "on_damage" and not chosen_by_user
+        steps.append(Step(analyzer, analyzer.rank == best and not waits, waits))
     return steps

@@ -62,6 +62,12 @@ def test_an_evidence_analyzer_waits_for_damage(run_with, toys, write_posts):
     assert summary.work.analyzed == {"toy-text": 2, "costly": 1}
 
 
+def test_an_evidence_analyzer_does_not_stand_in_for_a_missing_one(run_with, post, statuses):
+    run_with([saying(Finding(hazard="flood"), rank=10, runs="on_damage")], post)
+
+    assert statuses() == {"1": "pending"}
+
+
 @pytest.mark.parametrize(
     ("hazards", "expected"),
     [(None, [("earthquake",)]), (["flood", "wind"], [("wind",)]), (["flood"], [])],
