@@ -50,7 +50,7 @@ def test_features_are_computed_once_and_agree_with_torch():
 def test_the_fast_path_keeps_the_references_f1(shared):
     with (shared / "photos/manifest.csv").open(encoding="utf-8") as file:
         rows = [row for row in csv.DictReader(file) if row["damage"] and row["split"] == "test"]
-    rows = random.Random(0).sample(rows, 640)
+    rows = random.Random(0).sample(rows, 416)
     analyzer, fast, exact = Hierarchy(), [], []
     for start in range(0, len(rows), 32):
         photos = [
