@@ -52,6 +52,8 @@ class Folder:
         return path.stat().st_size
 
     def open(self, path: Path) -> IO[bytes]:
+        if not path.exists():
+            raise InputError("no such file")
         if not path.is_file():
             raise InputError("not a regular file; pipes and links to folders are not read")
         return path.open("rb")
