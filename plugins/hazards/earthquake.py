@@ -30,6 +30,8 @@ class Earthquake(Hazard):
     photos = (
         "a building that collapsed in an earthquake",
         "rubble of concrete and bricks after an earthquake",
+        "an aerial view of a town destroyed by an earthquake",
+        "people in a street full of rubble after an earthquake",
         "rescuers searching the ruins of a collapsed building",
         "a road or a wall cracked open by an earthquake",
     )

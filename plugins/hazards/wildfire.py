@@ -34,6 +34,8 @@ class Wildfire(Hazard):
         "thick smoke rising from a wildfire",
         "a building on fire, with flames and smoke",
         "the charred ruins of a house that burned down",
+        "ash, a chimney and blackened debris on a burned plot",
+        "an aerial view of smoke and fires over the land",
         "firefighters fighting a large fire",
     )
     lookalikes = (

@@ -41,6 +41,7 @@ class Wind(Hazard):
         "a house with its roof torn off by a hurricane",
         "wrecked houses and scattered debris after a tornado",
         "fallen signboards and power poles after a typhoon",
+        "stripped palm trees and wreckage in a coastal town after a hurricane",
         "piles of storm debris and broken trees beside a road",
     )
     lookalikes = (

@@ -1,0 +1,113 @@
+"""A classifier that starts from what sentences say, and that labels then correct."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from . import storage
+
+SIGLIP_SCALE = 100
+"""About the factor by which SigLIP itself turns a cosine into a logit."""
+
+
+def log_sum(logits: np.ndarray) -> np.ndarray:
+    return np.logaddexp.reduce(logits, axis=1)
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    return np.exp(logits - log_sum(logits)[:, None])
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return np.exp(-np.logaddexp(0, -logits))
+
+
+@dataclass(frozen=True)
+class Head:
+    """Its features start with the photo's embedding, and may go on with others."""
+
+    sentences: Mapping[str, np.ndarray]
+    """For each class, the embeddings of its sentences."""
+    trust: np.ndarray
+    """The weight of the sentences."""
+    weight: np.ndarray
+    bias: np.ndarray
+
+    @classmethod
+    def from_sentences(cls, sentences: Mapping[str, np.ndarray]) -> Self:
+        return cls(sentences, np.ones(1), np.zeros((0, len(sentences))), np.zeros(len(sentences)))
+
+    @property
+    def classes(self) -> list[str]:
+        return list(self.sentences)
+
+    def prior(self, features: np.ndarray) -> np.ndarray:
+        scores = [
+            log_sum(SIGLIP_SCALE * features[:, : rows.shape[1]] @ rows.T)
+            for rows in self.sentences.values()
+        ]
+        stacked = np.stack(scores, axis=1)
+        return stacked - stacked.mean(axis=1, keepdims=True)
+
+    def logits(self, features: np.ndarray) -> np.ndarray:
+        learned = features[:, : len(self.weight)] @ self.weight
+        return self.trust * self.prior(features) + learned + self.bias
+
+    def odds(self, features: np.ndarray) -> np.ndarray:
+        """The log odds of the first class against all the others."""
+        logits = self.logits(features)
+        return logits[:, 0] - log_sum(logits[:, 1:])
+
+    def fitted(
+        self,
+        features: np.ndarray,
+        allowed: np.ndarray,
+        importance: np.ndarray,
+        penalty: float,
+        trust: float,
+    ) -> Self:
+        """`allowed` marks each example's possible classes: several, if its cause is unknown."""
+        from scipy.optimize import minimize
+
+        centre = features.mean(axis=0)
+        design = np.column_stack([features - centre, np.ones(len(features), np.float32)])
+        prior, shares = trust * self.prior(features), importance[:, None] / importance.sum()
+        shape = design.shape[1], len(self.sentences)
+        shrinkage = np.append(np.full(len(centre), penalty), penalty / 100)[:, None]
+
+        def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+            weight = flat.reshape(shape)
+            logits = (prior + design @ weight.astype(np.float32)).astype(float)
+            possible = np.where(allowed, logits, -np.inf)
+            surprise = shares[:, 0] @ (log_sum(logits) - log_sum(possible))
+            errors = shares * (softmax(logits) - softmax(possible))
+            slope = design.T @ errors.astype(np.float32) + shrinkage * weight
+            return surprise + (shrinkage * weight**2).sum() / 2, slope.ravel()
+
+        start = np.zeros(shape).ravel()
+        best = minimize(loss, start, jac=True, method="L-BFGS-B", tol=1e-7).x.reshape(shape)
+        weight, bias = best[:-1], best[-1] - centre @ best[:-1]
+        return replace(self, trust=np.array([trust]), weight=weight, bias=bias)
+
+
+def write_heads(file: Path, heads: Mapping[str, Head]) -> None:
+    arrays = {}
+    for name, head in heads.items():
+        parts = {f"sentences/{label}": rows for label, rows in head.sentences.items()}
+        parts |= {"trust": head.trust, "weight": head.weight, "bias": head.bias}
+        arrays |= {f"{name}/{part}": values for part, values in parts.items()}
+    storage.write(file, arrays, {name: head.classes for name, head in heads.items()})
+
+
+def read_heads(file: Path) -> dict[str, Head]:
+    arrays = storage.read_arrays(file)
+    return {
+        name: Head(
+            {label: arrays[f"{name}/sentences/{label}"] for label in classes},
+            *(arrays[f"{name}/{part}"] for part in ("trust", "weight", "bias")),
+        )
+        for name, classes in storage.read_names(file).items()
+    }

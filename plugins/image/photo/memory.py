@@ -1,0 +1,112 @@
+"""What the backbones made of the labelled photos. The gate and all later training build on it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from damagemap.engine import Example, Photo
+
+from . import storage
+from .backbones import SIGLIP_SIZE, embeddings, glances
+
+FILE = "memory.safetensors"
+NONE = "none"
+UNKNOWN = ""
+MOST_OF_A_CAUSE = 0.3
+"""An event with a larger share of some cause's photos is held out in `PARTS`, not whole."""
+PARTS = 4
+
+
+@dataclass(frozen=True)
+class Memory:
+    """One row for each photo."""
+
+    glances: np.ndarray
+    embeddings: np.ndarray
+    """Zero for a photo that only the small backbone saw."""
+    causes: np.ndarray
+    """`NONE` for no damage, a hazard's name, or `UNKNOWN`."""
+    severities: np.ndarray
+    events: np.ndarray
+
+    @classmethod
+    def of(cls, examples: Sequence[Example[Photo]], studied: np.ndarray) -> Self:
+        """`studied` marks the examples that the strong backbone is to see."""
+        photos = [example.subject for example in examples]
+        labels = [example.labels for example in examples]
+        return cls(
+            glances(photos),
+            _spread(embeddings([photos[row] for row in np.flatnonzero(studied)]), studied),
+            np.array([(each.hazard or UNKNOWN) if each.damage else NONE for each in labels], str),
+            np.array([each.severity or UNKNOWN for each in labels], str),
+            np.array([each.event for each in labels], str),
+        )
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        arrays = storage.read_arrays(folder / FILE)
+        labels = map(np.array, storage.read_names(folder / FILE))
+        return cls(arrays["glances"], _spread(arrays["embeddings"], arrays["studied"] > 0), *labels)
+
+    def write(self, folder: Path) -> None:
+        studied = self.studied
+        arrays = {"glances": self.glances, "embeddings": self.embeddings[studied]}
+        labels = [column.tolist() for column in (self.causes, self.severities, self.events)]
+        storage.write(folder / FILE, arrays | {"studied": studied}, labels)
+
+    def __len__(self) -> int:
+        return len(self.causes)
+
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        return type(self)(*(column[rows] for column in self._columns()))
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(*map(np.concatenate, zip(self._columns(), other._columns(), strict=True)))
+
+    def _columns(self) -> list[np.ndarray]:
+        return [getattr(self, field.name) for field in fields(self)]
+
+    @property
+    def damaged(self) -> np.ndarray:
+        return self.causes != NONE
+
+    @property
+    def studied(self) -> np.ndarray:
+        return self.embeddings.any(axis=1)
+
+    @property
+    def importance(self) -> np.ndarray:
+        """Evens out the events' classes, so that a large collection's style is not learned."""
+        weights = self._class_sizes() ** -0.5
+        return weights / weights.mean()
+
+    @property
+    def folds(self) -> np.ndarray:
+        """An event each, where possible: a model flatters itself on its own events' photos."""
+        totals = Counter(self.causes)
+        shares = self._class_sizes() / np.array([totals[cause] for cause in self.causes])
+        indispensable = self.events[(shares > MOST_OF_A_CAUSE) & (self.causes != UNKNOWN)]
+        _, event = np.unique(self.events, return_inverse=True)
+        split = np.isin(self.events, indispensable)
+        return np.where(split, np.arange(len(self)) % PARTS, PARTS + event)
+
+    def _class_sizes(self) -> np.ndarray:
+        classes = list(zip(self.events, self.causes, strict=True))
+        sizes = Counter(classes)
+        return np.array([sizes[each] for each in classes])
+
+
+def _spread(rows: np.ndarray, present: np.ndarray) -> np.ndarray:
+    spread = np.zeros((len(present), SIGLIP_SIZE), np.float32)
+    spread[present] = rows
+    return spread
+
+
+def labelled(examples: Sequence[Example[Photo]]) -> list[Example[Photo]]:
+    """In the order of their content, so that the order of a sheet's rows changes no weight."""
+    known = [example for example in examples if example.labels.damage is not None]
+    return sorted(known, key=lambda example: example.subject.sha256)
