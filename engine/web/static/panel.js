@@ -70,18 +70,13 @@ function evidence(findings) {
   );
   const claim = severity === "none" ? "no damage" : spaced(joined(...new Set(named))) || "damage";
   return make(
-    "details.finding",
+    decides ? "details.finding" : "details.finding.supporting",
     {},
     make(
       "summary",
       {},
       make("b", {}, analyzer),
-      make(
-        "span",
-        {},
-        joined(claim, dav != null && `DAV ${dav.toPrecision(2)}`),
-        !decides && make("small", {}, " (evidence only)"),
-      ),
+      make("span", {}, joined(claim, dav != null && `DAV ${dav.toPrecision(2)}`)),
       probability != null && [
         make("meter", { value: probability }),
         make("output", {}, percent(probability)),
@@ -189,7 +184,15 @@ function draw(post) {
     ),
     post.failures.map((failure) => make("p.missing", {}, failure)),
     section("Location", location(post)),
-    post.findings.length > 0 && section("Evidence", bySubject(post.findings).map(evidence)),
+    post.findings.length > 0 &&
+      section(
+        [
+          "Evidence",
+          post.findings.some(({ decides }) => !decides) &&
+            make("small", {}, "Grey lines do not decide"),
+        ],
+        bySubject(post.findings).map(evidence),
+      ),
     section(
       [
         "Your review",
