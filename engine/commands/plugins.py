@@ -25,9 +25,13 @@ def plugins(
         listing = {"plugins": [asdict(part) for part in parts], "problems": problems}
         typer.echo(json.dumps(listing, indent=2))
         return
-    whole = (Column(name, no_wrap=True) for name in ("Kind", "Name", "Version"))
-    folded = (Column(name, overflow="fold") for name in ("Origin", "Settings"))
-    table = Table(*whole, *folded, box=box.SIMPLE_HEAD, padding=0)
+    table = Table(
+        *(Column(name, no_wrap=True) for name in ("Kind", "Name")),
+        Column("Version", overflow="fold", max_width=9),
+        *(Column(name, overflow="fold") for name in ("Origin", "Settings")),
+        box=box.SIMPLE_HEAD,
+        padding=0,
+    )
     for part in parts:
         runs = f"\n  {part.runs.replace('_', ' ')}" if part.runs not in (None, "always") else ""
         settings = (f"{key} = {json.dumps(value)}" for key, value in part.settings.items())

@@ -75,9 +75,17 @@ def _estimate(sample: "_Sample", seed: int) -> dict[str, Measure]:
             resampled.append([formula(weights) for _, formula, _ in defined])
     lows, highs = np.nanpercentile(np.hstack(resampled), [2.5, 97.5], axis=1)
     return {
-        name: Measure(float(value), float(low), float(high), count)
+        name: _measure(float(value), float(low), float(high), count)
         for (name, _, count), value, low, high in zip(defined, values, lows, highs, strict=True)
     }
+
+
+def _measure(value: float, low: float, high: float, count: int) -> Measure:
+    """Every resample of a perfect score is perfect, so it gets the exact binomial interval."""
+    if low == high and value in (0, 1):
+        margin = 1 - 0.025 ** (1 / count)
+        low, high = max(value - margin, 0), min(value + margin, 1)
+    return Measure(value, low, high, count)
 
 
 def _ratio(name: str, top: np.ndarray, bottom: np.ndarray) -> tuple[str, Formula, int]:

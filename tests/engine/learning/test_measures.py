@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 from sklearn import metrics
 
 from damagemap.engine.learning.measures import score
@@ -50,6 +51,14 @@ def test_interval_is_near_the_binomial_one(noisy):
 
     assert accuracy.low == pytest.approx(accuracy.value - margin, abs=0.006)
     assert accuracy.high == pytest.approx(accuracy.value + margin, abs=0.006)
+
+
+def test_a_perfect_score_on_few_examples_is_not_certain():
+    pairs = [(Labels(damage=True), Prediction(True))] * 20
+
+    recall = score(pairs, ()).measures["recall"]
+
+    assert (recall.low, recall.high) == pytest.approx(binomtest(20, 20).proportion_ci())
 
 
 def test_calibration_error_weighs_each_bin_by_its_size():
