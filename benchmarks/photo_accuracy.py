@@ -26,8 +26,10 @@ from damagemap.engine import (
 from damagemap.plugins.hazards import Earthquake, Wildfire, register_hazards
 from damagemap.plugins.image.photo import maps
 from damagemap.plugins.image.photo.analyzer import PhotoAnalyzer
-from damagemap.plugins.image.photo.backbones import glances
-from damagemap.plugins.image.photo.cascade import SHIPPED
+from damagemap.plugins.image.photo.backbones import embeddings, glances
+from damagemap.plugins.image.photo.cascade import SHIPPED, Cascade
+from damagemap.plugins.image.photo.hazard_heads import described
+from damagemap.plugins.image.photo.judge import CAUSE
 from damagemap.plugins.image.photo.memory import Memory
 from damagemap.plugins.image.photo.new_hazards import NewHazardAnalyzer
 from damagemap.plugins.image.photo.training import fit_cascade
@@ -97,6 +99,8 @@ def print_snow(manifest: Path, folder: Path) -> None:
             passed = sum(finding.evidence["stage"] == "strong" for finding in findings)
             reported = sum(finding.is_damage for finding in findings)
             print(f"{analyzer.name}, {len(batch)} {kind}: {passed} passed, {reported} reported")
+    ungated = described(Snow(), Cascade(folder))[CAUSE].odds(embeddings(snow)) > 0
+    print(f"photo:snow without a gate, {len(snow)} snow: {ungated.sum()} reported")
 
 
 def main(data: Path) -> None:

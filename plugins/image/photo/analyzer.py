@@ -26,7 +26,7 @@ TRAINED_HAZARDS = ("wind", "flood", "wildfire", "earthquake")
 
 
 class PhotoSettings(Settings):
-    threshold: float = Field(default=0.7, gt=0, lt=1)
+    threshold: float = Field(default=0.6, gt=0, lt=1)
     """The probability from which a photo is damage. The default keeps false alarms under 1%."""
 
 
@@ -55,7 +55,7 @@ class PhotoAnalyzer(ImageAnalyzer):
             Finding(severity="none", probability=probability, evidence={"stage": "gate"})
             for probability in gate.probabilities(scores)
         ]
-        passed = np.flatnonzero(scores >= gate.threshold)
+        passed = np.flatnonzero(scores >= gate.threshold).tolist()
         rows = features(embeddings([batch[n] for n in passed], self._keep_maps), glanced[passed])
         judged = self._cascade.judge.findings(rows, scores[passed], self.settings.threshold)
         for n, finding in zip(passed, judged, strict=True):

@@ -94,7 +94,7 @@ class Head:
 
 
 def write_heads(file: Path, heads: Mapping[str, Head]) -> None:
-    arrays = {}
+    arrays: storage.Arrays = {}
     for name, head in heads.items():
         parts = {f"sentences/{label}": rows for label, rows in head.sentences.items()}
         parts |= {"trust": head.trust, "weight": head.weight, "bias": head.bias}

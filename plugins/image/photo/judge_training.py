@@ -14,7 +14,7 @@ from .memory import NONE, UNKNOWN, Memory
 from .sentences import embed
 from .severity import fit_severity, severity_head
 
-CAUSE_PENALTY = 5e-4
+CAUSE_PENALTY = 2e-4
 CAUSE_TRUST = 0.5
 MOST_FOLDS = 12
 

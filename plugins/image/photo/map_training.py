@@ -16,12 +16,12 @@ from .maps import SIDE, SPLIT, map_logits
 from .storage import Arrays
 
 HIDDEN = 48
-EPOCHS = 20
-BATCH = 16
+EPOCHS = 24
+BATCH = 8
 DROPOUT = 0.3
 MARKED_SHARE = 0.3
 """Of a damaged photo without a mask, this share is taken to show damage, and as much not to."""
-UNMASKED_WEIGHT = 0.3
+UNMASKED_WEIGHT = 0.1
 
 
 def fit_map(
@@ -30,7 +30,7 @@ def fit_map(
     masks = np.stack([_read_mask(each.labels.mask) for each in masked if each.labels.mask])
     tokens = patch_tokens([example.subject for example in [*masked, *unmasked]])
     damaged = np.array([bool(example.labels.damage) for example in unmasked], bool)
-    return fit_tokens(*map(torch.from_numpy, (tokens, masks, damaged)), seed)
+    return fit_tokens(torch.from_numpy(tokens), torch.tensor(masks), torch.tensor(damaged), seed)
 
 
 def fit_tokens(tokens: Tensor, masks: Tensor, damaged: Tensor, seed: int) -> Arrays:

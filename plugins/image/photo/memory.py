@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from itertools import compress
 from pathlib import Path
 from typing import Self
 
@@ -40,7 +41,7 @@ class Memory:
         labels = [example.labels for example in examples]
         return cls(
             glances(photos),
-            _spread(embeddings([photos[row] for row in np.flatnonzero(studied)]), studied),
+            _spread(embeddings(list(compress(photos, studied))), studied),
             np.array([(each.hazard or UNKNOWN) if each.damage else NONE for each in labels], str),
             np.array([each.severity or UNKNOWN for each in labels], str),
             np.array([each.event for each in labels], str),
@@ -76,7 +77,7 @@ class Memory:
 
     @property
     def studied(self) -> np.ndarray:
-        return self.embeddings.any(axis=1)
+        return np.count_nonzero(self.embeddings, axis=1) > 0
 
     @property
     def importance(self) -> np.ndarray:
@@ -87,9 +88,9 @@ class Memory:
     @property
     def folds(self) -> np.ndarray:
         """An event each, where possible: a model flatters itself on its own events' photos."""
-        totals = Counter(self.causes)
+        totals = {**Counter(self.causes), UNKNOWN: self.damaged.sum()}
         shares = self._class_sizes() / np.array([totals[cause] for cause in self.causes])
-        indispensable = self.events[(shares > MOST_OF_A_CAUSE) & (self.causes != UNKNOWN)]
+        indispensable = self.events[shares > MOST_OF_A_CAUSE]
         _, event = np.unique(self.events, return_inverse=True)
         split = np.isin(self.events, indispensable)
         return np.where(split, np.arange(len(self)) % PARTS, PARTS + event)

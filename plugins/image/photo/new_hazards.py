@@ -60,7 +60,7 @@ class NewHazardAnalyzer(ImageAnalyzer):
     def analyze(self, batch: Sequence[Photo]) -> list[list[Finding]]:
         glanced = glances(batch)
         findings = [Finding(severity="none", evidence={"stage": "gate"})] * len(batch)
-        passed = np.flatnonzero(self._search.candidates(glanced))
+        passed = np.flatnonzero(self._search.candidates(glanced)).tolist()
         rows = features(embeddings([batch[n] for n in passed]), glanced[passed])
         for n, row, odds in zip(passed, rows, self._search.heads[CAUSE].odds(rows), strict=True):
             findings[n] = Finding(

@@ -3,6 +3,7 @@
 import shutil
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Literal
 
@@ -122,5 +123,5 @@ def _train_map(
         return
     from .map_training import fit_map
 
-    unmasked = [examples[n] for n in np.flatnonzero(chosen) if not examples[n].labels.mask]
+    unmasked = [example for example in compress(examples, chosen) if not example.labels.mask]
     storage.write(training.folder / maps.FILE, fit_map(masked, unmasked, training.seed))

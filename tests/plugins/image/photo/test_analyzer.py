@@ -38,7 +38,9 @@ def test_the_bundled_photos_get_their_hazards(analyzer, demo):
 def test_the_map_marks_the_water_and_not_the_sky(analyzer, demo):
     [[finding]] = analyzer.analyze([demo["harvey_port_arthur_flood"]])
     marked = np.array(finding.heatmap) > 0.5
-    assert marked[:2].mean() < 0.1 < 0.3 < marked[14:].mean()
+    sky, open_water = marked[:2], marked[8:14, 2:12]
+    assert sky.mean() < 0.1
+    assert open_water.mean() > 0.6
 
 
 def test_stored_features_are_small_and_suffice(analyzer, demo, without_pixels):

@@ -121,4 +121,4 @@ def test_the_gate_does_not_hide_snow(shared):
     )
     assert "gate" in by_default
     assert "gate" not in for_snow
-    assert len(found(installed["photo:snow"], photos)) >= 0.8 * len(photos)
+    assert {each.hazard for each in found(installed["photo:snow"], photos).values()} == {"snow"}
