@@ -16,6 +16,9 @@ from .findings import as_written, named_hazards, no_damage, reports
 if TYPE_CHECKING:
     from .reader import Reader, Reading
 
+_SURE = 0.9
+"""Needed without a damage word, since "snow in our yard" is milder than "storm in our yard"."""
+
 
 @lru_cache(maxsize=2)
 def _shared_reader(folder: Path, weights_hash: str) -> "Reader":
@@ -88,7 +91,9 @@ class NewHazardReports(_Trained):
     def _findings(self, text: str, cleaned: str, reading: "Reading") -> list[Finding]:
         if not reading.is_damage:
             return no_damage(reading)
-        words = self._keywords.findall(cleaned) + self._harms.findall(cleaned)
+        if not (harms := self._harms.findall(cleaned)) and reading.probability < _SURE:
+            return []
+        words = self._keywords.findall(cleaned) + harms
         return reports(reading, [self._hazard.name], as_written(list(dict.fromkeys(words)), text))
 
     @cached_property

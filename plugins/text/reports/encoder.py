@@ -1,7 +1,7 @@
 """Runs the fine-tuned encoder, which needs torch only the first time."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +9,13 @@ import numpy as np
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
-from damagemap.engine import Int8, Network, cached
+from damagemap.engine import Network, cached
 
 from .backbone import padded, pruned_tokenizer, tokenize
-from .cleaning import clean
 from .outputs import OUTPUTS
 
 FILE = "encoder.safetensors"
 _BATCH = 16
-_CALIBRATION_TEXTS = 128
 
 
 class Encoder:
@@ -26,9 +24,9 @@ class Encoder:
         key = f"text-1-{hashlib.sha256(self._file.read_bytes()).hexdigest()[:16]}"
         tokenizer = cached(f"tokenizers/{key}", self._save_tokenizer) / "tokenizer.json"
         self._tokenizer = Tokenizer.from_file(str(tokenizer))
-        int8 = Int8(self._calibration, transformer=True, smoothing=0.5, keep_float=("head",))
         example = padded([[0, 5, 6, 2], [0, 5, 2]])
-        self._network = Network(key, self._build, example, int8, variable_length=True)
+        # Without VNNI, 8-bit arithmetic is no faster for this network, and it is less exact.
+        self._network = Network(key, self._build, example, variable_length=True)
         self._network.load()
 
     def logits(self, passages: Sequence[str]) -> np.ndarray:
@@ -49,10 +47,3 @@ class Encoder:
         from .network import restored
 
         return restored(load_tensors(self._file))
-
-    def _calibration(self) -> Iterator[np.ndarray]:
-        from .training.lessons import written_examples
-
-        texts = [clean(example.subject) for example in written_examples()]
-        rows = tokenize(self._tokenizer, texts[:: len(texts) // _CALIBRATION_TEXTS])
-        return (padded(rows[start : start + 8]) for start in range(0, len(rows), 8))

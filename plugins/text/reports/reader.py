@@ -13,7 +13,7 @@ from .encoder import Encoder
 from .outputs import OUTPUTS
 from .word_model import WordModel
 
-DISMISSED_BELOW = -2.5
+DISMISSED_BELOW = -2.0
 """The word model's logit under which the encoder is not asked."""
 ENCODER_SHARE = 0.65
 

@@ -20,6 +20,8 @@ _PART_LETTERS = 4
 _LONGEST_WORD = 30
 _REMEMBERED_WORDS = 50_000
 _MOST_WORDS_SHOWN = 6
+_LEAST_SHARE_SHOWN = 0.15
+_ABSENCE = ("no", "without", "sin")
 _FILLER = re.compile(
     "a|an|the|and|or|but|so|of|to|in|on|at|for|from|with|by|as|is|are|was|were|be|been|has|have|had"
     "|i|my|we|our|us|it|its|it's|this|that|there|just|all|now|el|la|los|las|un|una|y|de|del|al|en"
@@ -32,8 +34,9 @@ Tensors = dict[str, np.ndarray]
 @lru_cache(maxsize=_REMEMBERED_WORDS)
 def _slots_of(word: str) -> tuple[int, ...]:
     """The word's own slot, then those of its parts. People drop accents and apostrophes."""
-    letters = unicodedata.normalize("NFD", word[:_LONGEST_WORD])
-    plain = "".join("0" if each.isdigit() else each for each in letters if each.isalnum())
+    plain = unicodedata.normalize("NFD", word[:_LONGEST_WORD])
+    if not plain.isalpha():
+        plain = "".join("0" if each.isdigit() else each for each in plain if each.isalnum())
     marked = f"<{plain}>"
     parts = [marked[at : at + _PART_LETTERS] for at in range(len(marked) - _PART_LETTERS + 1)]
     return tuple(crc32(each.encode()) % DAMAGE_SLOTS for each in [f" {plain}", *parts])
@@ -85,8 +88,13 @@ class WordModel:
         shares = np.array(singles) + (np.array([0, *pairs]) + np.array([*pairs, 0])) / 2
         shares[[bool(_FILLER.fullmatch(word[0])) for word in found]] = -np.inf
         best = np.argsort(-shares)[:_MOST_WORDS_SHOWN]
+        chosen = {
+            int(at) for at in best if shares[at] >= _LEAST_SHARE_SHOWN * shares.max(initial=0)
+        }
+        # "No" speaks against damage on its own, but "power" means nothing without it.
+        chosen |= {at - 1 for at in chosen if at and found[at - 1][0] in _ABSENCE}
         spans: list[list[int]] = []
-        for index in sorted(best[shares[best] >= shares.max(initial=0) / 4]):
+        for index in sorted(chosen):
             start, end = found[index].span()
             if spans and passage[spans[-1][1] : start] == " ":
                 spans[-1][1] = end

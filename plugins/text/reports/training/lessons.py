@@ -62,8 +62,8 @@ def _labels(cells: Mapping[str, str]) -> Labels:
     return Labels.model_validate(known | {"columns": dict(cells)})
 
 
-def written_examples() -> list[Example[str]]:
-    with (_DATA / "written.csv").open(encoding="utf-8", newline="") as file:
+def written_examples(name: str = "written") -> list[Example[str]]:
+    with (_DATA / f"{name}.csv").open(encoding="utf-8", newline="") as file:
         return [Example(row["text"], _labels(row)) for row in csv.DictReader(file)]
 
 
@@ -79,11 +79,7 @@ def relabelled(examples: Iterable[Example[str]], sheet: Path) -> Iterator[Exampl
 
 def varied(written: Sequence[Lesson], chance: random.Random) -> list[Lesson]:
     """Each among the padding of real posts: hashtags, check-ins and a sentence of small talk."""
-    rows = list(csv.DictReader((_DATA / "padding.csv").read_text("utf-8").splitlines()))
-    before, after = (
-        [clean(row["text"]) for row in rows if row["place"] in (place, "either")]
-        for place in ("before", "after")
-    )
+    before, after = _padding("before"), _padding("after")
     lessons = []
     for each in written:
         parts = [each.text, *chance.sample(after, chance.choice((0, 1, 1, 2)))]
@@ -91,3 +87,15 @@ def varied(written: Sequence[Lesson], chance: random.Random) -> list[Lesson]:
             parts.insert(0, chance.choice(before))
         lessons.append(replace(each, text=" ".join(parts)))
     return lessons
+
+
+def padding_alone(count: int, chance: random.Random) -> list[Lesson]:
+    """A storm's name and a city are no report, though most reports carry them."""
+    after = _padding("after")
+    texts = (" ".join(chance.sample(after, chance.randint(1, 4))) for _ in range(count))
+    return [lesson(Example(text, Labels(damage=False))) for text in texts]
+
+
+def _padding(place: str) -> list[str]:
+    rows = csv.DictReader((_DATA / "padding.csv").read_text("utf-8").splitlines())
+    return [clean(row["text"]) for row in rows if row["place"] in (place, "either")]

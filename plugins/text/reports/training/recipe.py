@@ -1,7 +1,7 @@
 """Chooses what each model learns from, and fits both."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
@@ -14,7 +14,7 @@ from damagemap.engine import DamagemapError, ModelCard, Settings, Training, desc
 from .. import encoder, word_model
 from ..backbone import BACKBONE
 from ..word_model import Tensors, WordModel
-from .lessons import Lesson, lesson, relabelled, varied, written_examples
+from .lessons import Lesson, lesson, padding_alone, relabelled, varied, written_examples
 from .words import fit_words
 
 _VARIANTS = 3
@@ -39,31 +39,28 @@ def train(training: Training[str]) -> ModelCard:
     except ValidationError as error:
         raise DamagemapError(f"The options are labels and passes: {describe(error)}") from error
     examples = training.examples
-    given = list(map(lesson, relabelled(examples, options.labels) if options.labels else examples))
+    if options.labels:
+        examples = list(relabelled(examples, options.labels))
+    given = list(map(lesson, examples))
     written = list(map(lesson, written_examples()))
+    contrasts = list(map(lesson, written_examples("contrasts")))
     labelled = [each for each in given if each.is_labelled]
     chance = random.Random(training.seed)
     taught = written + [each for _ in range(_VARIANTS) for each in varied(written, chance)]
-    tensors, doubtful = _fit_word_model(taught, labelled, given)
+    tensors, doubtful = _fit_word_model(taught, contrasts, labelled, given)
     save_file(tensors, training.folder / word_model.FILE)
     (training.folder / encoder.FILE).unlink(missing_ok=True)
     if options.passes:
         from .tuning import tune
 
-        always = written + [each for each in labelled if each.detailed]
-        plain = cycle(chance.sample(doubtful, len(doubtful)))
-        count = min(len(doubtful), _PLAIN_PER_PASS)
-        passes = [
-            [*always, *varied(written, chance), *islice(plain, count)]
-            for _ in range(options.passes)
-        ]
+        passes = list(_passes(options.passes, written, contrasts, labelled, doubtful, chance))
         known = [each.text for each in taught + given]
         tune(passes, known, training.seed, training.folder / encoder.FILE)
-    return _card(len(written), sum(each.detailed for each in labelled), options.passes)
+    return _card(len(written + contrasts), sum(each.detailed for each in labelled), options.passes)
 
 
 def _fit_word_model(
-    written: list[Lesson], labelled: list[Lesson], given: list[Lesson]
+    written: list[Lesson], contrasts: list[Lesson], labelled: list[Lesson], given: list[Lesson]
 ) -> tuple[Tensors, list[Lesson]]:
     """Also gives the plainly labelled examples that a model which never saw them cannot dismiss."""
     doubtful = []
@@ -80,13 +77,32 @@ def _fit_word_model(
         for each in given
         if not each.is_labelled and model.damage_logit(each.text) < _SURELY_NO_REPORT
     ]
-    return _fit(written, labelled, chatter), doubtful
+    chance = random.Random(0)
+    extra = contrasts + varied(contrasts * 2, chance) + padding_alone(len(written), chance)
+    return _fit(written + extra, labelled, chatter), doubtful
 
 
 def _fit(written: list[Lesson], labelled: list[Lesson], chatter: Sequence[Lesson] = ()) -> Tensors:
     weights = [1.0] * len(written)
     weights += [_DETAILED_WEIGHT if each.detailed else 1.0 for each in labelled]
     return fit_words([*written, *labelled, *chatter], weights + [_UNLABELLED_WEIGHT] * len(chatter))
+
+
+def _passes(
+    count: int,
+    written: list[Lesson],
+    contrasts: list[Lesson],
+    labelled: list[Lesson],
+    doubtful: list[Lesson],
+    chance: random.Random,
+) -> Iterator[list[Lesson]]:
+    """Each takes new doubtful examples. In the later half, fine contrasts replace some of them."""
+    always = written + [each for each in labelled if each.detailed]
+    plain = cycle(chance.sample(doubtful, len(doubtful)))
+    for number in range(count):
+        fine = contrasts * 2 + varied(contrasts * 2, chance) if number >= count // 2 else []
+        wanted = min(len(doubtful), _PLAIN_PER_PASS - len(fine))
+        yield [*always, *varied(written, chance), *islice(plain, wanted), *fine]
 
 
 def _card(written: int, detailed: int, passes: int) -> ModelCard:
@@ -101,9 +117,9 @@ def _card(written: int, detailed: int, passes: int) -> ModelCard:
         )
     method += (
         f"\n\nBesides the data below, training used {written:,} invented, model-written posts "
-        f"(`data/written.csv`). Of the examples below, {detailed:,} had detailed labels; those in "
-        "`data/labels.csv` are model-labelled, not the work of human annotators. Unlabelled texts "
-        "that a first fit dismissed were taken as no damage."
+        f"(`data/written.csv`, `data/contrasts.csv`). Of the examples below, {detailed:,} had "
+        "detailed labels; those in `data/labels.csv` are model-labelled, not the work of human "
+        "annotators. Unlabelled texts that a first fit dismissed were taken as no damage."
     )
     limits = (
         "It judges what a text claims, not whether that is true. Sarcasm and rare figures of "
