@@ -83,5 +83,5 @@ def _findings(matches: dict[str, str]) -> Iterator[Finding]:
             continue
         words = list(dict.fromkeys(matches[term] for term in objects + descriptions))
         hazards = sorted({_HAZARD_OF[term] for term in descriptions if term in _HAZARD_OF})
-        for hazard in hazards or [None]:
+        for hazard in hazards or (None,):
             yield Finding(hazard=hazard, damage_type=damage_type, evidence={"words": words})

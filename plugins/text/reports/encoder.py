@@ -39,7 +39,8 @@ class Encoder:
         return logits
 
     def _save_tokenizer(self, folder: Path) -> None:
-        pruned_tokenizer(load_file(self._file)["vocabulary"]).save(str(folder / "tokenizer.json"))
+        vocabulary = load_file(self._file)["vocabulary"].tolist()
+        pruned_tokenizer(vocabulary).save(str(folder / "tokenizer.json"))
 
     def _build(self) -> Any:
         from safetensors.torch import load_file as load_tensors

@@ -39,7 +39,7 @@ def reports(reading: "Reading", hazards: Sequence[str], words: Sequence[str]) ->
         "flags": flags,
         "evidence": {"words": list(dict.fromkeys(words)), "stage": reading.stage},
     }
-    types = _likely(reading, DAMAGE_TYPES) or [None]
+    types = _likely(reading, DAMAGE_TYPES) or (None,)
     return [Finding.model_validate(shared | {"damage_type": each}) for each in types]
 
 

@@ -13,9 +13,10 @@ from .encoder import Encoder
 from .outputs import OUTPUTS
 from .word_model import WordModel
 
-DISMISSED_BELOW = -2.0
+DISMISSED_BELOW = -3.0
 """The word model's logit under which the encoder is not asked."""
-ENCODER_SHARE = 0.65
+ENCODER_SHARE = np.array([1] + [0.65] * (len(OUTPUTS) - 1))
+"""The encoder alone decides on damage. The details have few labels, so both models vote."""
 
 
 @dataclass(frozen=True)

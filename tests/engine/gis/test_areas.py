@@ -1,10 +1,13 @@
 import json
+import shutil
 import subprocess
 
 import pytest
 from shapely.geometry import Point, Polygon, box, mapping
 
 from damagemap.engine import DamagemapError, load_areas
+
+pytestmark = pytest.mark.skipif(not shutil.which("ogr2ogr"), reason="needs GDAL's programs")
 
 WEST, EAST, FAR = box(-96, 29, -95.5, 30), box(-95.5, 29, -95, 30), box(-90, 29, -89, 30)
 

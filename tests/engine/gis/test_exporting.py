@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 import subprocess
 from datetime import UTC, datetime
 from xml.etree import ElementTree
@@ -8,6 +9,8 @@ import pytest
 
 from damagemap.engine import DamagemapError, export
 from damagemap.models import Box
+
+pytestmark = pytest.mark.skipif(not shutil.which("ogr2ogr"), reason="needs GDAL's programs")
 
 
 def features(path, layer="damage_reports"):

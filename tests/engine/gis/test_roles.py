@@ -1,4 +1,5 @@
 import re
+import shutil
 import subprocess
 
 import psycopg
@@ -6,6 +7,8 @@ import pytest
 
 from damagemap.engine import Engine
 from damagemap.engine.gis.roles import READABLE
+
+pytestmark = pytest.mark.skipif(not shutil.which("ogr2ogr"), reason="needs GDAL's programs")
 
 CONFIRM = (
     "INSERT INTO damagemap.reviews (post_id, verdict, geom) SELECT id, 'confirmed', "

@@ -110,7 +110,7 @@ def test_a_short_report_among_small_talk_is_found():
     assert damage_in("Made coffee, fed the cat. Day three and still #NoPower")
 
 
-@pytest.mark.xfail(strict=True, reason="The shipped weights get 11 of the 16 right.")
+@pytest.mark.xfail(strict=True, reason="The shipped weights get 12 of the 16 right.")
 def test_most_of_the_papers_clear_examples_are_judged_rightly(table_6):
     clear = [row for row in table_6.values() if row["damage"]]
     assert sum(bool(damage_in(row["text"])) == (row["damage"] == "1") for row in clear) >= 14
