@@ -55,19 +55,6 @@ class Batch:
     subjects: dict[Medium, Subjects]
     stored_features: set[tuple[int, str]]
 
-    def post(self, post_id: int) -> Post:
-        """The post as its source gave it."""
-        row = self.rows[post_id]
-        box = Box.from_edges(row.platform_box) if row.platform_box else None
-        return Post(
-            source=row.source[:300],
-            source_id=row.source_id,
-            text=row.text,
-            created_at=row.created_at,
-            point=_point(row),
-            place=Place(name=row.platform_place, box=box) if box or row.platform_place else None,
-        )
-
     def photo_points(self, post_id: int) -> list[Point]:
         return [point for link in self.links.get(post_id, ()) if (point := _point(link))]
 
@@ -119,6 +106,19 @@ def _attach_features(connection: Connection, photos: dict[int, Photo]) -> set[tu
     for row in rows:
         photos[row.photo_id].features[row.key] = np.load(BytesIO(row.npy))
     return {(row.photo_id, row.key) for row in rows}
+
+
+def post_from(row: Any) -> Post:
+    """A stored post as its source gave it."""
+    box = Box.from_edges(row.platform_box) if row.platform_box else None
+    return Post(
+        source=row.source[:300],
+        source_id=row.source_id,
+        text=row.text,
+        created_at=row.created_at,
+        point=_point(row),
+        place=Place(name=row.platform_place, box=box) if box or row.platform_place else None,
+    )
 
 
 def _point(row: Any) -> Point | None:

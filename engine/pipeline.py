@@ -12,7 +12,7 @@ from sqlalchemy import text
 
 from damagemap.models import Event
 
-from .batch import Batch, Subjects, read_batch
+from .batch import Batch, Subjects, post_from, read_batch
 from .checking import analyze_checked
 from .database.connection import survives_restart
 from .database.writing import writing
@@ -150,7 +150,7 @@ class Pipeline:
         fingerprint = self._locating.fingerprint
         due = [id for id, row in batch.rows.items() if row.located_with != fingerprint]
         found = self._locating.locate(
-            list(map(batch.post, due)), list(map(batch.photo_points, due))
+            [post_from(batch.rows[id]) for id in due], list(map(batch.photo_points, due))
         )
         for post_id, location in zip(due, found, strict=True):
             results.locations[post_id] = location

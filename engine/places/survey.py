@@ -12,7 +12,7 @@ from damagemap.models import Event, Post
 from damagemap.models.record import storable
 from damagemap.models.tables import events, post_clues, surveys
 
-from ..batch import Batch
+from ..batch import post_from
 from ..contracts.locators import Locator, Tally
 from ..database.writing import writing
 from ..errors import PluginError
@@ -115,9 +115,8 @@ class Survey:
                     connection.execute(NOTE, {"event_id": self._event_id, "noted": noted})
 
     def _noted(self, rows: Iterable[Any]) -> Iterator[dict[str, Any]]:
-        batch = Batch({row.id: row for row in rows}, {}, {}, set())
-        for post_id in batch.rows:
-            post, clues = batch.post(post_id), []
+        for row in rows:
+            post, clues = post_from(row), []
             for locator in self._locators:
                 try:
                     clues += [f"{locator.name}\t{clue}" for clue in clues_of(locator, post)]
@@ -125,7 +124,7 @@ class Survey:
                     self.suspects.add(locator)
                     break
             else:
-                yield {"id": post_id, "clues": storable(clues)}
+                yield {"id": row.id, "clues": storable(clues)}
 
     def _draw_verdicts(self, drawn_from: str | None) -> None:
         ours = {"event_id": self._event_id}
