@@ -12,7 +12,7 @@ from damagemap.models import Event
 from damagemap.models.tables import events, layer_states
 
 from .contracts.aggregators import Aggregator
-from .database.writing import lock
+from .database.writing import lock, notify_gis
 from .errors import PluginError
 from .gis.layers import LayerError, create_layers, may_refresh
 from .gis.refreshing import refresh
@@ -110,7 +110,7 @@ def _record(
         .values(layer=aggregator.name, event_id=event_id, **state)
         .on_conflict_do_update(index_elements=["layer", "event_id"], set_=state)
     )
-    connection.execute(text("NOTIFY qgis"))
+    notify_gis(connection)
 
 
 def _fingerprint(aggregator: Aggregator, event: Event) -> str:

@@ -4,6 +4,8 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection, text
 
+from .database.writing import notify_gis
+
 
 def merge(
     connection: Connection,
@@ -17,4 +19,4 @@ def merge(
             text("SELECT damagemap.merge_posts(CAST(:ids AS int[]), :plan, :located_with)"),
             {"ids": list(post_ids), "plan": plan, "located_with": located_with},
         )
-        connection.execute(text("NOTIFY qgis"))
+        notify_gis(connection)

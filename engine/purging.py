@@ -18,7 +18,7 @@ from damagemap.models.tables import (
     purged,
 )
 
-from .database.writing import any_of, writing
+from .database.writing import any_of, notify_gis, writing
 from .errors import DamagemapError
 from .hashing import KeyedHashes
 from .reading.containers import remove_if_unpacked
@@ -118,4 +118,4 @@ def _delete(connection: Connection, post_ids: Sequence[int]) -> None:
     if files := connection.scalars(unused_photos.returning(photos.c.sha256)).all():
         rows = [{"sha256": sha256} for sha256 in files]
         connection.execute(insert(discarded_photos).on_conflict_do_nothing(), rows)
-    connection.execute(text("NOTIFY qgis"))
+    notify_gis(connection)

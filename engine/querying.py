@@ -8,6 +8,7 @@ import sqlalchemy
 from sqlalchemy import CursorResult, text
 from sqlalchemy.exc import DBAPIError
 
+from .database.writing import run_verbatim
 from .errors import DamagemapError
 
 FIND_OUR_TABLES = text(
@@ -26,6 +27,6 @@ def query_rows(
             if parameters:
                 yield connection.execute(text(query), parameters)
             else:
-                yield connection.exec_driver_sql(query, execution_options={"no_parameters": True})
+                yield run_verbatim(connection, query)
         except DBAPIError as error:
             raise DamagemapError(str(error.orig).strip()) from error

@@ -45,6 +45,16 @@ def _key(purpose: str) -> ColumnElement[int]:
     return func.hashtext(f"damagemap {purpose}")
 
 
+def run_verbatim(connection: Connection, statement: str) -> sqlalchemy.CursorResult[Any]:
+    """Run SQL exactly as written: colons and percent signs are no placeholders."""
+    return connection.exec_driver_sql(statement, execution_options={"no_parameters": True})
+
+
+def notify_gis(connection: Connection) -> None:
+    """Have open QGIS layers redraw when the transaction commits."""
+    run_verbatim(connection, "NOTIFY qgis")
+
+
 def copy_rows(
     connection: Connection, table: Table, columns: Sequence[str], rows: Iterable[Sequence[Any]]
 ) -> None:

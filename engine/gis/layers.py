@@ -13,9 +13,9 @@ from sqlalchemy.exc import DBAPIError
 from damagemap.models.tables import layers
 
 from ..contracts.aggregators import Aggregator, ColumnType, GeometryType
-from ..database.writing import lock
+from ..database.writing import lock, run_verbatim
 from ..errors import PluginError, describe
-from .statements import compose, relation, run, share_like_reports
+from .statements import compose, relation, share_like_reports
 from .styles import publish_styles
 
 # Short enough for PostgreSQL, and needing no quotes in any tool.
@@ -79,8 +79,8 @@ def _create(connection: Connection, aggregator: Aggregator, stored_shape: str | 
     table = relation(aggregator.name)
     with connection.begin_nested():
         if stored_shape:
-            run(connection, compose("DROP TABLE {table}", table=table))
-        run(connection, definition)
+            run_verbatim(connection, compose("DROP TABLE {table}", table=table))
+        run_verbatim(connection, definition)
         share_like_reports(connection, table)
         connection.execute(delete(layers).where(layers.c.name == aggregator.name))
         connection.execute(insert(layers).values(name=aggregator.name, shape=shape))

@@ -10,10 +10,10 @@ from psycopg.sql import SQL, Identifier
 from sqlalchemy import URL, Connection, text
 from sqlalchemy.exc import DBAPIError
 
-from ..database.writing import lock
+from ..database.writing import lock, run_verbatim
 from ..errors import DamagemapError
 from .layers import create_layers, existing_layers
-from .statements import compose, relation, run
+from .statements import compose, relation
 
 if TYPE_CHECKING:
     from ..core import Engine
@@ -87,7 +87,7 @@ def grant(
         for name in names:
             _let_read(connection, Identifier(name), Identifier(database))
         writes = "GRANT INSERT, UPDATE, DELETE ON damagemap.reviews TO {role}"
-        run(connection, compose(writes, role=Identifier(reviewing.name)))
+        run_verbatim(connection, compose(writes, role=Identifier(reviewing.name)))
     return reading, reviewing
 
 
@@ -105,7 +105,9 @@ def _admit(connection: Connection, name: str, new_password: bool) -> str | None:
     verifier = driver.pgconn.encrypt_password(password.encode(), name.encode(), b"scram-sha-256")
     statement = f"{'ALTER' if exists else 'CREATE'} ROLE {{role}} LOGIN PASSWORD {{verifier}}"
     try:
-        run(connection, compose(statement, role=Identifier(name), verifier=verifier.decode()))
+        run_verbatim(
+            connection, compose(statement, role=Identifier(name), verifier=verifier.decode())
+        )
     except DBAPIError as error:
         if not isinstance(error.orig, InsufficientPrivilege):
             raise
@@ -127,4 +129,4 @@ def _let_read(connection: Connection, role: Identifier, database: Identifier) ->
     statements.append(
         compose("GRANT SELECT ON {tables} TO {role}", tables=SQL(", ").join(tables), role=role)
     )
-    run(connection, ";".join(statements))
+    run_verbatim(connection, ";".join(statements))

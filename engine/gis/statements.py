@@ -5,6 +5,8 @@ from sqlalchemy import Connection, text
 
 from damagemap.models.tables import SCHEMA
 
+from ..database.writing import run_verbatim
+
 HOLDERS = """
 SELECT DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END, privilege_type
 FROM pg_class, aclexplode(coalesce(relacl, acldefault('r', relowner)))
@@ -21,12 +23,8 @@ def compose(template: str, **parts: object) -> str:
     return SQL(template).format(**parts).as_string()
 
 
-def run(connection: Connection, statement: str) -> None:
-    connection.exec_driver_sql(statement, execution_options={"no_parameters": True})
-
-
 def share_like_reports(connection: Connection, table: Identifier) -> None:
     """Give everyone the rights on a new table that they have on `damage_reports`."""
     for role, privilege in connection.execute(text(HOLDERS)).all():
         parts = {"privilege": SQL(privilege), "table": table, "role": SQL(role)}
-        run(connection, compose("GRANT {privilege} ON {table} TO {role}", **parts))
+        run_verbatim(connection, compose("GRANT {privilege} ON {table} TO {role}", **parts))

@@ -13,7 +13,8 @@ from sqlalchemy.exc import DBAPIError
 from damagemap.models.tables import damage_reports, hazards
 
 from ..contracts.aggregators import Aggregator, Shading
-from .statements import run, share_like_reports
+from ..database.writing import run_verbatim
+from .statements import share_like_reports
 
 # ColorBrewer's YlOrRd.
 RAMP = ("#ffffb2", "#fecc5c", "#fd8d3c", "#f03b20", "#bd0026")
@@ -99,7 +100,7 @@ def publish_styles(connection: Connection, aggregators: Iterable[Aggregator]) ->
     try:
         with connection.begin_nested():
             if not connection.scalar(text("SELECT to_regclass('public.layer_styles')")):
-                run(connection, CREATE_STYLES)
+                run_verbatim(connection, CREATE_STYLES)
                 share_like_reports(connection, Identifier("public", "layer_styles"))
             connection.execute(text(UPDATE_STYLE), rows)
             connection.execute(text(INSERT_STYLE), rows)

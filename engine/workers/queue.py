@@ -9,7 +9,7 @@ from sqlalchemy import select, text
 
 from damagemap.models.tables import SCHEMA, queue_migrations
 
-from ..database.writing import exclusively
+from ..database.writing import exclusively, run_verbatim
 from ..errors import DamagemapError
 
 try:
@@ -52,7 +52,5 @@ def _migrate(database: sqlalchemy.Engine) -> None:
         for script in (script for script in scripts if script.name not in applied):
             with database.begin() as connection:
                 connection.execute(text(f"SET LOCAL search_path = {SCHEMA}"))
-                connection.exec_driver_sql(
-                    script.read_text(encoding="utf-8"), execution_options={"no_parameters": True}
-                )
+                run_verbatim(connection, script.read_text(encoding="utf-8"))
                 connection.execute(queue_migrations.insert().values(name=script.name))
