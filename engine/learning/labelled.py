@@ -18,9 +18,9 @@ from ..contracts.analyzers import Medium
 from ..contracts.training import Example
 from ..errors import DamagemapError, PhotoError, describe
 from ..photos.feature_files import cached_photo
-from ..reading.faults import NOT_UNICODE, is_undecoded
+from ..reading.faults import NOT_UNICODE, InputError, is_undecoded
 from ..reading.files import PHOTO_SUFFIXES, InputFile
-from ..reading.sheets import read_rows
+from ..reading.sheets import named_columns, read_rows
 
 COLUMNS = {
     "path": ("path", "photo", "photos", "image", "file", "file_name", "image_path", "photo_path"),
@@ -47,6 +47,8 @@ class Row:
     content: Any
     """The text, the photo's path or the photo."""
     labels: Labels
+    fault: str | None = None
+    """Why its label is unusable, which matters only if the row is chosen."""
 
     @property
     def medium(self) -> Medium:
@@ -100,7 +102,19 @@ def read_labelled(
 def _sheet(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
     if not path.is_file():
         raise DamagemapError(f"{path}: no such file or folder.")
-    return ((f"{path}: {place}", cells) for place, cells in read_rows(path, COLUMNS))
+    file = InputFile(path)
+    rows = _json_rows(file) if file.is_json else read_rows(path, COLUMNS)
+    return ((f"{path}: {place}", cells) for place, cells in rows)
+
+
+def _json_rows(file: InputFile) -> Iterator[tuple[str, dict[str, str]]]:
+    for place, record in file.json_records():
+        if not isinstance(record, dict):
+            cause = record if isinstance(record, InputError) else "not a JSON object"
+            raise DamagemapError(f"{file}: {place}: {cause}")
+        cells = ["" if value is None else str(value).strip() for value in record.values()]
+        columns = named_columns(list(record), COLUMNS)
+        yield place, {name: cells[index] for name, index in columns.items()}
 
 
 def _sheet_rows(path: Path, medium: Medium, classes: Classes, hazard: str | None) -> Iterator[Row]:
@@ -110,12 +124,13 @@ def _sheet_rows(path: Path, medium: Medium, classes: Classes, hazard: str | None
             raise DamagemapError(f"{path} needs a column named {column}.")
         if not (content := cells[column]):
             continue
-        if "damage" not in cells and (name := _label(cells.get("label", ""))):
-            if name not in classes:
-                raise DamagemapError(f"{place}: {name!r} is no class. Use {_choices(classes)}.")
+        name, fault = "" if "damage" in cells else _label(cells.get("label", "")), None
+        if name in classes:
             cells |= dict([classes[name]])
-        labels = _labels(place, cells, path.parent, hazard)
-        yield Row(place, _beside(path.parent, content) if medium == "image" else content, labels)
+        elif name:
+            fault = f"{name!r} is no class. Use {_choices(classes)}."
+        subject = _beside(path.parent, content) if medium == "image" else content
+        yield Row(place, subject, _labels(place, cells, path.parent, hazard), fault)
 
 
 def _folder_rows(

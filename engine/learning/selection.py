@@ -42,6 +42,8 @@ class Selection:
             kept = [row for row in kept if (_cell(row, column) in values) == (parts[2] == "=")]
         if not kept:
             raise DamagemapError(f"No row has {' and '.join(self.where)}.")
+        if faulty := next((row for row in kept if row.fault), None):
+            raise DamagemapError(f"{faulty.place}: {faulty.fault}")
         return kept
 
     def for_scoring(self, rows: Sequence[Row], progress: Progress = silent) -> list[Row]:

@@ -235,6 +235,12 @@ def find_columns(header: Sequence[str], synonyms: Mapping[str, Sequence[str]]) -
     return {field: index for field, index in found.items() if index is not None}
 
 
+def named_columns(header: Sequence[str], synonyms: Mapping[str, Sequence[str]]) -> dict[str, int]:
+    """As `find_columns`, with every column under its own header in lower case too."""
+    own = {name.lower(): index for index, name in enumerate(header) if name}
+    return own | find_columns(header, synonyms)
+
+
 def read_rows(
     path: Path, synonyms: Mapping[str, Sequence[str]]
 ) -> Iterator[tuple[str, dict[str, str]]]:
@@ -247,8 +253,7 @@ def read_rows(
     try:
         names = [name for names in synonyms.values() for name in names]
         sheet = max(open_sheets(InputFile(path), names), key=lambda sheet: sheet.score)
-        columns = {name.lower(): index for index, name in enumerate(sheet.header) if name}
-        columns |= find_columns(sheet.header, synonyms)
+        columns = named_columns(sheet.header, synonyms)
         for number, cells in sheet.rows():
             place = sheet.place(number)
             if isinstance(cells, InputError):

@@ -115,3 +115,22 @@ def test_only_the_latest_photos_stay_decoded(photo):
 
     assert photos[-DECODED_AT_ONCE].image is images[-DECODED_AT_ONCE]
     assert photos[4].image is not images[4]
+
+
+def test_json_lines_are_a_sheet(tmp_path):
+    labels = tmp_path / "labels.jsonl"
+    labels.write_text(
+        '{"Tweet": "a", "damage": true, "hazard": null}\n{"text": "b", "damage": 0}\n'
+    )
+    assert claims(read_labelled([labels], "text")) == [(True, None, None), (False, None, "none")]
+
+    labels.write_text('{"text": "a", "damage": 1}\n{"text": \n{"text": "c", "damage": 1}\n')
+    with pytest.raises(DamagemapError, match=r"labels\.jsonl: line 2"):
+        read_labelled([labels], "text")
+
+
+def test_an_unknown_class_is_refused_unless_its_row_is_left_out(sheet):
+    labels = sheet("text,label,source", ["a", "damage", "ours"], ["b", "sympathy", "theirs"])
+    with pytest.raises(DamagemapError, match="line 3: 'sympathy' is no class"):
+        read_examples([labels], "text")
+    assert len(read_examples([labels], "text", Selection(where=["source=ours"]))) == 1
