@@ -1,6 +1,6 @@
 """Stores posts exactly once, and accounts for every record that was read."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -10,20 +10,19 @@ from sqlalchemy.dialects.postgresql import insert
 
 from damagemap.models import Deletion, Event, Post, Rejected, tables
 
+from .contracts.ingestors import Incoming
 from .database.connection import survives_restart
-from .database.writing import any_of, copy_rows, lock, point_ewkb, writing
-from .hashing import KeyedHashes, content_digest, link_hash
+from .database.writing import any_of, copy_rows, lock, writing
+from .garbage import seldom_collecting
+from .hashing import KeyedHashes, link_hash
 from .merging import merge
 from .overlap import overlapped
+from .post_rows import Identity, PostRow, PostRows
 from .progress import Progress, silent
 from .purging import delete_posts
 
-BATCH_RECORDS = 5000
+BATCH_RECORDS = 20_000
 BATCH_CHARACTERS = 20_000_000
-COLUMNS = (
-    "event", "source", "source_id", "digest", "text", "created_at", "author_hash", "url",
-    "longitude", "latitude", "accuracy_m", "geom", "platform_place", "platform_box",
-)  # fmt: skip
 # Columns that a later copy of a post fills together, when the first of them is empty.
 FILLABLE = (
     ("created_at",),
@@ -55,9 +54,6 @@ LINK_PHOTOS = text("""
     RETURNING post_id
 """)
 
-# A post's id, and its platform or, for a row of a sheet, the digest of its content.
-Identity = tuple[str, str | bytes]
-
 
 @dataclass(frozen=True)
 class Intake:
@@ -82,24 +78,33 @@ class Intake:
         return type(self)(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
 
 
+@seldom_collecting()
 def store(
     database: sqlalchemy.Engine,
     event: Event,
-    records: Iterable[Post | Rejected | Deletion],
+    records: Iterable[Incoming],
     progress: Progress = silent,
 ) -> Intake:
-    """Store in batches, each written while the next is read."""
+    """Store in batches, each written while the next is read and hashed."""
 
     @survives_restart
-    def commit(batch: Sequence[Post | Rejected | Deletion]) -> Intake:
+    def commit(batch: _Batch) -> Intake:
         with writing(database) as connection:
-            return store_batch(connection, event, batch)
+            return batch.store(connection)
 
+    with database.connect() as connection:
+        hashes = KeyedHashes(connection)
     intake = Intake()
-    for part in overlapped(commit, _batches(records)):
+    for part in overlapped(commit, (_Batch(event, hashes, each) for each in _batches(records))):
         intake += part
         progress("Reading", intake.read, None)
     return intake
+
+
+def store_batch(connection: Connection, event: Event, records: Sequence[Incoming]) -> Intake:
+    """Store within the caller's transaction, which then excludes other writers."""
+    lock(connection)
+    return _Batch(event, KeyedHashes(connection), records).store(connection)
 
 
 def forget_rejected(database: sqlalchemy.Engine, event: Event) -> None:
@@ -109,7 +114,7 @@ def forget_rejected(database: sqlalchemy.Engine, event: Event) -> None:
         connection.execute(rejected.delete().where(rejected.c.event == event.name))
 
 
-def _batches(records: Iterable[Any]) -> Iterable[list[Any]]:
+def _batches(records: Iterable[Incoming]) -> Iterator[list[Incoming]]:
     batch, characters = [], 0
     for record in records:
         batch.append(record)
@@ -121,59 +126,49 @@ def _batches(records: Iterable[Any]) -> Iterable[list[Any]]:
         yield batch
 
 
-def store_batch(
-    connection: Connection, event: Event, records: Sequence[Post | Rejected | Deletion]
+class _Batch:
+    def __init__(self, event: Event, hashes: KeyedHashes, records: Sequence[Incoming]) -> None:
+        self._event, self._hashes = event, hashes
+        self._posts = PostRows(event, hashes, [each for each in records if type(each) is Post])
+        self._rejected = [each for each in records if type(each) is Rejected]
+        self._deletions = [each for each in records if type(each) is Deletion]
+
+    def store(self, connection: Connection) -> Intake:
+        intake = _store_posts(connection, self._event, self._hashes, self._posts)
+        if self._rejected:
+            rows = [{"event": self._event.name, **dict(each)} for each in self._rejected]
+            connection.execute(insert(tables.rejected_records).on_conflict_do_nothing(), rows)
+        deleted = delete_posts(connection, self._deletions) if self._deletions else 0
+        return intake + Intake(rejected=len(self._rejected), deleted=deleted)
+
+
+def _store_posts(
+    connection: Connection, event: Event, hashes: KeyedHashes, posts: PostRows
 ) -> Intake:
-    """Store within the caller's transaction, which then excludes other writers."""
-    lock(connection)
-    intake = _store_posts(connection, event, [each for each in records if type(each) is Post])
-    rejected = [each for each in records if type(each) is Rejected]
-    if rejected:
-        rows = [{"event": event.name, **dict(each)} for each in rejected]
-        connection.execute(insert(tables.rejected_records).on_conflict_do_nothing(), rows)
-    deletions = [each for each in records if type(each) is Deletion]
-    deleted = delete_posts(connection, deletions) if deletions else 0
-    return intake + Intake(rejected=len(rejected), deleted=deleted)
-
-
-def _store_posts(connection: Connection, event: Event, posts: Sequence[Post]) -> Intake:
-    hashes = KeyedHashes(connection)
-    unique: dict[Identity, Post] = {}
-    for post in posts:
-        identity = _identity(post)
-        unique[identity] = _fuller(unique[identity], post) if identity in unique else post
-    purged = _purged(connection, hashes, event, unique)
-    stored = _stored(connection, event, unique)
-    new = {key: post for key, post in unique.items() if key not in stored and key not in purged}
-
+    purged = _purged(connection, hashes, event, posts.rows)
+    stored = _stored(connection, event, posts.rows)
+    new = {key: row for key, row in posts.rows.items() if key not in stored and key not in purged}
     taken = {(row.source_id, row.source) for row in stored.values()}
-    rows = [_row(event, hashes, identity, post, taken) for identity, post in new.items()]
-    copy_rows(connection, tables.posts, COLUMNS, rows)
+    copy_rows(connection, tables.posts, PostRow._fields, _with_free_keys(new.values(), taken))
     for identity, row in stored.items():
-        if identity in unique and row.digest is None:
-            _complete(connection, row, _row(event, hashes, identity, unique[identity], set()))
-    _link_photos(connection, event, {key: post for key, post in unique.items() if post.photos})
+        if identity in posts.rows and row.digest is None:
+            _complete(connection, row, posts.rows[identity])
+    _link_photos(connection, event, posts.photos)
     return Intake(
         stored=len(new),
-        duplicate=len(posts) - len(new),
+        duplicate=posts.read - len(new),
         purged=len(purged),
-        zoneless=sum(1 for p in new.values() if p.created_at and not p.created_at.tzinfo),
+        zoneless=len(posts.zoneless & new.keys()),
     )
 
 
-def _identity(post: Post) -> Identity:
-    if post.id_is_global and post.source_id:
-        return post.source_id, post.source
-    digest = content_digest(post)
-    return post.source_id or digest[:10].hex(), digest
-
-
-def _fuller(first: Post, second: Post) -> Post:
-    """One export cuts the text short, and another leaves out the place or the photos."""
-    filled = {name: value or getattr(second, name) for name, value in first}
-    filled["text"] = max(first.text, second.text, key=len)
-    filled["photos"] = max(first.photos, second.photos, key=len)
-    return first.model_copy(update=filled)
+def _with_free_keys(rows: Iterable[PostRow], taken: set[tuple[str, str]]) -> Iterator[PostRow]:
+    """A sheet's row whose id is taken by another gets a source of its own."""
+    for row in rows:
+        if row.digest and (row.source_id, row.source) in taken:
+            row = row._replace(source=f"{row.source}#{row.digest[:6].hex()}")
+        taken.add((row.source_id, row.source))
+        yield row
 
 
 def _purged(
@@ -206,38 +201,9 @@ def _stored(
     return {(row.source_id, row.digest or row.source): row for row in rows}
 
 
-def _row(
-    event: Event, hashes: KeyedHashes, identity: Identity, post: Post, taken: set[tuple[str, str]]
-) -> tuple[Any, ...]:
-    """The post's values for `COLUMNS`. A row whose id is taken gets a source of its own."""
-    source_id, origin = identity
-    digest = origin if isinstance(origin, bytes) else None
-    source = post.source
-    if digest and (source_id, source) in taken:
-        source = f"{source}#{digest[:6].hex()}"
-    taken.add((source_id, source))
-    point, place = post.point, post.place
-    return (
-        event.name,
-        source,
-        source_id,
-        digest,
-        post.text.strip(),
-        event.zoned(post.created_at),
-        hashes.author(post.author) if post.author else None,
-        post.url,
-        point and point.longitude,
-        point and point.latitude,
-        point and point.radius_m,
-        point and point_ewkb(point),
-        place and place.name,
-        place and place.box and list(place.box.edges),
-    )
-
-
-def _complete(connection: Connection, stored: Any, row: tuple[Any, ...]) -> None:
+def _complete(connection: Connection, stored: Any, row: PostRow) -> None:
     """Add what a later copy of a platform's post has and the stored one lacks."""
-    given = dict(zip(COLUMNS, row, strict=True))
+    given = row._asdict()
     changes = {
         name: given[name]
         for names in FILLABLE
@@ -254,16 +220,18 @@ def _complete(connection: Connection, stored: Any, row: tuple[Any, ...]) -> None
         _reopen(connection, [stored.id])
 
 
-def _link_photos(connection: Connection, event: Event, posts: dict[Identity, Post]) -> None:
+def _link_photos(
+    connection: Connection, event: Event, photos: Mapping[Identity, Sequence[str]]
+) -> None:
     """Attach photos that a post lacks, and replace links that led nowhere."""
-    if not posts:
+    if not photos:
         return
-    stored = _stored(connection, event, posts)
+    stored = _stored(connection, event, photos)
     wanted = [
         (stored[identity].id, position, link, link_hash(link))
-        for identity, post in posts.items()
+        for identity, links in photos.items()
         if identity in stored
-        for position, link in enumerate(dict.fromkeys(post.photos))
+        for position, link in enumerate(dict.fromkeys(links))
     ]
     if wanted:
         names = ("post_ids", "positions", "links", "hashes")

@@ -1,12 +1,12 @@
 """The `damagemap` command."""
 
-import gc
 import logging
 import sys
 from collections.abc import Sequence
 
 import typer
 
+from ..garbage import seldom_collecting
 from . import (
     assess,
     db,
@@ -60,11 +60,10 @@ app.add_typer(db.app, name="db")
 app.add_typer(load.app, name="load")
 
 
+@seldom_collecting()
 def main(arguments: Sequence[str] | None = None) -> None:
     # Whatever retries says why in its own words, and the library's line says nothing.
     logging.getLogger("stamina").setLevel(logging.ERROR)
-    # Batches hold many objects and few cycles, so the default collects far too often.
-    gc.set_threshold(100_000)
     try:
         app(arguments, prog_name="damagemap")
     except Exception as error:
