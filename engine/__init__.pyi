@@ -80,6 +80,7 @@ from .storing import Intake as Intake
 from .summary import Summary as Summary
 from .torch_parts import Normalize as Normalize
 from .torch_parts import read_checkpoint as read_checkpoint
+from .torch_parts import with_convolutions as with_convolutions
 from .watching import watch as watch
 from .web.server import create_app as create_app
 from .web.server import serve as serve

@@ -1,6 +1,7 @@
 """Runs a torch network fast: on a GPU as it is, and on a CPU converted once to OpenVINO."""
 
 import ctypes
+import gc
 import logging
 import os
 import platform
@@ -92,6 +93,9 @@ class Network:
         with torch.no_grad(), warnings.catch_warnings(action="ignore"):
             traced = example if self.variable_length else tuple(x[:1] for x in example)
             model = openvino.convert_model(module, example_input=traced, input=shapes)
+        # Tracing leaves cycles that hold hundreds of megabytes.
+        del module
+        gc.collect()
         if self.int8:
             model = _quantize(model, self.int8, self.variable_length)
         openvino.save_model(model, folder / "model.xml", compress_to_fp16=False)

@@ -1,6 +1,8 @@
 """Small pieces that plugins with torch networks share. Importing this imports torch."""
 
 import pickle
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
@@ -20,6 +22,30 @@ class Normalize(torch.nn.Module):
 
     def forward(self, pixels: torch.Tensor) -> torch.Tensor:
         return (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.spread
+
+
+class _Pointwise(torch.nn.Module):
+    def __init__(self, linear: torch.nn.Linear) -> None:
+        super().__init__()
+        self.weight = torch.nn.Parameter(linear.weight[:, :, None, None])
+        self.bias = linear.bias
+
+    def forward(self, tokens: torch.Tensor) -> torch.Tensor:
+        row = tokens.unsqueeze(1).permute(0, 3, 1, 2)
+        mixed = torch.nn.functional.conv2d(row, self.weight, self.bias)
+        return mixed.permute(0, 2, 3, 1).squeeze(1)
+
+
+def with_convolutions(model: torch.nn.Module, keep_float: Sequence[str] = ()) -> torch.nn.Module:
+    """Turns a transformer's linear layers into 1x1 convolutions, except those in `keep_float`.
+
+    Without VNNI, only convolutions gain from OpenVINO's int8, and in float they are far slower.
+    """
+    for path, layer in list(model.named_modules()):
+        kept = any(re.search(pattern, f".{path}") for pattern in keep_float)
+        if isinstance(layer, torch.nn.Linear) and not kept:
+            model.set_submodule(path, _Pointwise(layer))
+    return model
 
 
 def read_checkpoint(path: Path) -> dict[str, torch.Tensor]:

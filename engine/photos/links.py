@@ -120,7 +120,7 @@ class LinkResolver:
             sha256 = hashlib.sha256(data).hexdigest()
             photo = self.stored_photo(sha256, link)
             with self._decoding:
-                photo.image = decode(data)
+                photo.decoded = decode(data)
                 arrival = Arrival(photo, len(data), perceptual_hashes(photo.image), read_exif(data))
         except PhotoError as error:
             return error

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable, MutableMapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -19,15 +18,18 @@ class Photo:
     read: Callable[[], bytes] = field(repr=False)
     features: MutableMapping[str, np.ndarray] = field(default_factory=dict, repr=False)
     """Kept between runs and shared by all analyzers. A key names its backbone and version."""
+    decoded: Image.Image | None = field(default=None, repr=False)
 
     @classmethod
     def from_file(cls, path: Path) -> Self:
         return cls(hashlib.sha256(read_file(path)).hexdigest(), lambda: read_file(path))
 
-    @cached_property
+    # Python 3.11's `cached_property` would let only one thread decode at a time.
+    @property
     def image(self) -> Image.Image:
         """Upright sRGB pixels at reduced size, decoded on first use."""
-        return decode(self.read())
+        image = self.decoded = self.decoded or decode(self.read())
+        return image
 
     def pixels(self, side: int) -> np.ndarray:
         """The whole photo squeezed into a square, as uint8 rows, columns and channels."""
@@ -35,7 +37,7 @@ class Photo:
 
     def release(self) -> None:
         """Free the pixels."""
-        vars(self).pop("image", None)
+        self.decoded = None
 
 
 def features_of(

@@ -14,7 +14,10 @@ class ByteLinear(nn.Module):
         weight = layer.weight
         largest = torch.maximum(weight.amax(dim=1), -weight.amin(dim=1))
         step = largest.clamp(min=1e-30)[:, None] / 127
-        self.register_buffer("levels", (weight / step).round_().to(torch.int8).contiguous())
+        # A slice at a time, since the largest layer takes 400 MB.
+        slices = zip(weight.split(256), step.split(256), strict=True)
+        levels = [(rows / steps).round_().to(torch.int8) for rows, steps in slices]
+        self.register_buffer("levels", torch.cat(levels).contiguous())
         self.register_buffer("step", step)
         self.register_buffer("bias", None if layer.bias is None else layer.bias.clone())
 

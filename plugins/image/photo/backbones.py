@@ -12,6 +12,10 @@ SIGLIP = ("google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a
 SIGLIP_SIZE = 768
 SMALL_SIDE = 112
 STRONG_SIDE = 224
+SMALL_FEATURES = "dinov2-small-112-v1"
+STRONG_FEATURES = "siglip2-base-224-v1"
+# A few tokens in these three layers are hundreds of times larger than the rest.
+STRONG_IN_FLOAT = (r"layers\.(5|9|10)\.mlp\.fc2", r"\.head")
 
 
 def _small() -> Any:
@@ -23,7 +27,7 @@ def _small() -> Any:
 def _strong() -> Any:
     from .modules import Strong
 
-    return Strong(*SIGLIP)
+    return Strong(*SIGLIP, STRONG_IN_FLOAT)
 
 
 def _network(key: str, build: Callable[[], Any], side: int, count: int, *exact: str) -> Network:
@@ -37,11 +41,8 @@ def _network(key: str, build: Callable[[], Any], side: int, count: int, *exact: 
     return Network(key, build, np.zeros((1, side, side, 3), np.uint8), int8)
 
 
-SMALL = _network("dinov2-small-112-v1", _small, SMALL_SIDE, 24)
-# A few tokens in these three layers are hundreds of times larger than the rest.
-STRONG = _network(
-    "siglip2-base-224-v1", _strong, STRONG_SIDE, 12, r"layers\.(5|9|10)\.mlp\.fc2", r"\.head"
-)
+SMALL = _network(SMALL_FEATURES, _small, SMALL_SIDE, 24)
+STRONG = _network(f"{STRONG_FEATURES}-linear", _strong, STRONG_SIDE, 12, *STRONG_IN_FLOAT)
 
 
 def unit(rows: np.ndarray) -> np.ndarray:
@@ -55,7 +56,7 @@ def glances(photos: Sequence[Photo]) -> np.ndarray:
     def compute(batch: Sequence[Photo]) -> np.ndarray:
         return SMALL(pixels_of(batch, SMALL_SIDE)).astype(np.float16)
 
-    return features_of(photos, SMALL.key, compute, batch_size=32).astype(np.float32)
+    return features_of(photos, SMALL_FEATURES, compute, batch_size=32).astype(np.float32)
 
 
 def embeddings(
@@ -69,7 +70,7 @@ def embeddings(
             also(batch, tokens)
         return rows
 
-    return features_of(photos, STRONG.key, compute).astype(np.float32).reshape(-1, SIGLIP_SIZE)
+    return features_of(photos, STRONG_FEATURES, compute).astype(np.float32).reshape(-1, SIGLIP_SIZE)
 
 
 def patch_tokens(photos: Sequence[Photo]) -> np.ndarray:
@@ -78,10 +79,10 @@ def patch_tokens(photos: Sequence[Photo]) -> np.ndarray:
     def compute(batch: Sequence[Photo]) -> np.ndarray:
         rows, tokens = study(batch)
         for photo, row in zip(batch, rows, strict=True):
-            photo.features[STRONG.key] = row
+            photo.features[STRONG_FEATURES] = row
         return tokens.astype(np.float16)
 
-    return features_of(photos, f"{STRONG.key}-patches", compute)
+    return features_of(photos, f"{STRONG_FEATURES}-patches", compute)
 
 
 def study(photos: Sequence[Photo]) -> tuple[np.ndarray, np.ndarray]:

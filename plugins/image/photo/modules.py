@@ -1,5 +1,6 @@
 """The pretrained networks as torch modules, needed only until they are converted."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,9 @@ import transformers
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 from torch import Tensor, nn
-from torch.nn.functional import conv2d, layer_norm
+from torch.nn.functional import layer_norm
+
+from damagemap.engine import Normalize, with_convolutions
 
 
 def pretrained(kind: Any, name: str, revision: str) -> nn.Module:
@@ -21,26 +24,6 @@ def standardised(tokens: Tensor) -> Tensor:
     return layer_norm(tokens, (tokens.shape[-1],))
 
 
-class Pointwise(nn.Module):
-    """A linear layer as a 1x1 convolution: without VNNI, only those gain from OpenVINO's int8."""
-
-    def __init__(self, linear: nn.Linear) -> None:
-        super().__init__()
-        self.weight = nn.Parameter(linear.weight[:, :, None, None])
-        self.bias = linear.bias
-
-    def forward(self, tokens: Tensor) -> Tensor:
-        row = tokens.unsqueeze(1).permute(0, 3, 1, 2)
-        return conv2d(row, self.weight, self.bias).permute(0, 2, 3, 1).squeeze(1)
-
-
-def with_convolutions(model: nn.Module) -> nn.Module:
-    for path, layer in list(model.named_modules()):
-        if isinstance(layer, nn.Linear) and "encoder." in path:
-            model.set_submodule(path, Pointwise(layer))
-    return model
-
-
 class Small(nn.Module):
     """DINOv2 small: pixels to its class token and mean patch token."""
 
@@ -48,13 +31,11 @@ class Small(nn.Module):
 
     def __init__(self, name: str, revision: str) -> None:
         super().__init__()
+        self.normalize = Normalize()
         self.model = with_convolutions(pretrained(transformers.Dinov2Model, name, revision))
-        self.register_buffer("mean", 255 * torch.tensor([0.485, 0.456, 0.406]))
-        self.register_buffer("deviation", 255 * torch.tensor([0.229, 0.224, 0.225]))
 
     def forward(self, pixels: Tensor) -> Tensor:
-        scaled = (pixels.float() - self.mean) / self.deviation
-        output = self.model(scaled.permute(0, 3, 1, 2), output_hidden_states=True)
+        output = self.model(self.normalize(pixels), output_hidden_states=True)
         patches = standardised(output.hidden_states[self.PATCH_LAYER])[:, 1:]
         return torch.cat([output.last_hidden_state[:, 0], patches.mean(dim=1)], dim=1)
 
@@ -65,9 +46,10 @@ class Strong(nn.Module):
     PATCH_LAYERS = (5, 8)
     """In the middle of the network, a token still describes its own patch."""
 
-    def __init__(self, name: str, revision: str) -> None:
+    def __init__(self, name: str, revision: str, keep_float: Sequence[str]) -> None:
         super().__init__()
-        self.model = with_convolutions(pretrained(transformers.SiglipVisionModel, name, revision))
+        model = pretrained(transformers.SiglipVisionModel, name, revision)
+        self.model = with_convolutions(model, keep_float)
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         scaled = pixels.float() / 127.5 - 1
