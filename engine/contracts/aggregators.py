@@ -37,10 +37,13 @@ class Aggregator(Plugin):
     sql: str
     """Selects `columns`, and `geom` in WGS 84 if there is a `geometry`.
 
-    It may use `:event`, `:timezone`, the plugin's settings and `parameters`, each by its name.
+    It may use `:event`, `:event_id`, `:timezone`, `:afresh`, the plugin's settings and
+    `parameters`, each by its name.
     """
     key: Sequence[str] = ()
     """The columns that tell rows apart, so that a row keeps its `id`. By default, the first."""
+    ranked_by: str | None = None
+    """An ORDER BY clause, by which the engine fills the column `rank`. `sql` leaves that out."""
     geometry: GeometryType | None = None
     shading: Shading | None = None
     pixel_degrees: float | None = None
@@ -55,6 +58,12 @@ class Aggregator(Plugin):
     Given a reach, only the rows that intersect the temporary table `changed(geom)` are replaced,
     so the query may leave out the rest.
     """
+
+    def widen(self, connection: Connection, event: str) -> None:
+        """Add shapes to `changed`, where posts affect rows beyond a fixed reach.
+
+        The temporary view `changed_posts` has their rows of `layer_posts`, old and new.
+        """
 
     def parameters(self, connection: Connection, event: str) -> Mapping[str, object]:
         """More values for `sql`, for the part of the work that SQL cannot do."""

@@ -20,6 +20,8 @@ from .styles import publish_styles
 
 # Short enough for PostgreSQL, and needing no quotes in any tool.
 PLAIN_NAME = re.compile(r"[a-z][a-z0-9_]{0,49}")
+# One new row renumbers all below it. A row rewritten within its page touches no index.
+LEAVE_ROOM = "ALTER TABLE {table} SET (fillfactor = 45)"
 COMMON_COLUMNS = {
     "id": "Stays the same for as long as the row exists.",
     "event": "The event's name.",
@@ -81,6 +83,8 @@ def _create(connection: Connection, aggregator: Aggregator, stored_shape: str | 
         if stored_shape:
             run_verbatim(connection, compose("DROP TABLE {table}", table=table))
         run_verbatim(connection, definition)
+        if aggregator.ranked_by:
+            run_verbatim(connection, compose(LEAVE_ROOM, table=table))
         share_like_reports(connection, table)
         connection.execute(delete(layers).where(layers.c.name == aggregator.name))
         connection.execute(insert(layers).values(name=aggregator.name, shape=shape))
@@ -96,7 +100,8 @@ def _check(aggregator: Aggregator) -> None:
     if aggregator.geometry not in (None, *get_args(GeometryType)):
         raise PluginError(f"its geometry must be one of {get_args(GeometryType)}")
     shaded = [aggregator.shading.column] if aggregator.shading else []
-    if unknown := {*aggregator.key, *shaded, aggregator.band} - {*aggregator.columns, None}:
+    named = {*aggregator.key, *shaded, aggregator.band, aggregator.ranked_by and "rank"}
+    if unknown := named - {*aggregator.columns, None}:
         raise PluginError(f"{unknown.pop()!r} is not among its columns")
     if aggregator.shading and not sorted(map(float, aggregator.shading.breaks)):
         raise PluginError("its shading needs at least one break")

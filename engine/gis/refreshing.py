@@ -1,66 +1,58 @@
 """Runs one aggregator and writes only the rows that differ, so that ids stay."""
 
+from collections.abc import Mapping
+
 from sqlalchemy import Connection, text
 
 from damagemap.models import Event
 
 from ..contracts.aggregators import Aggregator
 from ..errors import PluginError
-
-# Gives a point's surroundings an area even when the reach is zero.
-LEAST_REACH_M = 0.01
+from .changes import mark_changed, mark_everything
 
 
 def refresh(
-    connection: Connection, aggregator: Aggregator, event: Event, points: bytes | None
+    connection: Connection, aggregator: Aggregator, event: Event, event_id: int, afresh: bool
 ) -> None:
-    """Bring a layer up to date: within reach of some points (EWKB), or given None, everywhere."""
-    partial = points is not None
-    _mark_changed(connection, points, aggregator.reach_m or LEAST_REACH_M)
-    _compute(connection, aggregator, event, partial)
+    """Bring a layer up to date with the posts that were noted, or `afresh` with all of them."""
+    if afresh:
+        mark_everything(connection, event_id)
+    else:
+        mark_changed(connection, aggregator, event.name)
+    partial = not afresh and aggregator.reach_m is not None
+    values = {
+        "event": event.name,
+        "event_id": event_id,
+        "timezone": event.timezone.key,
+        "afresh": afresh,
+        **dict(aggregator.settings),
+        **aggregator.parameters(connection, event.name),
+    }
+    _compute(connection, aggregator, values, partial)
     _refuse_repeated_keys(connection, aggregator)
     _write_differences(connection, aggregator, event, partial)
+    if aggregator.ranked_by:
+        _rank(connection, aggregator, event)
     connection.execute(text("DROP TABLE pg_temp.changed, pg_temp.fresh, pg_temp.differences"))
+    connection.execute(text("DROP VIEW pg_temp.changed_posts"))
 
 
-def _mark_changed(connection: Connection, points: bytes | None, reach_m: float) -> None:
-    boxes = (
-        "SELECT ST_MakeEnvelope(-181, -90, 181, 90, 4326) AS geom"
-        if points is None
-        else "SELECT box AS geom FROM ST_Dump(ST_GeomFromEWKB(:points)) point, "
-        "damagemap.surroundings(point.geom, :reach_m) box"
-    )
-    connection.execute(
-        text(f"CREATE TEMPORARY TABLE changed AS {boxes}"), {"points": points, "reach_m": reach_m}
-    )
-    connection.execute(text("CREATE INDEX ON changed USING gist (geom); ANALYZE changed"))
-
-
-def _compute(connection: Connection, aggregator: Aggregator, event: Event, partial: bool) -> None:
-    columns = _listed(_columns(aggregator))
-    selected = columns
+def _compute(
+    connection: Connection, aggregator: Aggregator, values: Mapping[str, object], partial: bool
+) -> None:
+    names = _columns(aggregator)
+    selected = _listed(names)
     if (aggregator.geometry or "").startswith("Multi"):
-        selected = f"{_listed(list(aggregator.columns))}, ST_Multi(geom)"
+        selected = f"{_listed(names[:-1])}, ST_Multi(geom)"
     in_reach = "SELECT FROM changed WHERE ST_Intersects(changed.geom, result.geom) OFFSET 0"
-    connection.execute(
-        text(
-            f"CREATE TEMPORARY TABLE fresh AS SELECT {columns} "
-            f'FROM damagemap."{aggregator.name}" WITH NO DATA'
-        )
-    )
-    connection.execute(
-        text(
-            f"INSERT INTO fresh SELECT {selected} "
-            f"FROM ({aggregator.sql.strip().removesuffix(';')}\n) result "
-            + (f"WHERE EXISTS ({in_reach})" if partial else "")
-        ),
-        {
-            "event": event.name,
-            "timezone": event.timezone.key,
-            **dict(aggregator.settings),
-            **aggregator.parameters(connection, event.name),
-        },
-    )
+    for statement in (
+        f"""CREATE TEMPORARY TABLE fresh AS
+            SELECT {_listed(names)} FROM {_table(aggregator)} WITH NO DATA""",
+        f"""INSERT INTO fresh SELECT {selected}
+            FROM ({aggregator.sql.strip().removesuffix(";")}
+            ) result {f"WHERE EXISTS ({in_reach})" if partial else ""}""",
+    ):
+        connection.execute(text(statement), values)
 
 
 def _refuse_repeated_keys(connection: Connection, aggregator: Aggregator) -> None:
@@ -73,7 +65,7 @@ def _refuse_repeated_keys(connection: Connection, aggregator: Aggregator) -> Non
 def _write_differences(
     connection: Connection, aggregator: Aggregator, event: Event, partial: bool
 ) -> None:
-    table, names = f'damagemap."{aggregator.name}"', _columns(aggregator)
+    table, names = _table(aggregator), _columns(aggregator)
     columns = _listed(names)
     stored = (
         f"SELECT DISTINCT ON (t.id) t.* FROM changed, LATERAL (SELECT * FROM {table} "
@@ -100,8 +92,26 @@ def _write_differences(
         connection.execute(text(statement), {"event": event.name})
 
 
+def _rank(connection: Connection, aggregator: Aggregator, event: Event) -> None:
+    statement = f"""
+        UPDATE {_table(aggregator)} SET rank = _place
+        FROM (
+            SELECT ctid AS _row, rank AS _was,
+                   row_number() OVER (ORDER BY {aggregator.ranked_by}) AS _place
+            FROM {_table(aggregator)} WHERE event = :event ORDER BY _row
+        ) ordered
+        WHERE ctid = _row AND _was IS DISTINCT FROM _place"""
+    connection.execute(text(statement), {"event": event.name})
+
+
+def _table(aggregator: Aggregator) -> str:
+    return f'damagemap."{aggregator.name}"'
+
+
 def _columns(aggregator: Aggregator) -> list[str]:
-    return [*aggregator.columns, *(["geom"] if aggregator.geometry else [])]
+    """Those that the aggregator's query fills, ending with any geometry."""
+    names = [name for name in aggregator.columns if not (aggregator.ranked_by and name == "rank")]
+    return [*names, "geom"] if aggregator.geometry else names
 
 
 def _key(aggregator: Aggregator) -> list[str]:

@@ -4,7 +4,7 @@ from .analyses import analyses, analyzers, event_analyzers, findings
 from .base import SCHEMA, metadata
 from .events import damage_types, events, hazards, secrets
 from .feeds import feed_cursors, watched_files
-from .layers import areas, layer_changes, layer_states, layers
+from .layers import areas, layer_changes, layer_posts, layer_states, layers
 from .map_indexes import IS_PIN
 from .photos import discarded_photos, photo_features, photo_links, photos, post_photos
 from .places import gazetteer_features, gazetteers, post_clues, surveys
@@ -29,6 +29,7 @@ __all__ = [
     "gazetteers",
     "hazards",
     "layer_changes",
+    "layer_posts",
     "layer_states",
     "layers",
     "metadata",

@@ -1,6 +1,20 @@
 """The user's areas, and the records that keep aggregators' layers up to date."""
 
-from sqlalchemy import Boolean, Column, Index, Table, Text, UniqueConstraint, func
+from sqlalchemy import (
+    ARRAY,
+    REAL,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    Table,
+    Text,
+    UniqueConstraint,
+    func,
+    text,
+)
 
 from .base import Timestamp, geometry, identity, metadata, owner
 
@@ -38,7 +52,31 @@ layer_changes = Table(
     "layer_changes",
     metadata,
     owner("event_id", "events.id", index=True),
-    Column("of_reports", Boolean, nullable=False),
-    Column("everywhere", Boolean, nullable=False),
-    geometry("points", "MULTIPOINT"),
+    Column("post_ids", ARRAY(Integer), nullable=False),
+)
+
+# Each post as the last refresh saw it, in rows narrow enough to count by the million.
+layer_posts = Table(
+    "layer_posts",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("event_id", Integer, primary_key=True, autoincrement=False),
+    # The start of the author's hash. A post without an author is its own.
+    Column("author", BigInteger, nullable=False),
+    Column("created_at", Timestamp),
+    Column("longitude", Double),
+    Column("latitude", Double),
+    Column("radius_m", Double),
+    # The latitude in steps of 0.005°, so that a box is a few ranges of one B-tree.
+    Column("strip", Integer),
+    Column("is_analyzed", Boolean, nullable=False),
+    Column("is_report", Boolean, nullable=False),
+    Column("is_confirmed", Boolean, nullable=False),
+    Column("copy_group", Integer),
+    Column("weight", REAL),
+    Column("severity", Text),
+    Column("hazards", Text),
+    Column("damage_types", Text),
+    Index("layer_posts_place", "event_id", "strip", "longitude", "radius_m"),
+    Index("layer_posts_reports", "event_id", postgresql_where=text("is_report")),
 )

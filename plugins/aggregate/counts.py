@@ -2,7 +2,35 @@
 
 from damagemap.engine import Aggregator
 
-WITNESSES = "Independent reports: one author, and one photo with its near copies, count once."
+from .fragments import WITNESSES
+
+_REPORTS = "SELECT * FROM damagemap.layer_posts WHERE event_id = :event_id AND is_report"
+# Reports are first gathered into groups that count in the same rows, which are far fewer.
+_GATHERED = """
+    count(*) AS reports, array_agg(author) FILTER (WHERE copy_group IS NULL) AS authors,
+    array_agg((copy_group, -weight, NOT is_confirmed, created_at, id, author))
+        FILTER (WHERE copy_group IS NOT NULL) AS copies
+"""
+_CLAIM = "analyzer, hazard, other_hazards, damage_type, severity"
+_DAY = "CAST(created_at AT TIME ZONE :timezone AS date)"
+_OF_FACET = "groups WHERE (medium, kind, name) = (facet.medium, facet.kind, facet.name)"
+
+
+def _witnesses(groups: str) -> str:
+    """As many as `damagemap.witnesses` finds in some `_GATHERED` groups, but with no lookups."""
+    return f"""(
+        SELECT count(DISTINCT author) FROM (
+            SELECT unnest(authors) AS author FROM {groups}
+            UNION ALL (
+                SELECT DISTINCT ON (copy_group) author
+                FROM (SELECT copies FROM {groups}) chosen, unnest(copies) AS (
+                    copy_group integer, lightness real, unconfirmed boolean,
+                    created_at timestamptz, id integer, author bigint
+                )
+                ORDER BY copy_group, lightness, unconfirmed, created_at, id
+            )
+        ) originals
+    )"""
 
 
 class DamageCounts(Aggregator):
@@ -17,50 +45,55 @@ class DamageCounts(Aggregator):
         "reports": ("integer", "Posts that report it. A post can count in several rows."),
         "witnesses": ("integer", WITNESSES),
     }
-    sql = """
-    WITH reports AS MATERIALIZED (
-        SELECT r.id, string_to_array(r.hazards, ',') AS hazards, r.damage_types, r.severity,
-               v.hazard AS reviewed_hazard, v.severity AS reviewed_severity
-        FROM damagemap.damage_reports r LEFT JOIN damagemap.reviews v ON v.post_id = r.id
-        WHERE r.event = :event
-    ), scope AS (
+    sql = f"""
+    WITH alike AS (
+        SELECT r.hazards, r.damage_types, r.severity, v.hazard AS reviewed_hazard,
+               v.severity AS reviewed_severity, ARRAY(
+                   SELECT (text 'text', {_CLAIM}) FROM damagemap.findings WHERE post_id = r.id
+                   UNION ALL
+                   SELECT (text 'photo', {_CLAIM})
+                   FROM damagemap.post_photos p, LATERAL (
+                       SELECT * FROM damagemap.findings WHERE photo_id = (
+                           SELECT photo_id FROM damagemap.photo_links WHERE id = p.link_id
+                       ) OFFSET 0
+                   ) f
+                   WHERE p.post_id = r.id
+               ) AS findings, {_GATHERED}
+        FROM ({_REPORTS} ORDER BY id) r LEFT JOIN damagemap.reviews v ON v.post_id = r.id
+        GROUP BY 1, 2, 3, 4, 5, 6
+    ), scope AS MATERIALIZED (
         SELECT hazards, ARRAY(
             SELECT a.name FROM damagemap.event_analyzers e
             JOIN damagemap.analyzers a ON a.id = e.analyzer_id WHERE e.event = :event AND e.decides
         ) AS deciders
         FROM damagemap.events WHERE name = :event
-    ), claims AS (
-        SELECT r.id, f.medium, coalesce(r.reviewed_hazard, h.hazard) AS hazard, f.damage_type,
-               coalesce(r.reviewed_severity, f.severity) AS severity
-        FROM scope s, reports r, LATERAL (
-            SELECT 'text' AS medium, * FROM damagemap.findings WHERE post_id = r.id
-            UNION ALL
-            SELECT 'photo', f.*
-            FROM damagemap.post_photos p,
-                 LATERAL (SELECT * FROM damagemap.photo_links WHERE id = p.link_id OFFSET 0) l,
-                 LATERAL (SELECT * FROM damagemap.findings WHERE photo_id = l.photo_id OFFSET 0) f
-            WHERE p.post_id = r.id
-            OFFSET 0
-        ) f, damagemap.hazard_in_event(f.hazard, f.other_hazards, s.hazards) h (hazard)
-        WHERE f.analyzer = ANY (s.deciders) AND f.severity IS DISTINCT FROM 'none'
-          AND (f.hazard IS NULL OR h.hazard IS NOT NULL)
-        UNION ALL
-        SELECT id, 'any', hazard, damage_type, severity
-        FROM reports
-        LEFT JOIN LATERAL unnest(hazards, string_to_array(damage_types, ','))
-            AS named (hazard, damage_type) ON true
-    ), tallies AS (
-        SELECT medium, kind, name, array_agg(DISTINCT id) AS ids
-        FROM claims, LATERAL (VALUES
-            ('total', 'all'), ('hazard', hazard), ('damage_type', damage_type),
-            ('severity', severity)
-        ) AS facets (kind, name)
-        WHERE name IS NOT NULL
-        GROUP BY medium, kind, name
+    ), groups AS MATERIALIZED (
+        SELECT facets.*, reports, authors, copies
+        FROM scope s, alike r, LATERAL (
+            SELECT DISTINCT medium, kind, name
+            FROM (
+                SELECT medium, coalesce(reviewed_hazard, h.hazard) AS hazard, damage_type,
+                       coalesce(reviewed_severity, f.severity) AS severity
+                FROM unnest(findings) AS f (
+                         medium text, analyzer text, hazard text, other_hazards text[],
+                         damage_type text, severity text
+                     ), damagemap.hazard_in_event(f.hazard, other_hazards, s.hazards) h (hazard)
+                WHERE analyzer = ANY (s.deciders) AND f.severity IS DISTINCT FROM 'none'
+                  AND (f.hazard IS NULL OR h.hazard IS NOT NULL)
+                UNION ALL
+                SELECT 'any', NULL, NULL, r.severity
+                UNION ALL
+                SELECT 'any', *, NULL
+                FROM unnest(string_to_array(r.hazards, ','), string_to_array(r.damage_types, ','))
+            ) claims, LATERAL (VALUES
+                ('total', 'all'), ('hazard', hazard), ('damage_type', damage_type),
+                ('severity', claims.severity)
+            ) AS named (kind, name)
+            WHERE name IS NOT NULL
+        ) facets
     )
-    SELECT medium, kind, name, cardinality(ids) AS reports,
-           (SELECT count(*) FROM damagemap.witnesses(ids)) AS witnesses
-    FROM tallies
+    SELECT *, {_witnesses(_OF_FACET)} AS witnesses
+    FROM (SELECT medium, kind, name, sum(reports) AS reports FROM groups GROUP BY 1, 2, 3) facet
     """
 
 
@@ -75,18 +108,22 @@ class DailyCounts(Aggregator):
         "witnesses": ("integer", WITNESSES),
         "severe": ("integer", "Reports of severe damage."),
     }
-    sql = """
+    sql = f"""
     WITH days AS (
-        SELECT (created_at AT TIME ZONE :timezone)::date AS day, count(*) AS posts
-        FROM damagemap.posts WHERE event = :event GROUP BY 1
+        SELECT day, sum(posts) AS posts FROM (
+            SELECT CAST(day AS date), posts FROM damagemap.daily_counts
+            WHERE event = :event AND NOT :afresh
+            UNION ALL
+            SELECT {_DAY}, sign FROM changed_posts
+        ) tallies
+        GROUP BY day HAVING sum(posts) > 0
     ), reported AS (
-        SELECT (created_at AT TIME ZONE :timezone)::date AS day, array_agg(id) AS ids,
-               count(*) FILTER (WHERE severity = 'severe') AS severe
-        FROM damagemap.damage_reports WHERE event = :event GROUP BY 1
+        SELECT {_DAY} AS day, count(*) FILTER (WHERE severity = 'severe') AS severe, {_GATHERED}
+        FROM ({_REPORTS}) r GROUP BY 1
     )
     SELECT to_char(d.day, 'YYYY-MM-DD') AS day,
            d.day::timestamp AT TIME ZONE :timezone AS starts_at, posts,
-           coalesce(cardinality(ids), 0) AS reports, coalesce(severe, 0) AS severe,
-           (SELECT count(*) FROM damagemap.witnesses(ids)) AS witnesses
+           coalesce(reports, 0) AS reports, coalesce(severe, 0) AS severe,
+           {_witnesses("(SELECT) one")} AS witnesses
     FROM days d LEFT JOIN reported r ON ARRAY[r.day] = ARRAY[d.day]
     """

@@ -2,79 +2,43 @@
 
 from __future__ import annotations
 
-import math
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from itertools import product
+from collections.abc import Mapping
+from itertools import islice
 from typing import TYPE_CHECKING
 
-from pydantic import Field
+from damagemap.engine import Aggregator, Shading
 
-from damagemap.engine import Aggregator, Settings, Shading
-
-from .counts import WITNESSES
+from .fragments import BATCH_ROWS, WITNESSES, run
+from .gathering import IncidentSettings, gather_near_changes
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
-Position = tuple[float, ...]
-# Positions are metres from the Earth's centre, which work alike at any latitude and longitude.
-PLACED_REPORTS = """
-SELECT r.id, date_part('epoch', r.created_at), ST_X(position), ST_Y(position), ST_Z(position)
-FROM damagemap.damage_reports r JOIN damagemap.events e ON e.name = r.event,
-     LATERAL (SELECT ST_Transform(ST_Force3D(r.geom), 4978) AS position OFFSET 0) p
-WHERE r.event = :event AND r.location_radius_m <= :widest_radius_m
-  AND (e.area IS NULL OR ST_Intersects(e.area, r.geom))
-ORDER BY r.created_at, r.id
+# When a photo's first report changes, any of the later ones may become a repost or cease to be.
+AROUND_COPIES = """
+INSERT INTO changed
+SELECT DISTINCT box
+FROM (
+    SELECT geom, location_radius_m, bool_or(
+        (coalesce(r.created_at, 'infinity'), r.id) < (coalesce(c.created_at, 'infinity'), c.id)
+    ) OVER (PARTITION BY copy_group) AS has_earlier
+    FROM damagemap.damage_reports r JOIN (
+        SELECT DISTINCT ON (copy_group) * FROM changed_posts WHERE copy_group IS NOT NULL
+        ORDER BY copy_group, created_at, id
+    ) c USING (copy_group)
+    WHERE event = :event
+) copies, damagemap.surroundings(geom, :metres) box
+WHERE NOT has_earlier AND location_radius_m <= :widest_radius_m
 """
-
-
-class IncidentSettings(Settings):
-    distance_m: float = Field(default=300.0, gt=0)
-    """How far a report may be from an incident's first."""
-    gap_hours: float = Field(default=24.0, gt=0)
-    """How long after an incident's latest report another may join it."""
-    widest_radius_m: float = Field(default=1000.0, gt=0)
-    """A report whose location is less certain than this joins no incident."""
-
-
-@dataclass
-class Seed:
-    report_id: int
-    position: Position
-    latest_s: float | None
-
-
-def gather(
-    reports: Iterable[tuple[int, float | None, Position]], distance_m: float, gap_s: float
-) -> dict[int, int]:
-    """The first report of each report's incident. Reports come oldest first, undated ones last.
-
-    Measuring from the first report, not from any, keeps a busy city from chaining into one
-    incident.
-    """
-    # A seed is filed under each cube that it reaches, so a report looks in just its own.
-    cubes: dict[tuple[int, ...], list[Seed]] = defaultdict(list)
-    side_m = 4 * distance_m
-    firsts = {}
-    for report_id, time_s, position in reports:
-        cube = cubes[tuple(int(axis // side_m) for axis in position)]
-        if time_s is not None:
-            open_seeds = [s for s in cube if s.latest_s is None or time_s - s.latest_s <= gap_s]
-        else:
-            open_seeds = cube
-        seed = min(open_seeds, key=lambda seed: math.dist(seed.position, position), default=None)
-        if seed is None or math.dist(seed.position, position) > distance_m:
-            seed = Seed(report_id, position, time_s)
-            reached = (
-                {int((a + d) // side_m) for d in (-distance_m, distance_m)} for a in position
-            )
-            for index in product(*reached):
-                cubes[index].append(seed)
-        seed.latest_s = seed.latest_s if time_s is None else time_s
-        firsts[report_id] = seed.report_id
-    return firsts
+AROUND_REPORTS = """
+INSERT INTO changed
+SELECT DISTINCT box FROM damagemap.damage_reports, damagemap.surroundings(geom, :metres) box
+WHERE id = ANY (CAST(:ids AS integer[]))
+"""
+NEW_MEMBERS = "CREATE TEMPORARY TABLE gathered (id integer, first_report_id integer) ON COMMIT DROP"
+ADD_MEMBERS = """
+INSERT INTO gathered SELECT * FROM unnest(CAST(:ids AS integer[]), CAST(:firsts AS integer[]))
+"""
 
 
 class Incidents(Aggregator):
@@ -82,6 +46,7 @@ class Incidents(Aggregator):
     description = "Well-located reports in the event's box, grouped by place and time, and ranked."
     settings: IncidentSettings = IncidentSettings()
     reads = "reports"
+    ranked_by = "score DESC, last_at DESC NULLS LAST, first_report_id"
     geometry = "Point"
     shading = Shading("score", (1, 2, 4, 8))
     columns = {
@@ -107,7 +72,7 @@ class Incidents(Aggregator):
     sql = """
     WITH members AS MATERIALIZED (
         SELECT m.first_report_id, r.*, coalesce(r.flags LIKE '%needs_help%', false) AS needs_help
-        FROM unnest(CAST(:ids AS integer[]), CAST(:firsts AS integer[])) m (id, first_report_id),
+        FROM gathered m,
              LATERAL (
                  SELECT id, created_at, hazard, hazards, severity, damage_types, probability,
                         copy_group, flags, place_name, location_radius_m, review, geom
@@ -123,7 +88,8 @@ class Incidents(Aggregator):
                        = coalesce(author_hash, int4send(id)) AS by_first_author
             FROM damagemap.damage_reports r,
                  LATERAL (SELECT author_hash FROM damagemap.posts WHERE id = r.id OFFSET 0) p
-            WHERE event = :event AND copy_group IS NOT NULL
+            WHERE event = :event
+              AND (copy_group IN (SELECT DISTINCT copy_group FROM members)) IS TRUE
             WINDOW earliest AS (PARTITION BY copy_group ORDER BY created_at, id)
         ) copies
         WHERE review IS NULL AND NOT coalesce(ST_DWithin(
@@ -162,8 +128,6 @@ class Incidents(Aggregator):
     )
     SELECT first_report_id, score, witnesses, evidence, confirmed, needs_help, hazard, severity,
            place_name, first_at, last_at, top_report_id, geom,
-           row_number() OVER (ORDER BY score DESC, last_at DESC NULLS LAST, first_report_id)
-               AS rank,
            cardinality(ids) AS reports, array_to_string(ids, ',') AS report_ids,
            (SELECT string_agg(DISTINCT name, ',') FROM string_to_table(hazards, ',') name)
                AS hazards,
@@ -174,10 +138,30 @@ class Incidents(Aggregator):
     FROM weighed
     """
 
-    def parameters(self, connection: Connection, event: str) -> Mapping[str, object]:
-        from sqlalchemy import text
+    @property
+    def reach_m(self) -> float:  # type: ignore[override]
+        return self.settings.reach_m
 
-        rows = connection.execute(text(PLACED_REPORTS), {"event": event, **dict(self.settings)})
-        reports = ((row[0], row[1], row[2:]) for row in rows)
-        firsts = gather(reports, self.settings.distance_m, self.settings.gap_hours * 3600)
-        return {"ids": list(firsts), "firsts": list(firsts.values())}
+    def widen(self, connection: Connection, event: str) -> None:
+        """A report that changes incident can make later ones do so, further and further out."""
+        metres = self.reach_m
+        run(connection, AROUND_COPIES, event=event, metres=metres, **dict(self.settings))
+        followed: set[int] = set()
+        while moved := self._moved(connection, event) - followed:
+            run(connection, AROUND_REPORTS, ids=list(moved), metres=metres)
+            followed |= moved
+            # Looking ever further ahead keeps a long chain to a few rounds.
+            metres *= 1.5
+
+    def _moved(self, connection: Connection, event: str) -> set[int]:
+        """The reports that are now in another incident than the stored one."""
+        gathered = gather_near_changes(connection, event, self.settings)
+        return {each.id for each, first in gathered if each.stored_first_id not in (None, first)}
+
+    def parameters(self, connection: Connection, event: str) -> Mapping[str, object]:
+        gathered = gather_near_changes(connection, event, self.settings)
+        members = ((report.id, first) for report, first in gathered)
+        run(connection, NEW_MEMBERS)
+        while batch := dict(islice(members, BATCH_ROWS)):
+            run(connection, ADD_MEMBERS, ids=list(batch), firsts=list(batch.values()))
+        return {}

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from damagemap.engine import Aggregator, ColumnType, Settings, Shading
 
-from .counts import WITNESSES
+from .fragments import WITNESSES, stream
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -18,8 +18,7 @@ if TYPE_CHECKING:
 UNHEARD_AUTHORS = 10
 Z_95 = 1.959964
 BREAKS = (0.02, 0.05, 0.1, 0.2)
-# H3's edges are arcs and PostGIS's are straight, so a point is also looked up a few metres away.
-NUDGES_DEGREES = ((0, 6e-5), (5e-5, -3e-5), (-5e-5, -3e-5))
+KM_PER_DEGREE = 111
 
 STATISTICS: dict[str, tuple[ColumnType, str]] = {
     "posts": ("integer", "Posts in it whose location radius is no wider than its own."),
@@ -38,18 +37,9 @@ STATISTICS: dict[str, tuple[ColumnType, str]] = {
     "score": ("double precision", f"evidence / (authors + {UNHEARD_AUTHORS}). Rank by this."),
 }
 
-# A point that a post has left is in `changed` alone.
-CHANGED_POINTS = """
-SELECT ST_X(geom), ST_Y(geom)
-FROM (
-    SELECT ST_Centroid(geom) AS geom FROM changed
-    UNION ALL
-    SELECT p.geom FROM changed, LATERAL (
-        SELECT event, geom FROM damagemap.posts WHERE geom && changed.geom OFFSET 0
-    ) p
-    WHERE p.event = :event
-) points
-GROUP BY 1, 2
+ROUNDED_POINTS = """
+SELECT DISTINCT round(latitude / :step), round(longitude / :step)
+FROM changed_posts WHERE latitude IS NOT NULL
 """
 # One that crosses the antimeridian is cut in two there.
 HEXAGONS = """
@@ -62,36 +52,38 @@ FROM unnest(CAST(:cells AS text[]), CAST(:outlines AS text[])) AS given (cell, w
 
 
 def _statistics(zones: str) -> str:
-    """Adds `STATISTICS` to each row of a query that has a `geom`."""
+    """Adds `STATISTICS` to each row of a query whose `geom` meets what changed."""
     return f"""
     SELECT z.*, posts, pending, authors, reports, witnesses, evidence, minor, severe, severity,
            mean_dav, rate, greatest(centre - margin, 0) * sign(rate) AS rate_low,
            CASE WHEN authors > 0 THEN least(centre + margin, 1) END AS rate_high,
            CASE WHEN authors > 0 THEN evidence / (authors + {UNHEARD_AUTHORS}) END AS score
-    FROM (SELECT *, sqrt(ST_Area(geom::geography, false) / pi()) AS radius_m
-          FROM ({zones}) shapes OFFSET 0) z,
+    FROM (
+        SELECT *, sqrt(ST_Area(geom::geography, false) / pi()) AS radius_m FROM ({zones}) shapes
+        WHERE EXISTS (SELECT FROM changed WHERE ST_Intersects(shapes.geom, changed.geom)) OFFSET 0
+    ) z,
     LATERAL (
-        SELECT count(*) AS posts, count(*) FILTER (WHERE done IS NOT TRUE) AS pending,
-               count(DISTINCT author_hash) FILTER (WHERE done)
-                   + count(*) FILTER (WHERE done AND author_hash IS NULL) AS authors,
-               count(*) FILTER (WHERE damage) AS reports,
-               array_agg(p.id) FILTER (WHERE damage) AS ids,
-               count(*) FILTER (WHERE severity = 'minor') AS minor,
-               count(*) FILTER (WHERE severity = 'severe') AS severe,
-               max(severity) FILTER (WHERE damage) AS severity,
-               avg(dav::numeric) FILTER (WHERE damage) AS mean_dav
-        FROM ST_Dump(z.geom) part
-        CROSS JOIN LATERAL (
-            SELECT id, event, author_hash, location_radius_m FROM damagemap.posts
-            WHERE ST_Intersects(part.geom, geom) ORDER BY id OFFSET 0
-        ) p
-        LEFT JOIN LATERAL (
-            SELECT status = 'damage' AS damage, status IN ('damage', 'no_damage') AS done,
-                   severity, dav
-            FROM damagemap.outcomes WHERE post_id = p.id OFFSET 0
-        ) o ON true
-        WHERE p.event = :event AND p.location_radius_m <= z.radius_m
-    ) tally,
+        SELECT count(*) AS posts, count(*) FILTER (WHERE NOT is_analyzed) AS pending,
+               count(DISTINCT author) FILTER (WHERE is_analyzed) AS authors,
+               array_agg(id) FILTER (WHERE is_report) AS ids
+        FROM ST_Dump(z.geom) part,
+             generate_series(
+                 damagemap.strip(ST_YMin(part.geom)), damagemap.strip(ST_YMax(part.geom))
+             ) crossed,
+             LATERAL (
+                 SELECT * FROM damagemap.layer_posts
+                 WHERE event_id = :event_id AND strip = crossed AND radius_m <= z.radius_m
+                   AND longitude BETWEEN ST_XMin(part.geom) AND ST_XMax(part.geom) OFFSET 0
+             ) p
+        WHERE ST_Intersects(part.geom, ST_Point(longitude, latitude, 4326))
+    ) everyone,
+    LATERAL (
+        SELECT count(*) AS reports, count(*) FILTER (WHERE severity = 'minor') AS minor,
+               count(*) FILTER (WHERE severity = 'severe') AS severe, max(severity) AS severity,
+               avg(dav::numeric) AS mean_dav
+        FROM unnest(ids) wanted,
+             LATERAL (SELECT * FROM damagemap.damage_reports WHERE id = wanted OFFSET 0) r
+    ) reported,
     LATERAL (
         SELECT count(*) AS witnesses, coalesce(sum(weight), 0) AS evidence
         FROM damagemap.witnesses(ids)
@@ -122,8 +114,7 @@ class Areas(Zones):
     sql = _statistics("""
         SELECT a.id AS area_id, a.area_set, a.name, a.geom
         FROM damagemap.areas a JOIN damagemap.events e ON e.name = :event
-        WHERE (e.area IS NULL OR ST_Intersects(e.area, a.geom))
-          AND EXISTS (SELECT FROM changed WHERE ST_Intersects(a.geom, changed.geom))
+        WHERE e.area IS NULL OR ST_Intersects(e.area, a.geom)
     """)
 
 
@@ -143,16 +134,13 @@ class Cells(Zones):
     def parameters(self, connection: Connection, event: str) -> Mapping[str, object]:
         """The hexagons around the posts that changed."""
         import h3
-        from sqlalchemy import text
 
-        points = connection.execute(
-            text(CHANGED_POINTS), {"event": event}, execution_options={"yield_per": 20_000}
-        )
-        cells = {
-            h3.latlng_to_cell(latitude + north, longitude + east, self.settings.resolution)
-            for longitude, latitude in points
-            for east, north in NUDGES_DEGREES
-        }
+        resolution = self.settings.resolution
+        # Rounded to half an edge, a point is still in its own hexagon or in a neighbour.
+        step = h3.average_hexagon_edge_length(resolution, "km") / KM_PER_DEGREE / 2
+        points = stream(connection, ROUNDED_POINTS, step=step)
+        near = {h3.latlng_to_cell(y * step, x * step, resolution) for y, x in points}
+        cells = {cell for middle in near for cell in h3.grid_disk(middle)}
         outlines = [_polygon_text(h3.cell_to_boundary(cell)) for cell in cells]
         return {"cells": list(cells), "outlines": outlines}
 

@@ -2,6 +2,15 @@
 
 import numpy as np
 import pytest
+from alembic import command
+from alembic.config import Config
+
+from damagemap.engine import Engine
+from damagemap.engine.database.connection import connect
+from damagemap.engine.database.writing import run_verbatim
+
+FILLED = ("events", "hazards", "analyzers", "event_analyzers", "posts", "findings", "outcomes",
+          "damage_reports")  # fmt: skip
 
 
 def contents(storm):
@@ -10,6 +19,21 @@ def contents(storm):
         name: {row[row.index(",") :] for (row,) in storm.rows(f"{name} t", columns="t::text")}
         for name in storm.engine.registry.aggregators
     }
+
+
+def afresh(storm):
+    """The contents, with nothing kept from earlier refreshes."""
+    storm.engine.sql("TRUNCATE damagemap.layer_states, damagemap.layer_posts")
+    storm.engine.sql("UPDATE damagemap.posts SET text = text")
+    storm.add(analyze=False)
+    return contents(storm)
+
+
+def assert_each_is_followed(storm, *changes):
+    for change in changes:
+        before = contents(storm)
+        change()
+        assert before != contents(storm) == afresh(storm)
 
 
 def versions(storm):
@@ -29,7 +53,15 @@ def test_additions_moves_verdicts_and_purges_leave_what_a_full_refresh_would(sto
 
     def crowd(size):
         makers = [storm.report if random.random() < 0.4 else storm.post for _ in range(size)]
-        return [make(somewhere(), author=f"a{random.integers(40)}") for make in makers]
+        return [
+            make(
+                somewhere() if random.random() < 0.9 else None,
+                author=f"a{random.integers(40)}",
+                hours=int(random.integers(72)) if random.random() < 0.9 else None,
+                photo=int(random.integers(3)) if random.random() < 0.1 else None,
+            )
+            for make in makers
+        ]
 
     storm.engine.sql(
         "INSERT INTO damagemap.areas (area_set, name, geom) SELECT 'strips', n, "
@@ -40,18 +72,57 @@ def test_additions_moves_verdicts_and_purges_leave_what_a_full_refresh_would(sto
     posts = [storm.report(somewhere()) for _ in range(3)] + crowd(90)
     storm.add(*posts)
     moved_to = "SRID=4326;POINT({} {})".format(*storm.offset(9000, 0, origin))
-    for change in (
-        lambda: storm.add(*crowd(4)),
+    assert_each_is_followed(
+        storm,
+        lambda: storm.add(*crowd(8)),
+        lambda: storm.add(*crowd(4), analyze=False),
         lambda: storm.review(posts[0], geom=moved_to),
         lambda: storm.review(posts[1], verdict="rejected"),
-        lambda: storm.engine.purge([post.source_id for post in (posts[0], *posts[2:6])]),
-    ):
-        before = contents(storm)
-        change()
-        piecemeal = contents(storm)
-        storm.engine.sql("DELETE FROM damagemap.layer_states")
-        storm.add()
-        assert before != piecemeal == contents(storm)
+        lambda: storm.engine.purge([post.source_id for post in (posts[0], *posts[2:9])]),
+    )
+
+
+def test_a_change_is_followed_down_a_whole_line_of_incidents(storm):
+    line = [storm.report(storm.offset(200 * step), hours=step) for step in range(40)]
+    storm.add(*line, storm.report(storm.offset(7750), hours=None))
+
+    assert_each_is_followed(
+        storm,
+        lambda: storm.review(line[0], verdict="rejected"),
+        lambda: storm.add(storm.report(storm.offset(-50), hours=-1)),
+    )
+
+
+def test_a_far_copy_follows_what_becomes_of_the_first(storm):
+    first, earlier = storm.post(photo=1), storm.post(None, photo=1, hours=-1)
+    storm.add(first, storm.post(storm.offset(9000), photo=1, hours=1))
+
+    assert_each_is_followed(
+        storm, lambda: storm.engine.purge([first.source_id]), lambda: storm.add(earlier)
+    )
+
+
+def test_a_database_from_before_layer_posts_is_counted_whole(storm, server):
+    storm.add(storm.report(), storm.report(storm.offset(900), author=None), storm.post(hours=30))
+    url = server.create_database()
+    old, config = connect(url), Config()
+    config.set_main_option("script_location", "damagemap.migrations:")
+    with old.begin() as connection:
+        config.attributes["connection"] = connection
+        command.upgrade(config, "0005")
+        for table in FILLED:
+            [(rows,)] = storm.engine.sql(f"SELECT json_agg(t)::text FROM damagemap.{table} t")
+            filling = f"json_populate_recordset(NULL::damagemap.{table}, $rows${rows}$rows$)"
+            run_verbatim(connection, f"INSERT INTO damagemap.{table} SELECT * FROM {filling}")
+        # Its layers had taken these in.
+        run_verbatim(connection, "DELETE FROM damagemap.layer_changes")
+    old.dispose()
+    expected = contents(storm)
+
+    with Engine(database_url=url.render_as_string(hide_password=False)) as storm.engine:
+        assert storm.engine.aggregate("storm") == []
+        assert contents(storm) == expected
+    server.drop_database(url)
 
 
 def test_a_second_run_writes_nothing_and_a_new_post_only_what_it_touches(storm):
@@ -84,3 +155,4 @@ def test_events_do_not_mix(storm):
     storm.engine.sql("DELETE FROM damagemap.events WHERE name = 'other'")
 
     assert contents(storm) == alone
+    assert len(storm.rows("layer_posts")) == 1
