@@ -44,10 +44,11 @@ class Sample(BaseModel):
     event: str = ""
     split: str | None = None
 
-    def is_near(self, at: Location, fine_only: bool = False) -> bool:
-        places = [place for place in self.places if place.is_fine or not fine_only]
-        metres = (_EARTH.inv(at.longitude, at.latitude, each.lon, each.lat)[2] for each in places)
-        return any(each <= TOLERANCE_M for each in metres)
+    def is_near(self, at: Location) -> bool:
+        return any(
+            _EARTH.inv(at.longitude, at.latitude, each.lon, each.lat)[2] <= TOLERANCE_M
+            for each in self.places
+        )
 
 
 class Score(BaseModel):
@@ -73,6 +74,14 @@ class Score(BaseModel):
     def recall(self) -> float | None:
         return self.found / self.findable if self.findable else None
 
+    def cells(self) -> list[str]:
+        precision, recall = _share(self.right, self.placed), _share(self.found, self.findable)
+        return [f"{self.placed:,}", precision, f"{self.findable:,}", recall]
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part / whole:.3f}" if whole else "-"
+
 
 class PlaceScores(BaseModel):
     scores: dict[str, dict[str, Score]]
@@ -85,19 +94,7 @@ class PlaceScores(BaseModel):
         table = Table(*headings, title=f"Placed within {TOLERANCE_M // 1000} km of a named place")
         for source, scores in self.scores.items():
             for method, score in scores.items():
-                precision, recall = (
-                    "-" if (share := score.model_dump()[name]) is None else f"{share:.3f}"
-                    for name in ("precision", "recall")
-                )
-                cells = (
-                    source,
-                    method,
-                    f"{score.placed:,}",
-                    precision,
-                    f"{score.findable:,}",
-                    recall,
-                )
-                table.add_row(*map(Text, cells))
+                table.add_row(*map(Text, (source, method, *score.cells())))
         return table
 
 

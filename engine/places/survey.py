@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import orjson
@@ -42,15 +43,12 @@ STATE = text("""
     FROM damagemap.post_clues WHERE event_id = :event_id
 """)
 TALLY = text(r"""
-    WITH voices AS (
-        SELECT clue, count(*) AS posts, author_hash IS NULL AS unsigned
+    WITH tallies AS (
+        SELECT clue, count(*) AS posts,
+               count(DISTINCT author_hash) + count(*) - count(author_hash) AS authors
         FROM (SELECT author_hash, unnest(clues) AS clue FROM damagemap.post_clues
               WHERE event_id = :event_id) noted
-        GROUP BY clue, author_hash
-    ), tallies AS (
-        SELECT clue, sum(posts)::int AS posts,
-               sum(CASE WHEN unsigned THEN posts ELSE 1 END)::int AS authors
-        FROM voices GROUP BY clue
+        GROUP BY clue
     )
     SELECT clue, posts, authors FROM (
         SELECT *, row_number() OVER (
@@ -161,7 +159,7 @@ def survey_in_memory(locators: Sequence[Locator], posts: Sequence[Post], event: 
     """The verdicts on a few posts that have no authors and are not stored."""
     locators, tallies = _with_clues(locators), {}
     for locator in locators:
-        counts = Counter(clue for post in posts for clue in clues_of(locator, post))
+        counts = Counter(chain.from_iterable(clues_of(locator, post) for post in posts))
         tallies[locator.name] = {clue: Tally(count, count) for clue, count in counts.items()}
     return conclude(locators, tallies, event)
 

@@ -1,15 +1,15 @@
 """Tells coordinates that stand for a whole place from those that a phone measured."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 import orjson
 
 from damagemap.engine import Tally
-from damagemap.models import Point
 
 from .atlas import REGIONS, Site, atlas
-from .distances import metres_between
-from .mentions import mentions_in, words_of
+from .distances import Spot, metres_between
+from .mentions import mentions_in
 
 # So many people do not stand on one spot, and one person's phone does not repeat itself so often.
 CROWD = Tally(posts=20, authors=5)
@@ -19,8 +19,9 @@ Extent = tuple[str | None, float]
 """The name of a place, and how far it reaches from the point."""
 
 
-def clue_of(point: Point) -> str:
-    return f"{point.longitude},{point.latitude}"
+@lru_cache(5_000)
+def clue_of(spot: Spot) -> str:
+    return f"{spot.longitude},{spot.latitude}"
 
 
 def crowded_points(tallies: Mapping[str, Tally]) -> dict[str, str]:
@@ -32,35 +33,32 @@ def crowded_points(tallies: Mapping[str, Tally]) -> dict[str, str]:
 
 
 def _town_at(clue: str) -> Extent:
-    longitude, latitude = map(float, clue.split(","))
-    point = Point(longitude=longitude, latitude=latitude)
-    towns = atlas().towns_around(point)
-    town = min(towns, key=lambda each: metres_between(each, point) / each.radius_m, default=None)
-    return _extent(town, point) if town else (None, UNNAMED_RADIUS_M)
+    spot = Spot(*map(float, clue.split(",")))
+    towns = atlas().towns_around(spot)
+    town = min(towns, key=lambda each: metres_between(each, spot) / each.radius_m, default=None)
+    return _extent(town, spot) if town else (None, UNNAMED_RADIUS_M)
 
 
-def check_in(text: str, point: Point, verdicts: Mapping[str, str]) -> Extent | None:
+def check_in(text: str, spot: Spot, verdicts: Mapping[str, str]) -> Extent | None:
     """The place that the point stands for, if it does."""
-    if " @ " in text and (site := _tagged_place(text, point)):
-        return _extent(site, point)
-    if verdict := verdicts.get(clue_of(point)):
+    if " @ " in text:
+        tag = next((each.key for each in mentions_in(text) if each.is_tag), None)
+        if tag and (extent := _tagged_place(tag, spot)):
+            return extent
+    if verdict := verdicts.get(clue_of(spot)):
         name, radius_m = orjson.loads(verdict)
         return name, radius_m
     return None
 
 
-def _tagged_place(text: str, point: Point) -> Site | None:
+@lru_cache(5_000)
+def _tagged_place(key: str, spot: Spot) -> Extent | None:
     """Instagram ends a post with "@ Houston, Texas" and gives it the centre of Houston."""
-    words = words_of(text)
-    for mention in mentions_in(text):
-        if words[mention.start - 1].key == "@" and not words[mention.end].token.isalpha():
-            sites = [each.site for each in atlas().senses(mention.key)]
-            around = [site for site in sites if metres_between(site, point) < site.radius_m]
-            return max(
-                around, key=lambda each: (each.kind not in REGIONS, each.radius_m), default=None
-            )
-    return None
+    sites = [each.site for each in atlas().senses(key)]
+    around = [site for site in sites if metres_between(site, spot) < site.radius_m]
+    site = max(around, key=lambda each: (each.kind not in REGIONS, each.radius_m), default=None)
+    return site and _extent(site, spot)
 
 
-def _extent(site: Site, point: Point) -> Extent:
-    return site.name, round(site.radius_m + metres_between(site, point), -2)
+def _extent(site: Site, spot: Spot) -> Extent:
+    return site.name, round(site.radius_m + metres_between(site, spot), -2)

@@ -1,11 +1,12 @@
 """Distances on the globe, and the precision that a radius deserves."""
 
-from math import asin, cos, radians, sin, sqrt
+from math import asin, cos, degrees, pi, radians, sin, sqrt
 from typing import NamedTuple, Protocol
 
 from damagemap.models import Location, Precision
 
 METRES_PER_DEGREE = 111_195
+EARTH_RADIUS_M = degrees(METRES_PER_DEGREE)
 SAME_SCENE_M = 500
 WIDEST_RADIUS_M: dict[Precision, float] = {
     "exact": 100,
@@ -26,11 +27,16 @@ class Position(Protocol):
     def latitude(self) -> float: ...
 
 
+class Spot(NamedTuple):
+    longitude: float
+    latitude: float
+
+
 def metres_between(a: Position, b: Position) -> float:
     north = sin(radians(b.latitude - a.latitude) / 2)
     east = sin(radians(b.longitude - a.longitude) / 2)
-    haversine = north**2 + cos(radians(a.latitude)) * cos(radians(b.latitude)) * east**2
-    return 2 * METRES_PER_DEGREE * asin(min(1, sqrt(haversine))) / radians(1)
+    haversine = north * north + cos(radians(a.latitude)) * cos(radians(b.latitude)) * east * east
+    return 2 * EARTH_RADIUS_M * (asin(sqrt(haversine)) if haversine < 1 else pi / 2)
 
 
 def are_apart(a: Location | None, b: Location) -> bool:
@@ -47,15 +53,19 @@ def precision_of(radius_m: float, finest: Precision = "exact") -> Precision:
     return "region"
 
 
-class Spot(NamedTuple):
-    longitude: float
-    latitude: float
+def edges_around(centre: Position, radius_m: float) -> Edges:
+    """The box around a circle."""
+    north = radius_m / METRES_PER_DEGREE
+    east = north / max(cos(radians(centre.latitude)), 0.01)
+    longitude, latitude = centre.longitude, centre.latitude
+    return longitude - east, latitude - north, longitude + east, latitude + north
 
 
 def metres_outside(edges: Edges, position: Position) -> float:
     """How far a position is from a box, which may cross the antimeridian. Zero inside it."""
     west, south, east, north = edges
     latitude = min(max(position.latitude, south), north)
-    is_between = (position.longitude - west) % 360 <= east - west + (360 if west > east else 0)
-    longitudes = [position.longitude] if is_between else [west, east]
-    return min(metres_between(position, Spot(each, latitude)) for each in longitudes)
+    if (position.longitude - west) % 360 <= east - west + (360 if west > east else 0):
+        return abs(position.latitude - latitude) * METRES_PER_DEGREE
+    is_west_nearer = (west - position.longitude) % 360 < (position.longitude - east) % 360
+    return metres_between(position, Spot(west if is_west_nearer else east, latitude))

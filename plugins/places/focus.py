@@ -1,9 +1,11 @@
 """What an event's posts say together: where it is, and which names are not places in it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
+from math import floor
 from typing import NamedTuple
 
 import orjson
@@ -11,14 +13,18 @@ import orjson
 from damagemap.engine import Tally
 
 from . import cues
-from .atlas import REGIONS, Sense, Site, atlas
-from .mentions import Mention
+from .atlas import REGIONS, Site, atlas, least_oddness
+from .mentions import LONGEST_CODE, Mention
 
-CELL_DEGREES = 1.0
+NEIGHBOURS = [north * 360 + east for north in (-1, 0, 1) for east in (-1, 0, 1)]
 # Shares of the event's mentions that make a place near to, and central to, the event.
 NEAR_SHARE, CENTRAL_SHARE = 0.04, 0.2
+# A sense with less of its name's weight does not vote.
+NEGLIGIBLE_SHARE = 0.01
 # Fewer mentions than this say little about where the event is.
 QUORUM = 5
+# So many of the commonest names say it well enough.
+VOTERS = 1_000
 
 
 class Verdict(NamedTuple):
@@ -26,36 +32,30 @@ class Verdict(NamedTuple):
 
     usage: str = ""
     """`storm` or `place`, when the posts use it as one."""
-    central: tuple[int, ...] = ()
-    near: tuple[int, ...] = ()
-    spelled_out: tuple[int, ...] = ()
+    central: Sequence[int] = ()
+    near: Sequence[int] = ()
+    spelled_out: Sequence[int] = ()
     """The sense that most posts give a state for, as in "Paradise, California"."""
     is_far: bool = False
     """The event is known to be elsewhere than its other senses."""
 
 
-@lru_cache(20_000)
 def read_verdict(verdict: str | None) -> Verdict:
-    if verdict is None:
-        return Verdict()
-    usage, central, near, spelled_out, is_far = orjson.loads(verdict)
-    return Verdict(usage, tuple(central), tuple(near), tuple(spelled_out), is_far)
+    return Verdict(*orjson.loads(verdict)) if verdict else Verdict()
 
 
-def clues_of(mentions: Sequence[Mention]) -> Iterator[str]:
+@lru_cache(20_000)
+def clues_of(mentions: Sequence[Mention]) -> Sequence[str]:
+    """Each name, and after a bar each way that it is used: as a storm, a scene or one site."""
+    clues = []
     for mention in mentions:
-        yield mention.key
-        if mention.role == "storm":
-            yield f"{mention.key}|storm"
-        elif mention.role == "scene" and mention.evidence > 0:
-            yield f"{mention.key}|scene"
+        clues.append(mention.key)
+        if mention.role == "storm" or (mention.role == "scene" and mention.evidence > 0):
+            clues.append(f"{mention.key}|{mention.role}")
     for inner, outer in pairwise(mentions):
-        if (
-            outer.attached
-            and outer.start > inner.end
-            and (site := _site_within(inner.key, outer.key))
-        ):
-            yield f"{inner.key}|{site.id}"
+        if outer.link == "," and (site := _site_within(inner.key, outer.key)):
+            clues.append(f"{inner.key}|{site.id}")
+    return clues
 
 
 @lru_cache(20_000)
@@ -66,43 +66,61 @@ def _site_within(key: str, region_key: str) -> Site | None:
     return max(sites, key=lambda site: (site.kind not in REGIONS, site.population), default=None)
 
 
+@dataclass(slots=True)
+class Use:
+    """How the event's posts use one name."""
+
+    posts: int = 0
+    authors: int = 0
+    as_storm: int = 0
+    as_scene: int = 0
+    by_site: dict[int, int] = field(default_factory=dict)
+
+    @property
+    def usage(self) -> str:
+        if self.as_storm > max(0.03 * self.posts, self.as_scene / 2):
+            return "storm"
+        return "place" if self.as_scene >= 2 and self.as_scene > 0.1 * self.posts else ""
+
+    @property
+    def spelled_out(self) -> list[int]:
+        # One "Paris, Texas" does not settle what a thousand other posts mean.
+        needed = max(sum(self.by_site.values()) / 2, self.posts / 50)
+        return [site_id for site_id, posts in self.by_site.items() if posts > needed]
+
+
 def conclude(tallies: Mapping[str, Tally]) -> dict[str, str]:
-    usages = {key: _usage(key, tallies) for key in tallies if "|" not in key}
-    counts = {key: _count_as_place(key, usage, tallies) for key, usage in usages.items()}
+    uses = _uses(tallies)
+    ranked = Counter({key: _count_as_place(key, use) for key, use in uses.items()})
+    counts = dict(ranked.most_common(VOTERS))
     # Names first vote for their largest places, then again for those near the first winners.
     focus = Focus(counts, Focus(counts))
-    verdicts = {
-        key: focus.verdict(key, usage)._replace(spelled_out=_spelled_out(key, tallies))
-        for key, usage in usages.items()
-    }
-    return {key: orjson.dumps(tuple(verdict)).decode() for key, verdict in verdicts.items()}
+    return {key: orjson.dumps(tuple(focus.verdict(key, use))).decode() for key, use in uses.items()}
 
 
-def _spelled_out(key: str, tallies: Mapping[str, Tally]) -> tuple[int, ...]:
-    posts = {site.id: _posts(f"{key}|{site.id}", tallies) for site, *_ in atlas().senses(key)}
-    # One "Paris, Texas" does not settle what a thousand other posts mean.
-    needed = max(sum(posts.values()) / 2, tallies[key].posts / 50)
-    return tuple(site_id for site_id, count in posts.items() if count > needed)
+def _uses(tallies: Mapping[str, Tally]) -> dict[str, Use]:
+    uses: dict[str, Use] = defaultdict(Use)
+    # In one order, so that sums of votes are the same however the posts arrived.
+    for clue, tally in sorted(tallies.items()):
+        key, _, way = clue.partition("|")
+        if not way:
+            uses[key].posts, uses[key].authors = tally
+        elif way == "storm":
+            uses[key].as_storm = tally.posts
+        elif way == "scene":
+            uses[key].as_scene = tally.posts
+        else:
+            uses[key].by_site[int(way)] = tally.posts
+    return uses
 
 
-def _posts(clue: str, tallies: Mapping[str, Tally]) -> int:
-    return tallies[clue].posts if clue in tallies else 0
-
-
-def _usage(key: str, tallies: Mapping[str, Tally]) -> str:
-    posts, as_storm, as_scene = (_posts(key + each, tallies) for each in ("", "|storm", "|scene"))
-    if as_storm > max(0.03 * posts, as_scene / 2):
-        return "storm"
-    return "place" if as_scene >= 2 and as_scene > 0.1 * posts else ""
-
-
-def _count_as_place(key: str, usage: str, tallies: Mapping[str, Tally]) -> float:
-    if usage == "storm" or key in cues.STORM_NAMES or key.isdigit():
+def _count_as_place(key: str, use: Use) -> float:
+    if use.usage == "storm" or key in cues.STORM_NAMES or key.isdigit():
         return 0
-    oddness = min(sense.oddness for sense in atlas().senses(key))
-    if oddness > 0.5 or len(key) <= 3:
-        return _posts(f"{key}|scene", tallies) / 10 ** max(0, oddness - 1)
-    return tallies[key].authors
+    oddness = least_oddness(atlas().senses(key))
+    if oddness > 0.5 or len(key) <= LONGEST_CODE:
+        return use.as_scene / 10 ** max(0, oddness - 1)
+    return use.authors
 
 
 class Focus:
@@ -110,66 +128,61 @@ class Focus:
 
     def __init__(self, counts: Mapping[str, float], prior: "Focus | None" = None) -> None:
         self._counts = counts
-        self._prior = prior
         self._total = sum(counts.values())
-        self._ballots = {key: self._ballot(key) for key in sorted(counts)}
+        self._ballots = {key: _ballot(key, count, prior) for key, count in counts.items() if count}
         self._votes: dict[Hashable, float] = defaultdict(float)
         for ballot in self._ballots.values():
             for district, votes in ballot.items():
                 self._votes[district] += votes
 
-    def verdict(self, key: str, usage: str) -> Verdict:
-        shares = self._shares(key)
-        central = [site.id for site, share in shares.items() if share >= CENTRAL_SHARE]
-        near = [site.id for site, share in shares.items() if NEAR_SHARE <= share < CENTRAL_SHARE]
-        is_far = self._total - self._counts[key] >= 4 * QUORUM
-        return Verdict(usage, tuple(central), tuple(near), (), is_far)
+    def verdict(self, key: str, use: Use) -> Verdict:
+        shares = self.shares(key).items()
+        central = [site_id for site_id, share in shares if share >= CENTRAL_SHARE]
+        near = [site_id for site_id, share in shares if NEAR_SHARE <= share < CENTRAL_SHARE]
+        is_far = self._total - self._counts.get(key, 0) >= 4 * QUORUM
+        return Verdict(use.usage, central, near, use.spelled_out, is_far)
 
-    def _shares(self, key: str) -> dict[Site, float]:
-        """For each sense of a name, the share of the other names' mentions that lie around it."""
-        own = self._ballots[key]
-        others = self._total - self._counts[key] + QUORUM
+    def shares(self, key: str) -> dict[int, float]:
+        """For each site of a name, the share of the other names' mentions that lie around it."""
+        own = self._ballots.get(key, {})
+        others = self._total - self._counts.get(key, 0) + QUORUM
         shares = {}
-        for site, *_ in atlas().senses(key):
-            districts = [each for each in _around(site) if each in self._votes]
-            shares[site] = (
-                sum([self._votes[each] - own.get(each, 0) for each in districts]) / others
-            )
+        for site, _, _ in atlas().senses(key):
+            votes = 0.0
+            for district in (site.country, (site.country, site.state), _cell(site)):
+                if district in self._votes:
+                    votes += self._votes[district] - own.get(district, 0)
+            shares[site.id] = votes / others
         return shares
 
-    def _ballot(self, key: str) -> Mapping[Hashable, float]:
-        ballot: dict[Hashable, float] = defaultdict(float)
-        if count := self._counts[key]:
-            shares = self._prior._shares(key) if self._prior else Counter[Site]()
-            weights = {each.site: _weight(each, shares[each.site]) for each in atlas().senses(key)}
-            total = sum(weights.values())
-            for site, weight in weights.items():
-                for district, part in _districts(site):
-                    ballot[district] += count * part * weight / total
-        return ballot
+
+def _ballot(key: str, count: float, prior: Focus | None) -> Mapping[Hashable, float]:
+    """A name's mentions, divided among the districts of its senses."""
+    senses = atlas().senses(key)
+    shares = prior.shares(key) if prior and len(senses) > 1 else {}
+    weights = [
+        site.population / 10**oddness * (0.001 + shares.get(site.id, 0))
+        for site, oddness, _ in senses
+    ]
+    ballot: dict[Hashable, float] = defaultdict(float)
+    total = sum(weights)
+    for sense, weight in zip(senses, weights, strict=True):
+        if weight > NEGLIGIBLE_SHARE * total:
+            for district, part in _districts(sense.site):
+                ballot[district] += count * part * weight / total
+    return ballot
 
 
-def _weight(sense: Sense, share: float) -> float:
-    return sense.site.population / 10**sense.oddness * (0.001 + max(share, 0))
-
-
-def _districts(site: Site) -> Iterator[tuple[Hashable, float]]:
+def _districts(site: Site) -> list[tuple[Hashable, float]]:
     """What a mention of the site votes for. A large country says little about where in it."""
     if site.kind == "country":
-        yield site.country, min(1, 300_000 / site.radius_m) ** 2
-    elif site.kind in REGIONS:
-        yield (site.country, site.state), 1
-    else:
-        yield _cell(site), 1
-        yield (site.country, site.state), 0.3
+        return [(site.country, min(1, 300_000 / site.radius_m) ** 2)]
+    if site.kind in REGIONS:
+        return [((site.country, site.state), 1)]
+    cell = _cell(site)
+    return [((site.country, site.state), 0.3), *[(cell + step, 1) for step in NEIGHBOURS]]
 
 
-@lru_cache(20_000)
-def _around(site: Site) -> list[Hashable]:
-    column, row = _cell(site)
-    cells = [(column + east, row + north) for east in (-1, 0, 1) for north in (-1, 0, 1)]
-    return [site.country, (site.country, site.state), *cells]
-
-
-def _cell(site: Site) -> tuple[int, int]:
-    return int(site.longitude // CELL_DEGREES), int(site.latitude // CELL_DEGREES)
+def _cell(site: Site) -> int:
+    """A square of one degree, numbered row by row."""
+    return floor(site.latitude) * 360 + floor(site.longitude)

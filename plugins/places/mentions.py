@@ -1,25 +1,29 @@
 """Finds the names in a text that could be places, and how each is used."""
 
+from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain
 from math import inf
 from typing import Literal, NamedTuple
 
 from . import cues
 from .atlas import LONGEST_NAME_WORDS, atlas
-from .words import fold, parts_of, sound_of, tokens_of
+from .words import fold, parts_of, pieces_of, sound_of, tokens_of
 
 Role = Literal["scene", "plain", "origin", "topic", "storm", "namesake"]
 """`scene` follows "in", `origin` is where someone comes from or goes, `topic` is in a hashtag."""
+Link = Literal["", " ", ","]
+"""What joins a mention to the one before it, as the comma does in "Paris, Texas"."""
 
-BREAKS = frozenset(".!?;:|()\n…")
+BREAKS = frozenset(".!?;:|()…")
 # The names of a post are weighed against each other, so their number must be bounded.
 MOST_CHARACTERS, MOST_MENTIONS = 2_000, 40
 LONGEST_CODE = 3
 ODDEST_IN_LOWER_CASE, ODDEST_UNPROMPTED = 1.0, 1.8
 
 
-class Word(NamedTuple):
+@dataclass(slots=True)
+class Word:
     key: str
     token: str
     capital: bool = False
@@ -29,46 +33,57 @@ class Word(NamedTuple):
     second_words: frozenset[str] = frozenset()
     """Of the longer names that it starts."""
     oddness: float = 0
+    """Of its likeliest sense. Infinite when it has none."""
 
 
 class Mention(NamedTuple):
+    """It has no position, so that posts that use the same names alike share their answers."""
+
     key: str
-    start: int
-    end: int
     role: Role
     evidence: float
     """What its spelling and the words around it add to the odds that it is a place."""
     is_lower: bool
-    attached: bool
-    """It follows the previous mention directly, as the state does in "Paris, Texas"."""
+    is_tag: bool
+    """It stands alone after an at sign, as in Instagram's "@ Houston, Texas"."""
+    link: Link
 
+
+Span = tuple[int, int]
+"""Where a mention starts and ends in the words of its text."""
 
 EDGE = Word(".", ".")
+_shared_mention = lru_cache(20_000)(Mention)
 
 
-@lru_cache(100_000)
+@lru_cache(256)
+def words_of(text: str) -> list[Word]:
+    """With two full stops at each end, so that every word has neighbours."""
+    words = chain.from_iterable(map(_words_in, pieces_of(text[:MOST_CHARACTERS])))
+    return [EDGE, EDGE, *words, EDGE, EDGE]
+
+
+@lru_cache(50_000)
+def _words_in(piece: str) -> tuple[Word, ...]:
+    return tuple(map(_word, tokens_of(piece)))
+
+
+@lru_cache(50_000)
 def _word(token: str) -> Word:
-    if not token:
-        return EDGE
     key = fold(token)
     capital = token[0] == "#" or (token[0].isalpha() and not token[0].islower())
     if token[0] == "@" or key in cues.STORM or (key in cues.FUNCTION_WORDS and not capital):
         return Word(key, token, capital)
     oddness, second_words = atlas().openings(key)
     if capital and oddness == inf and not second_words:
-        if (sound := sound_of(key)) and atlas().senses(sound):
+        if token[0] == "#" and len(parts_of(token)) > 1:
+            return Word(key, token, capital, bool(_in_hashtag(token)), oddness=inf)
+        if (sound := sound_of(key)) and atlas().openings(sound).oddness < inf:
             return Word(sound, token, capital, True)
-        return Word(key, token, capital, token[0] == "#" and bool(_in_hashtag(token)))
     if key in cues.FUNCTION_WORDS:
         return Word(key, token, capital, token.isupper() and oddness < inf, second_words, oddness)
     is_name = oddness < (inf if capital else ODDEST_IN_LOWER_CASE)
     return Word(key, token, capital, is_name, second_words, oddness)
-
-
-@lru_cache(256)
-def words_of(text: str) -> list[Word]:
-    """With two full stops at each end, so that every word has neighbours."""
-    return [EDGE, EDGE, *map(_word, tokens_of(text[:MOST_CHARACTERS])), EDGE, EDGE]
 
 
 def mentions_in(text: str) -> tuple[Mention, ...]:
@@ -78,39 +93,62 @@ def mentions_in(text: str) -> tuple[Mention, ...]:
 # A post is read when the event is surveyed, and again when it is located.
 @lru_cache(30_000)
 def _mentions_in(text: str) -> tuple[Mention, ...]:
-    words = words_of(text)
+    return _scan(words_of(text))[0]
+
+
+def spans_in(text: str) -> list[Span]:
+    """One for each mention."""
+    return _scan(words_of(text))[1]
+
+
+def _scan(words: list[Word]) -> tuple[tuple[Mention, ...], list[Span]]:
+    mentions: list[Mention] = []
+    spans: list[Span] = []
+    end = 0
     starts = [
         number
-        for number, (word, following) in enumerate(pairwise(words))
-        if word.is_name or following.key in word.second_words
+        for number, word in enumerate(words)
+        if word.is_name or (word.second_words and words[number + 1].key in word.second_words)
     ]
-    mentions: list[Mention] = []
-    end = 0
     for start in starts:
-        attached = start == end or (start == end + 1 and words[end].key == ",")
-        if start >= end and (found := _mentions_at(words, start, attached)):
-            mentions += found
-            end = found[-1].end
-    return tuple(mentions[:MOST_MENTIONS])
+        if start >= end and (found := _mentions_at(words, start, _link(words, end, start))):
+            here, end = found
+            mentions += here
+            spans += [(start, end)] * len(here)
+    return tuple(mentions[:MOST_MENTIONS]), spans[:MOST_MENTIONS]
 
 
-def _mentions_at(words: list[Word], start: int, attached: bool) -> list[Mention]:
+def _link(words: list[Word], end: int, start: int) -> Link:
+    if start == end:
+        return " "
+    return "," if start == end + 1 and words[end].key == "," else ""
+
+
+def _mentions_at(words: list[Word], start: int, link: Link) -> tuple[list[Mention], int] | None:
+    """The mentions that start at a word, and where they end. Only a hashtag can hold several."""
     first = words[start]
     if words[start + 1].key in first.second_words and (longer := _longer_name(words, start)):
-        return [_mention(words, longer[0], start, longer[1], attached)]
-    if not first.is_name or (len(first.key) <= LONGEST_CODE and not (attached or first.capital)):
-        return []
-    if first.key in cues.FUNCTION_WORDS and words[start - 1].key != ",":
-        return []
-    # An everyday word is a town only in "in Hope" or "Hope, Arkansas".
-    is_set_off = words[start - 1].key in cues.LOCATIVE or words[start + 1].key == ","
-    if first.oddness > ODDEST_UNPROMPTED and not (is_set_off or words[start - 1].key == ","):
-        return []
-    if first.key.isdigit() and not (attached or words[start - 1].key in cues.POSTAL):
-        return []
-    if first.token[0] == "#" and not atlas().senses(first.key):
-        return [each._replace(start=start, end=start + 1) for each in _in_hashtag(first.token)]
-    return [_mention(words, first.key, start, start + 1, attached)]
+        key, end = longer
+        return [_mention(words, key, start, end, link)], end
+    if not first.is_name:
+        return None
+    if first.oddness == inf:
+        return _in_hashtag(first.token), start + 1
+    if _is_prompted(words[start - 1], first, words[start + 1], link):
+        return [_mention(words, first.key, start, start + 1, link)], start + 1
+    return None
+
+
+def _is_prompted(before: Word, word: Word, after: Word, link: Link) -> bool:
+    """Whether a word has the company that its kind needs to be a name."""
+    if word.key in cues.FUNCTION_WORDS and before.key != ",":
+        return False
+    if word.oddness > ODDEST_UNPROMPTED:
+        # An everyday word is a town only in "in Hope" or "Hope, Arkansas".
+        return before.key in cues.LOCATIVE or before.key == "," or after.key == ","
+    if word.key.isdigit():
+        return bool(link) or before.key in cues.POSTAL
+    return word.capital or bool(link) or len(word.key) > LONGEST_CODE
 
 
 def _longer_name(words: list[Word], start: int) -> tuple[str, int] | None:
@@ -124,7 +162,7 @@ def _longer_name(words: list[Word], start: int) -> tuple[str, int] | None:
     return None
 
 
-def _mention(words: list[Word], key: str, start: int, end: int, attached: bool) -> Mention:
+def _mention(words: list[Word], key: str, start: int, end: int, link: Link) -> Mention:
     first, before, after = words[start], words[start - 1], words[end]
     role = _role(words[start - 2], before, first, after)
     evidence = 0.0 if first.capital else -1.2
@@ -138,7 +176,8 @@ def _mention(words: list[Word], key: str, start: int, end: int, attached: bool) 
         evidence -= 0.2 if _is_headline(words) else 0.8
     if len(key) <= LONGEST_CODE and not first.token.isupper():
         evidence -= 1
-    return Mention(key, start, end, role, evidence, first.token.islower(), attached)
+    is_tag = before.key == "@" and not after.token.isalpha()
+    return _shared_mention(key, role, evidence, first.token.islower(), is_tag, link)
 
 
 def _role(earlier: Word, before: Word, first: Word, after: Word) -> Role:
@@ -181,14 +220,12 @@ def _continues_a_name(word: Word) -> bool:
 def _in_hashtag(hashtag: str) -> list[Mention]:
     """`#RockportTX` names a town. `#HoustonFlood` only says what the post is about."""
     parts = parts_of(hashtag)
-    if len(parts) < 2:
-        return []
-    mentions = list(mentions_in(" ".join(parts)))
-    if sum(each.end - each.start for each in mentions) == len(parts) and _is_address(mentions):
-        return mentions
+    mentions, spans = _scan([EDGE, EDGE, *map(_word, parts), EDGE, EDGE])
+    if sum(end - start for start, end in spans) == len(parts) and _is_address(mentions):
+        return list(mentions)
     return [each if each.role == "storm" else each._replace(role="topic") for each in mentions]
 
 
-def _is_address(mentions: list[Mention]) -> bool:
+def _is_address(mentions: tuple[Mention, ...]) -> bool:
     inner, outer = (atlas().senses(each.key) for each in (mentions[0], mentions[-1]))
     return len(mentions) == 1 or any(b.site.holds(a.site) for a in inner for b in outer)

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlsplit
@@ -13,9 +14,9 @@ from pydantic import Field
 from damagemap.engine import DamagemapError, Locator, Scene, Settings, cached
 from damagemap.models import Location, Point, Post
 
-from .distances import METRES_PER_DEGREE, Edges, metres_between, precision_of
+from .distances import edges_around, metres_between, precision_of
 from .street_names import STREET_TYPES
-from .towns import OUTSKIRTS_M, readings_of, subject_of
+from .towns import OUTSKIRTS_M, places_in
 
 PUBLIC_HOST = "nominatim.openstreetmap.org"
 # Its usage policy allows a script that runs for long, or again and again, four requests a minute.
@@ -91,17 +92,11 @@ class Nominatim(Locator):
         return [{field: hit[field] for field in wanted} for hit in response.json()]
 
 
-def _where_to_look(post: Post, scene: Scene) -> Edges | None:
+def _where_to_look(post: Post, scene: Scene) -> Sequence[float] | None:
     """Around the town that the post names, or else in the event's area."""
-    if not (town := subject_of(readings_of(post, scene))):
+    if not (town := places_in(post, scene).subject):
         return scene.event.box.edges if scene.event.box else None
-    reach = (town.radius_m + OUTSKIRTS_M) / METRES_PER_DEGREE
-    west, south, east, north = (
-        round(centre + side * reach, 2)
-        for side in (-1, 1)
-        for centre in (town.longitude, town.latitude)
-    )
-    return west, south, east, north
+    return [round(edge, 2) for edge in edges_around(town, town.radius_m + OUTSKIRTS_M)]
 
 
 def _location(hits: list[dict[str, Any]], method: str) -> Location | None:

@@ -1,14 +1,15 @@
 """Locators that read coordinates: the post's, its photos' and its platform place's."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 from damagemap.engine import Locator, Scene, Tally
-from damagemap.models import Event, Location, Point, Post, Precision
+from damagemap.models import Event, Location, Post, Precision
 
 from . import check_ins
-from .distances import METRES_PER_DEGREE, are_apart, metres_between, precision_of
+from .distances import METRES_PER_DEGREE, Position, Spot, are_apart, metres_between, precision_of
 from .resolving import read_places
-from .towns import location_of, subject_of
+from .towns import location_of
 
 PHONE_GPS_RADIUS_M = 30
 VENUE_RADIUS_M = 500
@@ -22,15 +23,14 @@ class Coordinates(Locator):
     finds_sender = True
 
     def locate(self, post: Post, scene: Scene) -> Location | None:
-        if not post.point or _is_null_island(post.point):
+        if not (point := post.point):
             return None
-        radius_m = _radius_m(post.point)
-        if place := check_ins.check_in(post.text, post.point, scene.verdicts):
-            return _at(post.point, max(radius_m, place[1]), "check_in", place[0], "neighbourhood")
-        return _at(post.point, radius_m, self.name)
+        spot = Spot(point.longitude, point.latitude)
+        return _sent_from(spot, point.radius_m, check_ins.check_in(post.text, spot, scene.verdicts))
 
     def clues(self, post: Post) -> list[str]:
-        return [check_ins.clue_of(post.point)] if post.point else []
+        point = post.point
+        return [check_ins.clue_of(Spot(point.longitude, point.latitude))] if point else []
 
     def conclude(self, tallies: Mapping[str, Tally], event: Event) -> dict[str, str]:
         return check_ins.crowded_points(tallies)
@@ -48,7 +48,9 @@ class PhotoGps(Locator):
         points = [point for point in scene.photo_points if not _is_null_island(point)]
         if not points:
             return None
-        radius_m = max(metres_between(points[0], point) + _radius_m(point) for point in points)
+        radius_m = max(
+            metres_between(points[0], point) + _radius_m(point, point.radius_m) for point in points
+        )
         return _at(points[0], radius_m, self.name)
 
     def disputes(self, post: Post, sender: Location, scene: Scene) -> bool:
@@ -69,29 +71,42 @@ class PlatformPlace(Locator):
             return _named(post.place.name or "", scene, self.name)
         width = box.east - box.west + (360 if box.west > box.east else 0)
         longitude = (box.west + width / 2 + 180) % 360 - 180
-        centre = Point(longitude=longitude, latitude=(box.south + box.north) / 2)
+        centre = Spot(longitude, (box.south + box.north) / 2)
         if _is_null_island(centre):
             return None
-        corners = (Point(longitude=box.west, latitude=edge) for edge in (box.south, box.north))
+        corners = (Spot(box.west, edge) for edge in (box.south, box.north))
         radius_m = max(metres_between(centre, corner) for corner in corners)
         # A box without area is a venue that the author picked, not a measured position.
         return _at(centre, max(radius_m, VENUE_RADIUS_M), self.name, post.place.name)
 
 
+# Many posts are sent from the same few points.
+@lru_cache(5_000)
+def _sent_from(
+    spot: Spot, accuracy_m: float | None, place: check_ins.Extent | None
+) -> Location | None:
+    if _is_null_island(spot):
+        return None
+    radius_m = _radius_m(spot, accuracy_m)
+    if place:
+        return _at(spot, max(radius_m, place[1]), "check_in", place[0], "neighbourhood")
+    return _at(spot, radius_m, Coordinates.name)
+
+
 def _named(name: str, scene: Scene, method: str) -> Location | None:
     """Some exports keep the name of a place and drop its box."""
-    town = subject_of(read_places(f"in {name}", scene.event.box, {}))
+    town = read_places(f"in {name}", scene.event.box, {}).subject
     return town and location_of(town, method).model_copy(update={"place_name": name})
 
 
-def _is_null_island(point: Point) -> bool:
+def _is_null_island(point: Position) -> bool:
     """Devices and platforms write 0, 0 for "unknown"."""
     return abs(point.longitude) < 1e-3 and abs(point.latitude) < 1e-3
 
 
-def _radius_m(point: Point) -> float:
+def _radius_m(point: Position, accuracy_m: float | None) -> float:
     """The stated accuracy, or what rounding the coordinates has left of it."""
-    radius_m = point.radius_m or PHONE_GPS_RADIUS_M
+    radius_m = accuracy_m or PHONE_GPS_RADIUS_M
     for decimals in (3, 2, 1, 0):
         rounded = round(point.longitude, decimals), round(point.latitude, decimals)
         if rounded != (point.longitude, point.latitude):
@@ -102,7 +117,11 @@ def _radius_m(point: Point) -> float:
 
 
 def _at(
-    point: Point, radius_m: float, method: str, name: str | None = None, finest: Precision = "exact"
+    point: Position,
+    radius_m: float,
+    method: str,
+    name: str | None = None,
+    finest: Precision = "exact",
 ) -> Location:
     return Location(
         longitude=point.longitude,

@@ -4,17 +4,18 @@ A sense's score is in rough log-odds, and it is believed above zero.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from math import log10
-from typing import NamedTuple
 
 from damagemap.models import Box
 
 from . import cues
-from .atlas import REGIONS, Sense, Site, atlas
+from .atlas import REGIONS, Sense, Site, atlas, least_oddness
 from .distances import Edges, Position, Spot, metres_between, metres_outside
 from .focus import Verdict, read_verdict
 from .mentions import Mention, mentions_in
+from .readings import NOWHERE, Places, Reading, places_of
 
 ODDNESS_WEIGHT = 2.0
 QUALIFIED = 5.0
@@ -30,92 +31,81 @@ RANK = {"country": 2.5, "state": 1.0}
 CONTENDERS = 8
 
 
-class Reading(NamedTuple):
-    mention: Mention
-    site: Site
-    score: float
-
-
-class Name(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Name:
     """A name as one event sees it."""
 
-    key: str
-    is_lower: bool
-    verdict: str | None
-    edges: Edges | None
+    ranked: list[tuple[float, Site]]
+    """Its senses, likeliest first, before any one post is looked at."""
+    needs_comma: bool
+    """Without one, "#Harvey #Louisiana" and "Hope Arkansas is safe" are not addresses."""
 
 
 def read_places(
     text: str, box: Box | None, verdicts: Mapping[str, str], sender: Position | None = None
-) -> Sequence[Reading]:
-    """The places that a text names, in its order."""
+) -> Places:
     if not (mentions := mentions_in(text)):
-        return ()
+        return NOWHERE
     said = tuple([verdicts.get(each.key) for each in mentions])
     # To some 10 km, which is close enough here and lets neighbours share answers.
-    spot = Spot(round(sender.longitude, 1), round(sender.latitude, 1)) if sender else None
-    return _read(mentions, said, box.edges if box else None, spot)
+    tenths = (round(sender.longitude * 10), round(sender.latitude * 10)) if sender else None
+    return _read(mentions, said, box.edges if box else None, tenths)
 
 
 @lru_cache(20_000)
 def _read(
-    found: Sequence[Mention], said: Sequence[str | None], edges: Edges | None, sender: Spot | None
-) -> Sequence[Reading]:
-    mentions, names = [], []
-    for mention, verdict in zip(found, said, strict=True):
-        if mention.role not in ("storm", "namesake"):
-            mentions.append(mention)
-            names.append(Name(mention.key, mention.is_lower, verdict, edges))
-    return _in_order(mentions, names, sender)
+    mentions: Sequence[Mention],
+    said: Sequence[str | None],
+    edges: Edges | None,
+    tenths: tuple[int, int] | None,
+) -> Places:
+    names = {
+        number: _name(mention.key, mention.is_lower, said[number], edges)
+        for number, mention in enumerate(mentions)
+        if mention.role not in ("storm", "namesake")
+    }
+    sender = Spot(tenths[0] / 10, tenths[1] / 10) if tenths else None
+    return places_of(_in_order(mentions, names, sender))
 
 
 def _in_order(
-    mentions: Sequence[Mention], names: Sequence[Name], sender: Spot | None
+    mentions: Sequence[Mention], names: Mapping[int, Name], sender: Spot | None
 ) -> list[Reading]:
-    leaders = list(map(_leader, names, mentions))
+    # What each mention means if the post's other names are left aside.
+    leaders = {
+        number: name.ranked[0][1]
+        for number, name in names.items()
+        if name.ranked[0][0] + mentions[number].evidence > 0
+    }
     readings: list[Reading] = []
-    for number, (mention, name) in enumerate(zip(mentions, names, strict=True)):
-        if readings and (qualifier := _qualifier(readings[-1], mention)):
+    for number, name in names.items():
+        mention = mentions[number]
+        if readings and (qualifier := _qualifier(readings[-1], number, mention)):
             readings.append(qualifier)
             continue
-        outer_key = _outer_key(name, mention, mentions[number + 1 :])
-        if outer_key or _ranked(name)[0][0] > HOPELESS:
-            company = tuple([each for each in leaders if each and each is not leaders[number]])
+        outer_key = _outer_key(name, mention, mentions[number + 1]) if number + 1 in names else None
+        if outer_key or name.ranked[0][0] > HOPELESS:
+            company = tuple([each for each in leaders.values() if each != leaders.get(number)])
             score, site = _best(name, outer_key, company, sender)
-            if score + mention.evidence > 0:
-                readings.append(Reading(mention, site, score + mention.evidence))
+            score += mention.evidence
+            if score > 0:
+                readings.append(Reading(number, mention, site, score))
     return readings
 
 
-def _leader(name: Name, mention: Mention) -> Site | None:
-    """What a mention means if the post's other names are left aside."""
-    score, site = _ranked(name)[0]
-    return site if score + mention.evidence > 0 else None
-
-
-def _adjoins(inner: Mention, outer: Mention) -> bool:
-    return outer.attached and outer.start <= inner.end + 1
-
-
-def _outer_key(name: Name, mention: Mention, later: Sequence[Mention]) -> str | None:
+def _outer_key(name: Name, mention: Mention, following: Mention) -> str | None:
     """The next name, if it may say where this one is."""
-    if not later or not _adjoins(mention, later[0]):
+    if following.link == " " and name.needs_comma and mention.role != "scene":
         return None
-    if later[0].start > mention.end or mention.role == "scene":
-        return later[0].key
-    # Without the comma of an address, "#Harvey #Louisiana" and "Hope Arkansas is safe" are not one.
-    is_storm = name.key in cues.STORM_NAMES or read_verdict(name.verdict).usage == "storm"
-    is_odd = min(each.oddness for each in atlas().senses(name.key)) >= 1
-    return None if is_storm or is_odd else later[0].key
+    return following.key if following.link else None
 
 
-def _qualifier(inner: Reading, mention: Mention) -> Reading | None:
+def _qualifier(inner: Reading, number: int, mention: Mention) -> Reading | None:
     """The state in "Paris, Texas", or the postcode in "TX 77096"."""
-    if not _adjoins(inner.mention, mention):
-        return None
-    for site, *_ in atlas().senses(mention.key):
-        if site.holds(inner.site) or (site.kind == "postcode" and inner.site.holds(site)):
-            return Reading(mention._replace(role=inner.mention.role), site, inner.score)
+    if mention.link and number == inner.number + 1:
+        for site, _, _ in atlas().senses(mention.key):
+            if site.holds(inner.site) or (site.kind == "postcode" and inner.site.holds(site)):
+                return Reading(number, mention._replace(role=inner.mention.role), site, inner.score)
     return None
 
 
@@ -125,7 +115,7 @@ def _best(
 ) -> tuple[float, Site]:
     contenders = _within(name, outer_key) if outer_key else []
     if not contenders:
-        contenders = _ranked(name)[:CONTENDERS]
+        contenders = name.ranked[:CONTENDERS]
         # "Manchester, South Dakota" is not the Manchester that the atlas knows.
         outers = [each.site for each in atlas().senses(outer_key)] if outer_key else []
         if any(_is_wide(each) and each in company for each in outers):
@@ -142,7 +132,7 @@ def _within(name: Name, outer_key: str) -> list[tuple[float, Site]]:
     outers = [site for site, oddness, _ in senses if site.kind in REGIONS or oddness < 0.5]
     return [
         (score + QUALIFIED, site)
-        for score, site in _ranked(name)
+        for score, site in name.ranked
         if any(outer.holds(site) for outer in outers)
     ][:CONTENDERS]
 
@@ -163,7 +153,7 @@ def _support(site: Site, company: Sequence[Site], sender: Position | None) -> fl
 
 def _closeness(site: Site, other: Site) -> float:
     if _is_wide(other):
-        return (1.3 if other.kind == "state" else 0.7) if other.holds(site) else 0
+        return (1.8 if other.kind == "state" else 1.3) if other.holds(site) else 0
     return 1 if metres_between(site, other) < NEARBY_M else 0
 
 
@@ -171,51 +161,52 @@ def _is_rival(site: Site, score: float, other_score: float, other: Site) -> bool
     """A far namesake that is about as likely leaves the name in doubt."""
     return (
         score - other_score < 0.25
-        and site.kind not in REGIONS
-        and other.kind not in REGIONS
+        and not (_is_wide(site) or _is_wide(other))
         and metres_between(site, other) > site.radius_m + other.radius_m + NEARBY_M / 3
     )
 
 
 @lru_cache(20_000)
-def _ranked(name: Name) -> list[tuple[float, Site]]:
-    """The senses of a name, likeliest first, before any one post is looked at."""
-    said = read_verdict(name.verdict)
-    scored = [
-        (_plausibility(name, sense, said) + _relevance(sense, said, name.edges), sense.site)
-        for sense in _without_regions_named_for_towns(atlas().senses(name.key))
+def _name(key: str, is_lower: bool, verdict: str | None, edges: Edges | None) -> Name:
+    said, senses = read_verdict(verdict), atlas().senses(key)
+    ranked = [
+        (_plausibility(key, is_lower, sense, said) + _relevance(sense, said, edges), sense.site)
+        for sense in _without_regions_named_for_towns(senses)
     ]
-    return sorted(scored, key=lambda each: (-each[0], -each[1].population, each[1].id))
+    ranked.sort(key=lambda each: (-each[0], -each[1].population, each[1].id))
+    is_storm = key in cues.STORM_NAMES or said.usage == "storm"
+    return Name(ranked, is_storm or least_oddness(senses) >= 1)
 
 
 def _without_regions_named_for_towns(senses: Sequence[Sense]) -> list[Sense]:
     towns = [sense for sense in senses if sense.site.kind not in REGIONS]
-    return [each for each in senses if not any(_is_named_for(each.site, town) for town in towns)]
+    regions = [sense for sense in senses if sense.site.kind in REGIONS]
+    return towns + [each for each in regions if not _is_named_for_one(each.site, towns)]
 
 
-def _is_named_for(region: Site, town: Sense) -> bool:
+def _is_named_for_one(region: Site, towns: Sequence[Sense]) -> bool:
     """People mean the city by "Puebla" and "Singapore", but the country by "Mexico"."""
-    if region.kind not in REGIONS or not region.holds(town.site):
-        return False
-    share = town.site.population / region.population
-    if region.kind == "county":
-        return True
-    return share > (0.25 if town.is_nickname or region.kind == "country" else 0.02)
+    for town, _, is_nickname in towns:
+        needed = 0.25 if is_nickname or region.kind == "country" else 0.02
+        is_chief = region.kind == "county" or town.population > needed * region.population
+        if is_chief and region.holds(town):
+            return True
+    return False
 
 
-def _plausibility(name: Name, sense: Sense, said: Verdict) -> float:
+def _plausibility(key: str, is_lower: bool, sense: Sense, said: Verdict) -> float:
     site, oddness, is_nickname = sense
     if site.kind == "postcode":
         return -1.0
     score = 0.6 * (log10(site.population) - 4) - ODDNESS_WEIGHT * oddness + RANK.get(site.kind, 0)
-    if name.is_lower:
+    if is_lower:
         score -= 1.5 * oddness
     if is_nickname:
-        score -= 1.2 if name.key.startswith("~") else 0.7
+        score -= 1.2 if key.startswith("~") else 0.7
     if said.usage == "storm":
         return min(score, 0) - 5
     # Some exports drop apostrophes, and "Matthews path" is not about the town of Matthews.
-    if name.key.removesuffix("s") in cues.STORM_NAMES and said.usage != "place":
+    if key.removesuffix("s") in cues.STORM_NAMES and said.usage != "place":
         return min(score, 0) - 3.5
     return score
 

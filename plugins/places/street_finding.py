@@ -8,12 +8,12 @@ from damagemap.engine import Feature, Gazetteer, Scene
 from damagemap.models import Location, Post
 
 from .atlas import Site
-from .mentions import words_of
-from .resolving import Reading
+from .mentions import Span, spans_in, words_of
+from .readings import Reading, innermost
 from .street_geometry import crossings, location_on, only_one
 from .street_names import Match, NameIndex
 from .street_wording import house_numbers, is_crossing, is_rare, kinds_meant
-from .towns import innermost, readings_of
+from .towns import places_in
 
 
 class StreetFinder:
@@ -26,15 +26,16 @@ class StreetFinder:
         """The smallest feature that the post names and that only one place fits."""
         if not (matches := list(self._index.matches(words_of(post.text)))):
             return None
-        readings, found = readings_of(post, scene), []
+        spans, found = spans_in(post.text), []
+        named = [(spans[each.number], each) for each in places_in(post, scene).readings]
         for method, features, used in self._candidates(post.text, matches):
             # A shop may be called "Rockport", but a post that says so means the town.
-            if method not in ("address", "area") and all(_is_town(each, readings) for each in used):
+            if method not in ("address", "area") and all(_is_town(each, named) for each in used):
                 continue
             # Any town may have a Water Street, so that name never leads far from the sender.
             is_unique = len(features) == 1 and any(map(is_rare, used))
             sender = None if is_unique else post.point
-            if feature := only_one(features, _sites_beside(used, readings), sender):
+            if feature := only_one(features, _sites_beside(used, named), sender):
                 found.append(location_on(feature, method))
         return min(found, key=lambda each: each.radius_m, default=None)
 
@@ -64,14 +65,11 @@ class StreetFinder:
         return [each for each in features if each.kind == kind]
 
 
-def _is_town(match: Match, readings: Sequence[Reading]) -> bool:
-    return any(
-        (each.mention.start, each.mention.end) == (match.start, match.end) for each in readings
-    )
+def _is_town(match: Match, named: Sequence[tuple[Span, Reading]]) -> bool:
+    return any(span == (match.start, match.end) for span, _ in named)
 
 
-def _sites_beside(used: Sequence[Match], readings: Sequence[Reading]) -> list[Site]:
+def _sites_beside(used: Sequence[Match], named: Sequence[tuple[Span, Reading]]) -> list[Site]:
     """The towns and regions that the post names outside the words that were used."""
-    start, end = used[0].start, used[-1].end
-    beside = [each for each in readings if each.mention.end <= start or each.mention.start >= end]
+    beside = [each for (start, end), each in named if end <= used[0].start or start >= used[-1].end]
     return [each.site for each in innermost(beside)]

@@ -7,7 +7,7 @@ from functools import lru_cache
 from wordfreq import zipf_frequency
 
 from . import cues
-from .mentions import Word, mentions_in, words_of
+from .mentions import Word, spans_in, words_of
 from .street_names import Match, has_street_type
 
 JOINERS = frozenset({"and", "&", "at", "@", "/", "y", "con", "near", "x"})
@@ -76,7 +76,7 @@ def _is_rare_word(key: str) -> bool:
 
 
 def _is_postcode(match: Match, text: str) -> bool:
-    follows_a_place = any(0 <= match.start - each.end <= 1 for each in mentions_in(text))
+    follows_a_place = any(0 <= match.start - end <= 1 for _, end in spans_in(text))
     return follows_a_place or words_of(text)[match.start - 1].key in cues.POSTAL
 
 

@@ -1,6 +1,6 @@
-"""Places a post at the neighbourhood, postcode or town that its text is about."""
+"""Places a post at the neighbourhood, postcode, town or county that its text is about."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
@@ -9,73 +9,56 @@ from damagemap.models import Event, Location, Post
 
 from . import cues, focus
 from .atlas import REGIONS, Site, atlas, edition
-from .distances import metres_between, precision_of
+from .distances import Spot, metres_between, precision_of
 from .mentions import mentions_in, words_of
-from .resolving import Reading, read_places
+from .readings import Places
+from .resolving import read_places
 
 # People say the name of a town from well outside its limits.
 OUTSKIRTS_M = 10_000
-# It takes more to overrule coordinates than to place a post that has none.
-OVERRULING_SCORE = 1
 
 
 class Towns(Locator):
-    """A neighbourhood, postcode or town in the text. Works offline."""
+    """A neighbourhood, postcode, town or county in the text. Works offline."""
 
     name = "text_town"
     order = 50
 
     @property
     def version(self) -> str:  # type: ignore[override]
-        return f"1-{edition()}"
+        return f"2-{edition()}"
 
     def prepare(self) -> None:
         atlas()
 
-    def clues(self, post: Post) -> Iterator[str]:
+    def clues(self, post: Post) -> Sequence[str]:
         return focus.clues_of(mentions_in(post.text))
 
     def conclude(self, tallies: Mapping[str, Tally], event: Event) -> dict[str, str]:
         return focus.conclude(tallies)
 
     def locate(self, post: Post, scene: Scene) -> Location | None:
-        site = subject_of(readings_of(post, scene))
+        site = places_in(post, scene).subject
         return site and location_of(site, self.name)
 
     def disputes(self, post: Post, sender: Location, scene: Scene) -> bool:
-        readings = readings_of(post, scene)
-        # "Flooding in Rockport, Texas" is not about the rest of Texas.
-        named = [each for each in innermost(readings) if each.score > OVERRULING_SCORE]
+        named = places_in(post, scene).sure
         if not named or any(_reaches(each.site, sender) for each in named):
             return False
         # "Praying for Houston, our street is flooded too" is about the sender's street.
         return any(each.mention.role == "scene" for each in named) or not _is_about_home(post.text)
 
 
-def readings_of(post: Post, scene: Scene) -> list[Reading]:
-    readings = read_places(post.text, scene.event.box, scene.verdicts, post.point)
-    return [each for each in readings if each.mention.role != "origin"]
-
-
-def subject_of(readings: Sequence[Reading]) -> Site | None:
-    """The likeliest of the finest places named. A region says too little for a map."""
-    named = [each for each in readings if each.mention.role != "topic"]
-    small = innermost([each for each in named if each.site.kind not in REGIONS])
-    best = max(small, key=lambda each: each.score, default=None)
-    return best and best.site
-
-
-def innermost(readings: Sequence[Reading]) -> Sequence[Reading]:
-    if len(readings) < 2:
-        return readings
-    return [a for a in readings if not any(a.site.holds(b.site) for b in readings)]
+def places_in(post: Post, scene: Scene) -> Places:
+    return read_places(post.text, scene.event.box, scene.verdicts, post.point)
 
 
 def _reaches(site: Site, sender: Location) -> bool:
     if metres_between(site, sender) < site.radius_m + sender.radius_m / 2 + OUTSKIRTS_M:
         return True
     # A region's circle misses its far corners, as that of Texas misses El Paso.
-    return site.kind in REGIONS and any(map(site.holds, atlas().towns_around(sender)))
+    spot = Spot(sender.longitude, sender.latitude)
+    return site.kind in REGIONS and any(map(site.holds, atlas().towns_around(spot)))
 
 
 def _is_about_home(text: str) -> bool:

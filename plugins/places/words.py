@@ -5,15 +5,12 @@ import re
 import unicodedata
 
 _LETTER = r"[\w\u0300-\u036f\u0900-\u0dff]"
-# A link gives an empty token. The commonest case, a plain word and a space, comes first.
+_LINK = re.compile(r"https?://\S+")
 _TOKEN = re.compile(
-    rf"""[ ]? (?: https?://\S+ | (
-        [A-Za-z]++(?=[ ])
-        | (?i:[sfm]t|ste|mrs?|dr|gov|sen|rep)\.
-        | (?:[A-Za-z]\.){{1,4}}[A-Za-z]\b\.? | [NSEW]\.
-        | [\#@]?{_LETTER}+(?:['’]\w+)?
-        | [,.!?;:|()\n@&/…]
-    ))""",
+    rf"""(?i:[sfm]t|ste|mrs?|dr|gov|sen|rep)\.
+    | (?:[A-Za-z]\.){{1,4}}[A-Za-z]\b\.? | [NSEW]\.
+    | [\#@]?{_LETTER}+(?:['’]\w+)?
+    | [,.!?;:|()@&/…]""",
     re.VERBOSE,
 )
 _UNSPELLED = re.compile(r"['’]s$|[\u0300-\u036f'’.#]")
@@ -23,23 +20,26 @@ _ALIKE = str.maketrans("yw", "iv")
 _SHORT = {"saint": "st", "sainte": "ste", "fort": "ft", "mount": "mt"}
 
 
+def pieces_of(text: str) -> list[str]:
+    """What stands between spaces. A link or the end of a line parts words as a full stop does."""
+    return _LINK.sub(" . ", text).replace("\n", " . ").split()
+
+
 def tokens_of(text: str) -> list[str]:
     """Words, hashtags and the punctuation that separates names. Hyphens separate nothing."""
-    return _TOKEN.findall(html.unescape(text))
+    return [text] if text.isalpha() else _TOKEN.findall(html.unescape(text))
 
 
 def fold(token: str) -> str:
     """Without case, accents, hash sign or possessive. Punctuation stays as it is."""
-    key = token.casefold()
+    key = token.casefold().removeprefix("#")
     if not (key.isascii() and key.isalnum()):
         key = _UNSPELLED.sub("", unicodedata.normalize("NFKD", key)) or key
     return _SHORT.get(key, key)
 
 
 def keys_of(name: str) -> list[str]:
-    if name.isalpha():
-        return [fold(name)]
-    return [fold(token) for token in tokens_of(name) if token not in ",.()"]
+    return [fold(token) for token in tokens_of(name) if token not in ",.()|"]
 
 
 def sound_of(key: str) -> str | None:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from damagemap.engine import Scene
 from damagemap.engine.places.scoring import Sample, locate_samples
 from damagemap.models import Event, Post
+from damagemap.plugins.places.distances import metres_between
 from damagemap.plugins.places.towns import Towns
 
 TEXAS_COAST = "-98,27,-93,31"
@@ -36,6 +37,13 @@ CAROLINAS = "-82,32,-75,37"
         ("Tree down on Galveston Road", None),
         ("Crews from Beaumont are on their way", None),
         ("Damage all over Texas", None),
+        ("Levee breached in Brazoria County", "Brazoria County"),
+        ("Levee breached near Angleton in Brazoria County", "Angleton"),
+        ("Donate now #BrazoriaCountyRelief", None),
+        ("Roads closed in Northern Texas", None),
+        ("Roofs gone in Port\nArthur says so", None),
+        ("Roofs gone&nbsp;in Rockport&#8217;s harbour", "Rockport"),
+        ("Roofs gone https://example.com/in/Rockport", None),
         ("Homes flooded in Dayton, Oregon and more", "Dayton"),
     ],
 )
@@ -49,6 +57,28 @@ def test_a_town_is_a_wide_circle(locate):
     assert (found.method, found.precision) == ("text_town", "town")
     assert (found.longitude, found.latitude) == pytest.approx((-95.36, 29.76), abs=0.02)
     assert 20_000 < found.radius_m < 50_000
+
+
+def test_a_county_is_a_circle_that_holds_its_towns(locate):
+    county = locate("Levee breached in Brazoria County", box=TEXAS_COAST)
+    assert county.precision == "town"
+    for name in ("Freeport", "Pearland", "Sweeny"):
+        town = locate(f"Flooding in {name}, Texas", box=TEXAS_COAST)
+        assert metres_between(county, town) < county.radius_m
+
+
+def test_a_small_island_places_a_post(locate):
+    assert locate("Roofs gone all over Dominica").place_name == "Dominica"
+
+
+def test_a_town_goes_by_its_name_without_the_epithet(locate):
+    assert locate("Crolli in Arquata", box="12,42,14,43.5").place_name == "Arquata del Tronto"
+
+
+def test_a_state_in_the_post_vouches_for_a_town_outside_the_area(locate):
+    text, box = "Crews are at a fire. #Kamloops", "-117,46,-85,58"
+    assert locate(text, box=box) is None
+    assert locate(f"#BC {text}", box=box).place_name == "Kamloops"
 
 
 def test_accents_and_transliterations_do_not_matter(locate):
@@ -75,6 +105,7 @@ def test_a_state_beside_the_name_outweighs_the_area(locate):
 
 def test_equal_namesakes_leave_a_post_unlocated(locate):
     assert locate("Roofs gone in Springfield") is None
+    assert locate("Roofs gone in Washington County") is None
 
 
 @pytest.mark.parametrize(
