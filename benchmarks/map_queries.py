@@ -2,19 +2,20 @@
 
 import math
 import shutil
-import socket
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from statistics import median
 
+import httpx
 import uvicorn
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Page, Playwright, sync_playwright
 from sqlalchemy import Connection, text
 
 from damagemap.engine import Engine, create_app
 from damagemap.engine.web.filters import Filters
+from damagemap.engine.web.server import listen
 from damagemap.engine.web.tiles import Tile, reports_tile
 from damagemap.models import Box
 
@@ -47,29 +48,39 @@ COPIES = (
     "INSERT INTO damagemap.damage_reports SELECT * FROM damagemap.post_results",
     "CREATE TABLE public.bare AS SELECT * FROM damagemap.damage_reports",
     "CREATE INDEX ON public.bare USING gist (geom)",
+    "CREATE INDEX ON public.bare (copy_group, created_at, id) WHERE copy_group IS NOT NULL",
 )
 CITY_BOX = """
 SELECT created_at, hazard, severity, text FROM {table}
 WHERE event = 'storm' AND location_precision IN ('exact', 'street')
   AND geom && ST_MakeEnvelope(-95.6, 29.6, -95.2, 29.9, 4326)"""
-BARE_TILE = """
-SELECT ST_AsMVT(t) FROM (
-    SELECT id, hazard, severity, review, flags,
-           ST_AsMVTGeom(ST_Transform(geom, 3857), ST_TileEnvelope(:z, :x, :y)) AS geom
-    FROM public.bare
-    WHERE event = 'storm' AND location_precision IN ('exact', 'street')
-      AND geom && ST_MakeEnvelope(:west, :south, :east, :north, 4326)
-) t"""
-# The first is summed up as a crowd; the second holds every report.
-TILES = {"a city's tile": (10, -95.4, 29.75), "a district's tile": (12, -95.32, 29.75)}
-# When the page has had the last tile of its first view, by the page's own clock.
-LAST_TILE = """async () => {
-    const page = await import("./static/map.js");
-    while (!page.map?.getLayer("shading") || !page.map.loaded()) {
-        await new Promise((go) => setTimeout(go, 10));
-    }
-    return performance.now() / 1000;
-}"""
+PINS = "event = 'storm' AND location_precision IN ('exact', 'street')"
+IN_TILE = f"""
+FROM public.bare report WHERE {PINS} AND geom && ST_MakeEnvelope(:west, :south, :east, :north, 4326)
+"""
+FIRST_COPIES = f"""
+AND (copy_group IS NULL OR review IS NOT NULL OR flags LIKE '%needs_help%' OR id = (
+    SELECT id FROM public.bare WHERE copy_group = report.copy_group AND {PINS}
+    ORDER BY created_at, id LIMIT 1))"""
+EVERY_PIN = f"""
+SELECT id, hazard, severity, review, flags LIKE '%needs_help%' AS needs_help,
+       ST_AsMVTGeom(ST_Transform(geom, 3857), ST_TileEnvelope(:z, :x, :y)) AS geom {IN_TILE}"""
+CROWDS = f"""
+SELECT min(id) AS id, count(*), max(severity) AS severity, mode() WITHIN GROUP (ORDER BY hazard),
+       ST_AsMVTGeom(ST_Transform(ST_Centroid(ST_Collect(geom)), 3857), ST_TileEnvelope(:z, :x, :y))
+{IN_TILE} {FIRST_COPIES}
+GROUP BY width_bucket(ST_X(geom), :west, :east, 16), width_bucket(ST_Y(geom), :south, :north, 16)"""
+# Each with the peer's features, and what they are.
+TILES = {
+    "a city's tile": ((10, -95.4, 29.75), CROWDS, "in crowds, which ours counts only up to 10"),
+    "a district's tile": ((12, -95.32, 29.75), EVERY_PIN + FIRST_COPIES, "copies folded"),
+    "a few streets' tile": ((14, -95.32, 29.75), EVERY_PIN + FIRST_COPIES, "copies folded"),
+}
+DRAWN_MS = "() => performance.getEntriesByName('drawn')[0]?.startTime"
+EMPTY_MAP = """
+import { Map } from "../vendor/maplibre-gl.mjs";
+const style = { version: 8, sources: {}, layers: [{ id: "sea", type: "background" }] };
+new Map({ container: "map", style }).once("load", () => performance.mark("drawn"));"""
 
 
 def fill(engine: Engine, count: int) -> None:
@@ -101,7 +112,7 @@ def race(engine: Engine, *sides: Callable[[Connection], object]) -> list[float]:
         with engine.database.connect() as connection:
             return timed(lambda: side(connection))[0]
 
-    return [median(times) for times in zip(*(map(once, sides) for _ in range(15)), strict=True)]
+    return [median(times) for times in zip(*(map(once, sides) for _ in range(21)), strict=True)]
 
 
 def compare_box(engine: Engine, count: int) -> Row:
@@ -114,14 +125,22 @@ def compare_box(engine: Engine, count: int) -> Row:
     return Row(work, "a bare indexed table", bare, ours, f"{found:,} rows")
 
 
-def compare_tile(engine: Engine, name: str, tile: Tile) -> Row:
-    bare, ours = race(
+def compare_tile(engine: Engine, name: str) -> Row:
+    place, features, kind = TILES[name]
+    tile, filters = tile_at(*place), Filters(event="storm")
+
+    def peer(features: str) -> Callable[[Connection], object]:
+        query = text(f"SELECT ST_AsMVT(t) FROM ({features}) t")
+        return lambda connection: connection.scalar(query, tile.values)
+
+    bare, plain, ours = race(
         engine,
-        lambda connection: connection.scalar(text(BARE_TILE), tile.values),
-        lambda connection: reports_tile(connection, tile, Filters(event="storm")),
+        peer(features),
+        peer(EVERY_PIN),
+        lambda connection: reports_tile(connection, tile, filters),
     )
-    [(inside,)] = engine.sql(BARE_TILE.replace("ST_AsMVT(t)", "count(*)"), **tile.values)
-    note = f"{inside:,} reports; ours also folds near copies and sums up crowds"
+    [(inside,)] = engine.sql(f"SELECT count(*) {IN_TILE}", **tile.values)
+    note = f"{inside:,} reports, {kind}; {plain / ours:.2f}x against plainly encoding them all"
     return Row(f"The same, as {name} at zoom {tile.z}", "a bare indexed table", bare, ours, note)
 
 
@@ -130,7 +149,7 @@ def served(engine: Engine) -> Iterator[str]:
     server = uvicorn.Server(
         uvicorn.Config(create_app(engine, street_tiles=None), log_level="error")
     )
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with listen("127.0.0.1", 0) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         yield f"http://127.0.0.1:{listener.getsockname()[1]}/"
@@ -138,33 +157,48 @@ def served(engine: Engine) -> Iterator[str]:
         thread.join()
 
 
-def first_view(engine: Engine) -> list[Row]:
-    """In Chromium with an empty cache, and then the same requests without the drawing."""
-    with served(engine) as address, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--enable-unsafe-swiftshader"]
-        )
-        page = browser.new_page(viewport={"width": 1440, "height": 860})
+@contextmanager
+def new_page(playwright: Playwright) -> Iterator[Page]:
+    """In a Chromium of its own, so that nothing is cached or compiled."""
+    flags = ["--enable-unsafe-swiftshader"]
+    launch = playwright.chromium.launch
+    with closing(launch(executable_path=shutil.which("chromium"), args=flags)) as browser:
+        yield browser.new_page(viewport={"width": 1440, "height": 860})
+
+
+def draw(page: Page, address: str) -> float:
+    """Seconds until every tile of the first view is drawn, by the page's own clock."""
+    page.goto(address)
+    return page.wait_for_function(DRAWN_MS, polling=100).json_value() / 1000
+
+
+def draw_and_fetch(playwright: Playwright, address: str) -> tuple[float, float, float]:
+    """Seconds to draw an empty map, to draw ours, and to fetch all that ours had asked for."""
+    with new_page(playwright) as page:
+        script = {"body": EMPTY_MAP, "content_type": "text/javascript"}
+        page.route("**/main.js", lambda route: route.fulfill(**script))
+        empty = draw(page, address)
+    with new_page(playwright) as page:
         asked: list[str] = []
         page.on("request", lambda request: asked.append(request.url))
-        page.goto(address)
-        drawn = page.evaluate(LAST_TILE)
+        drawn = draw(page, address)
+        # Lets the queries that follow the first view finish.
         page.wait_for_selector("#counts button", timeout=120_000)
-        page.goto(f"{address}static/icon.svg")
-        tiles = [url for url in dict.fromkeys(asked) if ".mvt" in url or "/setup" in url]
-        client = browser.new_context().request
-        fetched = median(
-            timed(lambda: [client.get(url).body() for url in tiles])[0] for _ in range(3)
-        )
+        page.wait_for_selector("#timeline b", timeout=120_000)
+    needed = {url for url in asked if "/api/" not in url or ".mvt" in url or "/setup" in url}
+    with httpx.Client(trust_env=False) as client:
+        fetched, _ = timed(lambda: [client.get(url).raise_for_status() for url in needed])
+    return empty, drawn, fetched
+
+
+def first_view(engine: Engine) -> list[Row]:
+    with served(engine) as address, sync_playwright() as playwright:
+        runs = [draw_and_fetch(playwright, address) for _ in range(3)]
+    empty, drawn, fetched = map(median, zip(*runs, strict=True))
+    note = f"with no GPU, where an empty MapLibre map takes {empty:.2f} s"
     return [
-        Row(
-            "First map view, its data served",
-            "1 s",
-            None,
-            fetched,
-            f"{len(tiles)} requests in turn",
-        ),
-        Row("First map view, drawn in Chromium", "1 s", None, drawn, "with no GPU"),
+        Row("First map view, served", "1 s", None, fetched, "page, scripts and tiles in turn"),
+        Row("First map view, drawn in Chromium", "1 s", None, drawn, note),
     ]
 
 
@@ -172,5 +206,5 @@ def measure(data: Path, scale: float) -> list[Row]:
     count = round(REPORTS * scale)
     with fresh_engine() as engine:
         fill(engine, count)
-        tiles = [compare_tile(engine, name, tile_at(*place)) for name, place in TILES.items()]
+        tiles = [compare_tile(engine, name) for name in TILES]
         return [compare_box(engine, count), *tiles, *first_view(engine)]

@@ -1,6 +1,5 @@
 """Keeps an event's layers in step with its posts, recomputing only what has changed."""
 
-import hashlib
 from collections.abc import Iterable
 
 import sqlalchemy
@@ -16,6 +15,7 @@ from .errors import PluginError
 from .gis.changes import take_changes
 from .gis.layers import LayerError, create_layers, may_refresh
 from .gis.refreshing import refresh
+from .hashing import digest
 
 
 def aggregate(
@@ -90,4 +90,4 @@ def _fingerprint(aggregator: Aggregator, event: Event) -> str:
         aggregator.settings.model_dump_json(),
         event.model_dump_json(exclude={"name"}),
     )
-    return hashlib.sha256(repr(parts).encode()).hexdigest()
+    return digest(*parts).hex()

@@ -62,7 +62,7 @@ def review(engine: "Engine", post_id: int, changes: Review) -> None:
             .values(post_id=post_id, **signed)
             .on_conflict_do_update(index_elements=["post_id"], set_=signed)
         )
-        parts = (reviews.c[name] for name in _columns(Review(**Review().model_dump())))
+        parts = reviews.c["verdict", "hazard", "severity", "fema_grade", "geom", "note"]
         connection.execute(
             delete(reviews).where(reviews.c.post_id == post_id, func.num_nonnulls(*parts) == 0)
         )
@@ -116,7 +116,7 @@ _LABELLED = text("""
     WHERE s.medium = :medium AND NOT s.evicted AND p.event = coalesce(:event, p.event)
       AND CASE r.verdict
           WHEN 'rejected' THEN
-              (s.seen_at < coalesce(e.starts_at, p.created_at - interval '30 days')) IS NOT TRUE
+              (s.seen_at < damagemap.old_before(e.starts_at, p.created_at)) IS NOT TRUE
           WHEN 'confirmed' THEN s.alone OR EXISTS (
               SELECT FROM damagemap.findings f
               JOIN damagemap.analyzers a ON a.name = f.analyzer

@@ -11,6 +11,8 @@ from typing import Any
 
 from sqlalchemy import Connection, text
 
+from damagemap.models.tables import IS_PIN
+
 from ..spreadsheets import inert
 from .handles import public_link, strip_handles
 from .selection import Selection
@@ -20,7 +22,7 @@ BATCH_ROWS = 5000
 STYLES_TABLE = "layer_styles"
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 # KML viewers draw every point as a pin, so a coarse report is given as the circle that it is in.
-HONEST_SHAPE = """CASE WHEN t.location_precision IN ('exact', 'street') THEN t.geom
+HONEST_SHAPE = f"""CASE WHEN {IS_PIN} THEN t.geom
     ELSE ST_Buffer(t.geom::geography, t.location_radius_m)::geometry END"""
 
 

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, select
 
 from damagemap.models import Event
 from damagemap.models.record import Text
-from damagemap.models.tables import damage_types
+from damagemap.models.tables import damage_types, events
 
 from ..errors import DamagemapError
 from ..reviewing import NotFoundError, Review, review
@@ -21,7 +21,6 @@ from .background import Refresher, SlowAnswers
 from .evidence import PostDetails, photo_jpeg, post_details
 from .filters import Filters
 from .listing import Listing, Row, list_posts
-from .querying import rows
 from .shadings import Fact, ShadedLayer, describe_shape, shaded_layers, shader
 from .tiles import Tile, incidents_tile, reports_tile, shading_tile
 from .timeline import Timeline, timeline
@@ -103,8 +102,7 @@ def read_setup(site: Here, event: Text | None = None) -> Setup:
 
 
 def _newest_event(connection: Connection) -> str | None:
-    found = rows(connection, "SELECT name FROM damagemap.events ORDER BY id DESC LIMIT 1")
-    return found[0]["name"] if found else None
+    return connection.scalar(select(events.c.name).order_by(events.c.id.desc()).limit(1))
 
 
 def _damage_types(connection: Connection) -> list[str]:

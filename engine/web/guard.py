@@ -3,12 +3,13 @@
 import hashlib
 import re
 import secrets
-from collections.abc import Awaitable, Callable
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from fastapi import Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..errors import DamagemapError
 
@@ -32,7 +33,7 @@ def token_for(host: str, token: str | None) -> str | None:
     return token
 
 
-def _tile_origin(template: str | None) -> str:
+def tile_origin(template: str | None) -> str:
     if template is None:
         return ""
     match = _TILE_SERVER.fullmatch(template)
@@ -46,11 +47,11 @@ def _tile_origin(template: str | None) -> str:
 class Guard:
     """Middleware that turns away other sites and strangers, and sets the security headers."""
 
-    def __init__(self, token: str | None, street_tiles: str | None) -> None:
-        self._token = token
+    def __init__(self, app: ASGIApp, token: str | None, tiles: str) -> None:
+        """`tiles` is the origin of the street tiles, if any."""
+        self._app, self._token = app, token
         # Cookies ignore ports, so two servers on one machine need two names.
         self._cookie = f"damagemap_{hashlib.sha256((token or '').encode()).hexdigest()[:8]}"
-        tiles = _tile_origin(street_tiles)
         self._headers = {
             "Content-Security-Policy": (
                 "default-src 'none'; script-src 'self'; worker-src 'self'; style-src 'self'; "
@@ -63,14 +64,17 @@ class Guard:
             "X-Content-Type-Options": "nosniff",
         }
 
-    async def __call__(
-        self, request: Request, proceed: Callable[[Request], Awaitable[Response]]
-    ) -> Response:
-        response = self._intercept(request) or await proceed(request)
-        response.headers.update(self._headers)
-        # A purged post must not live on in a browser's cache.
-        response.headers.setdefault("Cache-Control", "no-store")
-        return response
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers.update(self._headers)
+                # A purged post must not live on in a browser's cache.
+                headers.setdefault("Cache-Control", "no-store")
+            await send(message)
+
+        answer = self._intercept(Request(scope)) if scope["type"] == "http" else None
+        await (answer or self._app)(scope, receive, send_with_headers)
 
     def _intercept(self, request: Request) -> Response | None:
         if _is_from_another_site(request):

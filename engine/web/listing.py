@@ -13,10 +13,13 @@ from .filters import Filters
 from .querying import has_layer, rows
 
 RowId = Annotated[int, Field(ge=0, lt=2**31)]
+Queue = Literal[
+    "all", "unreviewed", "needs_help", "unlocated", "unpinned", "confirmed", "rejected", "failed"
+]
 
 _URGENCY = "damagemap.urgency(flags, severity, probability)"
 _REPORTS = "damagemap.damage_reports WHERE"
-_QUEUES = {
+_QUEUES: dict[Queue, str] = {
     "all": f"{_REPORTS} true",
     "unreviewed": f"{_REPORTS} review IS NULL",
     # The same as its flag, but found by the queue's index.
@@ -35,16 +38,7 @@ _AT_SPOT = "geom && ST_Expand(ST_Point(:longitude, :latitude, 4326), :within_deg
 
 
 class Listing(Filters):
-    queue: Literal[
-        "all",
-        "unreviewed",
-        "needs_help",
-        "unlocated",
-        "unpinned",
-        "confirmed",
-        "rejected",
-        "failed",
-    ] = Field(default="all", description="`rejected` and `failed` ignore the filters.")
+    queue: Queue = Field(default="all", description="`rejected` and `failed` ignore the filters.")
     incident: RowId | None = None
     longitude: Longitude | None = Field(default=None, description="With `latitude`: one spot.")
     latitude: Latitude | None = None

@@ -21,7 +21,7 @@ from ..errors import DamagemapError
 from ..reviewing import NotFoundError
 from . import DEFAULT_PORT, STREET_TILES, api, assets
 from .background import Refresher
-from .guard import Guard, token_for
+from .guard import Guard, tile_origin, token_for
 
 if TYPE_CHECKING:
     from ..core import Engine
@@ -61,7 +61,7 @@ def create_app(
         app.add_exception_handler(kind, _explain)
     app.add_middleware(GZipMiddleware, compresslevel=1)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
-    app.middleware("http")(Guard(token, street_tiles))
+    app.add_middleware(Guard, token, tile_origin(street_tiles))
     return app
 
 
@@ -95,7 +95,7 @@ def serve(
     app = create_app(engine, event, token=token, street_tiles=street_tiles)
     # A wrong name or an unreachable database should fail here, not in the browser.
     engine.events() if event is None else engine.event(event)
-    with _listen(host, port) as listener, suppress(KeyboardInterrupt):
+    with listen(host, port) as listener, suppress(KeyboardInterrupt):
         address = _address(listener, token)
         print(f"The map is at {address}\nPress Ctrl-C to stop.", flush=True)
         if open_browser:
@@ -105,7 +105,14 @@ def serve(
         uvicorn.Server(config).run([listener])
 
 
-def _listen(host: str, port: int | None) -> socket.socket:
+def listen(host: str, port: int | None) -> socket.socket:
+    listener = _bind(host, port)
+    # asyncio skips this for a socket that it did not make, and small answers then wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _bind(host: str, port: int | None) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     if port is None:
         with suppress(OSError):

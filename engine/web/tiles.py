@@ -1,11 +1,12 @@
-"""Vector tiles from PostGIS, at a cost that does not grow with the number of rows in view.
+"""Vector tiles from PostGIS, of a size that does not grow with the number of rows in view.
 
-A tile holds its rows as they are, up to a limit. Past that it is cut into squares, and the index is
-asked for a few rows of each: a crowd is summed up, and a lone report is still drawn.
+A tile holds its rows as they are, up to a limit. Past that it is cut into squares. For reports, the
+index is asked for a few of each: a crowd is summed up, and a lone report is still drawn.
 """
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import Connection, text
@@ -22,7 +23,11 @@ MAX_INCIDENTS = 200
 PIN_SQUARES = 16
 PINS_PER_SQUARE = 10
 SHAPE_SQUARES = 48
+# From here in, a tile is small enough for any plan, and steering the planner would only cost time.
+DISTRICT_ZOOM = 12
 
+# Parsing a query's parameters takes a sixth of a small tile's time.
+_parsed = lru_cache(text)
 # Other scans read every match before they return the first, whatever the LIMIT.
 _INDEX_SCANS_ONLY = text("""
     SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true)
@@ -85,7 +90,7 @@ def is_drawn(filters: Filters) -> str:
 
 
 def reports_tile(connection: Connection, tile: Tile, filters: Filters) -> bytes:
-    values = _begin(connection, "reports", tile, filters)
+    values = _values("reports", tile, filters)
     pins = f"""SELECT id, hazard, severity, review, flags, copy_group, geom
                FROM damagemap.damage_reports report WHERE {filters.where} AND {IS_PIN}"""
     each = f"SELECT {_PIN_COLUMNS}, {_PIXEL} AS shape FROM found report WHERE {is_drawn(filters)}"
@@ -102,6 +107,7 @@ def reports_tile(connection: Connection, tile: Tile, filters: Filters) -> bytes:
         ) crowd"""
     encoded = _encode_few(connection, f"{pins} AND {_IN_TILE}", each, values)
     if encoded is None:
+        connection.execute(_INDEX_SCANS_ONLY)
         return _encode(connection, crowds, values | tile.squares(PIN_SQUARES))
     return encoded
 
@@ -112,13 +118,13 @@ def incidents_tile(connection: Connection, tile: Tile, filters: Filters) -> byte
     features = f"""
         SELECT id, rank, witnesses, {_PIXEL} AS shape FROM damagemap.incidents
         WHERE event = :event AND {_IN_TILE} ORDER BY rank LIMIT {MAX_INCIDENTS}"""
-    return _encode(connection, features, _begin(connection, "incidents", tile, filters))
+    return _encode(connection, features, _values("incidents", tile, filters))
 
 
 def shading_tile(connection: Connection, tile: Tile, filters: Filters, layer: Aggregator) -> bytes:
     if not layer.shading or not has_layer(connection, layer.name):
         return b""
-    values = _begin(connection, layer.name, tile, filters)
+    values = _values(layer.name, tile, filters)
     source = f'"{layer.shading.column}" AS value FROM damagemap."{layer.name}" WHERE event = :event'
     if layer.band and filters.hazard:
         source += " AND hazard = ANY (:hazard)"
@@ -126,7 +132,7 @@ def shading_tile(connection: Connection, tile: Tile, filters: Filters, layer: Ag
                                               {EXTENT}, 16) AS shape FROM found"""
     squares = f"""
         SELECT NULL::integer AS id, crowd.value, square.outline AS shape FROM {_SQUARES}, LATERAL (
-            SELECT max(value) AS value FROM (SELECT {source} AND {_IN_SQUARE} LIMIT 4) few
+            SELECT max(value) AS value FROM (SELECT {source} AND {_IN_SQUARE}) shapes
             HAVING count(*) > 0
         ) crowd"""
     encoded = _encode_few(connection, f"SELECT id, geom, {source} AND {_IN_TILE}", each, values)
@@ -135,8 +141,7 @@ def shading_tile(connection: Connection, tile: Tile, filters: Filters, layer: Ag
     return encoded
 
 
-def _begin(connection: Connection, layer: str, tile: Tile, filters: Filters) -> dict[str, Any]:
-    connection.execute(_INDEX_SCANS_ONLY)
+def _values(layer: str, tile: Tile, filters: Filters) -> dict[str, Any]:
     return filters.values | tile.values | {"layer": layer}
 
 
@@ -145,13 +150,15 @@ def _tile_of(features: str) -> str:
 
 
 def _encode(connection: Connection, features: str, values: dict[str, Any]) -> bytes:
-    return connection.execute(text(_tile_of(features)), values).scalar_one()
+    return connection.execute(_parsed(_tile_of(features)), values).scalar_one()
 
 
 def _encode_few(
     connection: Connection, found: str, features: str, values: dict[str, Any]
 ) -> bytes | None:
     """The tile of features made from the rows `found` or, if those are too many, None."""
+    if values["z"] < DISTRICT_ZOOM:
+        connection.execute(_INDEX_SCANS_ONLY)
     query = f"""WITH found AS ({found} LIMIT {MAX_ROWS + 1})
                 SELECT ({_tile_of(features)}) WHERE (SELECT count(*) FROM found) <= {MAX_ROWS}"""
-    return connection.scalar(text(query), values)
+    return connection.scalar(_parsed(query), values)

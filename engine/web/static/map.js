@@ -3,7 +3,7 @@
 import * as maplibre from "../vendor/maplibre-gl.mjs";
 import { get, getFiltered, latest } from "./api.js";
 import { make } from "./dom.js";
-import { badge, mapStyle, NOTHING, shadingLayer, tileAddress } from "./mapstyle.js";
+import { badge, mapStyle, NOTHING, shadingLayer, shadingSource, tileAddress } from "./mapstyle.js";
 import { announce, isPin, on, state } from "./state.js";
 import { count, joined, label, number } from "./words.js";
 
@@ -17,7 +17,7 @@ maplibre.prewarm();
 
 export let map;
 let places = [];
-let shading = null;
+let shading;
 
 /** The ring of points at a true distance around a centre. */
 function circle({ longitude, latitude }, radius, properties = {}) {
@@ -145,9 +145,11 @@ export function showLayers(ids, visible) {
 }
 
 export function shade(chosen) {
+  if (chosen === shading) return;
   shading = chosen;
   if (map.getLayer("shading")) map.removeLayer("shading").removeSource("shading");
-  if (chosen) map.addLayer(shadingLayer(chosen), "places");
+  if (!chosen) return;
+  map.addSource("shading", shadingSource(chosen)).addLayer(shadingLayer(chosen), "places");
 }
 
 const reloadPins = () => map.getSource("reports").setTiles([tileAddress("reports")]);
@@ -174,10 +176,12 @@ function followStreets() {
 }
 
 export async function startMap() {
-  const { bounds } = state.setup;
+  const { bounds, shadings } = state.setup;
+  [shading] = shadings;
   map = new maplibre.Map({
     container: "map",
-    style: mapStyle(),
+    style: mapStyle(shading),
+    fadeDuration: 0,
     hash: true,
     ...(bounds && !location.hash && { bounds, fitBoundsOptions: { padding: 30, maxZoom: 14 } }),
     maxZoom: 19,
@@ -189,6 +193,7 @@ export async function startMap() {
   map.addControl(new maplibre.NavigationControl({ showCompass: false }));
   map.addControl(new maplibre.ScaleControl());
   followStreets();
+  map.once("load", () => performance.mark("drawn"));
   // Unlike "load", this does not wait for street tiles that may never come.
   await map.once("style.load");
   map.addImage("badge", badge(), { pixelRatio: 2, stretchX: [[14, 26]] });
@@ -204,13 +209,12 @@ export async function startMap() {
   on("post", showPost);
 }
 
-/** Resolves when the first reports are drawn, or have had their chance. */
+/** Resolves when the first reports and shading have come, or have had their chance. */
 export const firstTiles = () =>
   new Promise((resolve) => {
-    map.on(
-      "sourcedata",
-      ({ sourceId, isSourceLoaded, tile }) =>
-        sourceId === "reports" && tile && isSourceLoaded && resolve(),
-    );
+    const awaited = new Set(shading ? ["reports", "shading"] : ["reports"]);
+    map.on("sourcedata", ({ sourceId, isSourceLoaded, tile }) => {
+      if (tile && isSourceLoaded && awaited.delete(sourceId) && !awaited.size) resolve();
+    });
     setTimeout(resolve, FIRST_TILES_MS);
   });

@@ -79,14 +79,15 @@ const streets = () => ({
   paint: { "raster-saturation": -0.75, "raster-brightness-min": 0.2 },
 });
 
-export function shadingLayer({ layer, hazard, breaks, colours, is_pixels }) {
+export const shadingSource = ({ layer, hazard }) => tiled(layer, hazard);
+
+export function shadingLayer({ layer, breaks, colours, is_pixels }) {
   const steps = breaks.flatMap((value, index) => [value, colours[index + 1]]);
   const graded = ["step", ["get", "value"], colours[0], ...steps];
   return {
     id: "shading",
     type: "fill",
-    source: tiled(layer, hazard),
-    "source-layer": layer,
+    ...from("shading", layer),
     paint: {
       "fill-color": ["case", ["has", "value"], graded, UNKNOWN_AREA],
       "fill-opacity": byZoom(10, 0.7, 14, 0.35),
@@ -234,7 +235,7 @@ const selection = () => [
   },
 ];
 
-export function mapStyle() {
+export function mapStyle(shading) {
   const { street_tiles } = state.setup;
   const sources = {
     outline: {
@@ -245,6 +246,7 @@ export function mapStyle() {
     },
     reports: tiled("reports"),
     incidents: tiled("incidents"),
+    ...(shading && { shading: shadingSource(shading) }),
     leaders: { type: "geojson", data: NOTHING },
     places: { type: "geojson", data: NOTHING },
     selected: { type: "geojson", data: NOTHING },
@@ -263,6 +265,7 @@ export function mapStyle() {
   const layers = [
     ...basemap(),
     ...(street_tiles ? [streets()] : []),
+    ...(shading ? [shadingLayer(shading)] : []),
     ...places(),
     towns(),
     ...pins(),

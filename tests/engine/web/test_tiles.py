@@ -105,3 +105,9 @@ def test_too_many_shapes_become_squares_over_the_same_ground(features, monkeypat
     assert 0 < len(squares) < len(pixels) / 4
     ground = shapely.union_all([each["shape"] for each in squares]).buffer(0.0002)
     assert all(ground.contains(each["shape"]) for each in pixels)
+
+
+def test_a_square_shows_the_highest_of_all_its_shapes(storm, features, monkeypatch):
+    [(peak,)] = storm.sql("SELECT max(density) FROM damagemap.damage_density")
+    monkeypatch.setattr(tiles, "MAX_ROWS", 10)
+    assert max(each["value"] for each in features("damage_density")) == pytest.approx(peak)
