@@ -90,8 +90,8 @@ def mentions_in(text: str) -> tuple[Mention, ...]:
     return _mentions_in(text[:MOST_CHARACTERS])
 
 
-# A post is read when the event is surveyed, and again when it is located.
-@lru_cache(30_000)
+# A post is read when the event is surveyed, and again when it is located. This holds 50 MB.
+@lru_cache(100_000)
 def _mentions_in(text: str) -> tuple[Mention, ...]:
     return _scan(words_of(text))[0]
 
