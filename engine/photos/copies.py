@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from PIL import Image
 
+from .hamming import HammingIndex
+
 # The share cut from the left, top, right and bottom. The first view is the whole photo.
 VIEWS = [
     (0, 0, 0, 0),
@@ -16,6 +18,10 @@ VIEWS = [
 # Of 64 bits each. Both kinds of hash must agree, which keeps chance matches away.
 MAX_FREQUENCY_DISTANCE = 10
 MAX_TOTAL_DISTANCE = 18
+_UNLIKE = 128
+# The index cannot grow, so it is made anew once enough photos have come after it.
+FEWEST_TO_INDEX = 1000
+UNINDEXED_SHARE = 0.02
 
 
 def perceptual_hashes(image: Image.Image) -> np.ndarray:
@@ -37,30 +43,49 @@ class CopyIndex:
 
     def __init__(self) -> None:
         self._groups: list[int] = []
-        # Kind of hash, view, photo: each search reads whole rows.
-        self._hashes = np.empty((2, len(VIEWS), 1024), np.uint64)
+        self._hashes = np.empty((1024, len(VIEWS), 2), np.uint64)
+        self._index(0)
 
     def add(self, hashes: Sequence[int] | np.ndarray, group: int) -> None:
-        if len(self._groups) == self._hashes.shape[2]:
-            self._hashes = np.concatenate([self._hashes, np.empty_like(self._hashes)], axis=2)
-        self._hashes[:, :, len(self._groups)] = _by_kind(hashes)
+        if len(self._groups) == len(self._hashes):
+            self._hashes = np.concatenate([self._hashes, np.empty_like(self._hashes)])
+        self._hashes[len(self._groups)] = _by_view(hashes)
         self._groups.append(group)
 
     def group_of(self, hashes: Sequence[int] | np.ndarray) -> int | None:
         """The group of the nearest copy, whichever of the two is the cropped one."""
-        own, known = _by_kind(hashes)[:, :, None], self._hashes[:, :, : len(self._groups)]
-        matches: list[tuple[int, int]] = []
-        for whole, views in ((own[:, :1], known), (known[:, :1], own)):
-            frequency = np.bitwise_count(whole[0] ^ views[0])
-            near = np.nonzero(frequency <= MAX_FREQUENCY_DISTANCE)
-            first, second = (gradient[near] for gradient in np.broadcast_arrays(whole[1], views[1]))
-            matches += zip(frequency[near] + np.bitwise_count(first ^ second), near[1], strict=True)
-        distance, nearest = min(matches, default=(MAX_TOTAL_DISTANCE + 1, 0))
-        return self._groups[nearest] if distance <= MAX_TOTAL_DISTANCE else None
+        own = _by_view(hashes)
+        photos = self._candidates(own[:, 0])
+        known = self._hashes[photos]
+        distances = np.minimum(_distances(own[:1], known), _distances(known[:, :1], own))
+        if distances.min(initial=_UNLIKE) > MAX_TOTAL_DISTANCE:
+            return None
+        return self._groups[photos[distances.argmin()]]
+
+    def _candidates(self, frequency_hashes: np.ndarray) -> np.ndarray:
+        """The indexed photos that may be copies, and all that came after them."""
+        count = len(self._groups)
+        if count - self._indexed > max(FEWEST_TO_INDEX, UNINDEXED_SHARE * count):
+            self._index(count)
+        cropped = self._views.near(frequency_hashes[:1], MAX_FREQUENCY_DISTANCE) // len(VIEWS)
+        whole = self._wholes.near(frequency_hashes, MAX_FREQUENCY_DISTANCE)
+        return np.concatenate([np.union1d(cropped, whole), np.arange(self._indexed, count)])
+
+    def _index(self, count: int) -> None:
+        self._indexed = count
+        self._views = HammingIndex(self._hashes[:count, :, 0])
+        self._wholes = HammingIndex(self._hashes[:count, 0, 0])
 
 
-def _by_kind(hashes: Sequence[int] | np.ndarray) -> np.ndarray:
-    return np.asarray(hashes, np.int64).view(np.uint64).reshape(-1, 2).T
+def _distances(whole: np.ndarray, views: np.ndarray) -> np.ndarray:
+    """For each photo, the total distance of its nearest view."""
+    bits = np.bitwise_count(whole ^ views)
+    frequency, gradient = bits[..., 0], bits[..., 1]
+    return np.where(frequency <= MAX_FREQUENCY_DISTANCE, frequency + gradient, _UNLIKE).min(axis=1)
+
+
+def _by_view(hashes: Sequence[int] | np.ndarray) -> np.ndarray:
+    return np.asarray(hashes, np.int64).view(np.uint64).reshape(-1, 2)
 
 
 def group_copies(hashes: Iterable[np.ndarray]) -> list[int]:

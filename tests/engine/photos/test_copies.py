@@ -31,7 +31,9 @@ def cropped(image, left, top, right, bottom):
     ],
     ids=["resized", "recompressed", "cropped all round", "cropped below"],
 )
-def test_copies_join_their_original_whichever_comes_first(copy):
+@pytest.mark.parametrize("fewest_to_index", [2, 1000])
+def test_copies_join_their_original_whichever_comes_first(copy, fewest_to_index, monkeypatch):
+    monkeypatch.setattr("damagemap.engine.photos.copies.FEWEST_TO_INDEX", fewest_to_index)
     originals = [hashes(Image.open(path)) for path in ORIGINALS]
     copies = [copy(Image.open(path)) for path in ORIGINALS]
 
