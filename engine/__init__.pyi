@@ -30,6 +30,8 @@ from .errors import DamagemapError as DamagemapError
 from .errors import PhotoError as PhotoError
 from .errors import PluginError as PluginError
 from .errors import describe as describe
+from .fingerprints import file_fingerprint as file_fingerprint
+from .fingerprints import fingerprint_of as fingerprint_of
 from .folders import cached as cached
 from .gis.areas import load_areas as load_areas
 from .gis.exporting import export as export

@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from damagemap.models import Finding
 
-from .checking import analyze_checked
-from .errors import DamagemapError, PhotoError, PluginError, describe
+from .checking import analyze_checked, load_checked
+from .errors import DamagemapError, PhotoError, PluginError
 from .steps import Step
 
 BATCH_PHOTOS = 32
@@ -67,10 +67,7 @@ def _run(steps: Sequence[Step], medium: str, subjects: Sequence[tuple[Assessment
         due = [each for each in subjects if each[0].is_damage or not step.only_on_damage]
         if not due:
             continue
-        try:
-            analyzer.load()
-        except Exception as error:
-            raise PluginError(f"{analyzer.name} could not load: {describe(error)}") from error
+        load_checked(analyzer)
         answers = analyze_checked(analyzer, [subject for _, subject in due])
         for (assessment, _), answer in zip(due, answers, strict=True):
             if isinstance(answer, PluginError):

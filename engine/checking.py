@@ -13,6 +13,13 @@ Subject = TypeVar("Subject")
 Answer = list[Finding] | PluginError
 
 
+def load_checked(analyzer: Analyzer[Subject]) -> None:
+    try:
+        analyzer.load()
+    except Exception as error:
+        raise PluginError(f"{analyzer.name} could not load: {describe(error)}") from error
+
+
 def analyze_checked(analyzer: Analyzer[Subject], batch: Sequence[Subject]) -> list[Answer]:
     """Each subject's findings, or an error that names the analyzer and its fault."""
     if not batch:

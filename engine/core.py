@@ -100,7 +100,7 @@ class Engine:
         """Ingest the inputs, analyze whatever is pending in the event, and aggregate."""
         from .inputs import read_inputs
         from .storing import forget_rejected
-        from .summary import summarise
+        from .summary import conclude
 
         paths = [Path(each) for each in inputs]
         self.steps(analyzers, profile)
@@ -123,9 +123,7 @@ class Engine:
         intake = self.store(saved, records, progress)
         work = self.analyze(saved, analyzers, profile, offline, workers, progress)
         progress("Aggregating", 0, None)
-        work.problems |= {str(error): str(error) for error in self.aggregate(saved)}
-        with self.database.connect() as connection:
-            return summarise(connection, saved, intake, work)
+        return conclude(self, saved, intake, work)
 
     def store(
         self,

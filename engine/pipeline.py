@@ -13,15 +13,15 @@ from sqlalchemy import text
 from damagemap.models import Event
 
 from .batch import Batch, Subjects, post_from, read_batch
-from .checking import analyze_checked
+from .checking import analyze_checked, load_checked
 from .database.connection import survives_restart
 from .database.writing import writing
-from .errors import DamagemapError, PluginError, describe
+from .errors import DamagemapError, PluginError
 from .locating import Locating
 from .overlap import overlapped
 from .photos.links import LinkResolver
 from .photos.photo import Photo
-from .plan import enable, fingerprint_of
+from .plan import enable, plan_fingerprint
 from .recording import Analysis, Results, record
 from .steps import Step
 
@@ -70,7 +70,7 @@ class Pipeline:
         self._loaded: dict[str, bool] = {}
         self._failed_now: set[tuple[int, int]] = set()
         self._locating = Locating(self._database, event, engine.registry.locators)
-        self.fingerprint = fingerprint_of(event, steps, self._locating.fingerprint)
+        self.fingerprint = plan_fingerprint(event, steps, self._locating.fingerprint)
         if required_fingerprint not in (None, self.fingerprint):
             raise DamagemapError(
                 "This machine's plugins, weights or settings differ from those of the run: "
@@ -186,13 +186,11 @@ class Pipeline:
         name = step.analyzer.name
         if name not in self._loaded:
             try:
-                step.analyzer.load()
+                load_checked(step.analyzer)
                 self._loaded[name] = True
-            except Exception as error:
+            except PluginError as error:
                 self._loaded[name] = False
-                self.work.problems[name] = (
-                    f"{name} could not load, so its work stays pending: {describe(error)}"
-                )
+                self.work.problems[name] = f"{error}; its work stays pending"
         return self._loaded[name]
 
 

@@ -30,7 +30,7 @@ RESET_ATTEMPTS = text("""
 """)
 
 
-def fingerprint_of(event: Event, steps: Sequence[Step], located_with: str) -> str:
+def plan_fingerprint(event: Event, steps: Sequence[Step], located_with: str) -> str:
     """A post that is finished under this fingerprint needs no second look."""
     work = [(step.analyzer.fingerprint, step.decides, step.only_on_damage) for step in steps]
     starts_at = event.starts_at and event.starts_at.timestamp()

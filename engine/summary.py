@@ -1,6 +1,7 @@
 """Where an event stands after a run."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, text
 
@@ -8,6 +9,9 @@ from damagemap.models import Event, Rejected
 
 from .pipeline import Work
 from .storing import Intake
+
+if TYPE_CHECKING:
+    from .core import Engine
 
 LISTED = 5
 STATUSES = text("""
@@ -57,7 +61,14 @@ class Summary:
         return not (self.intake.rejected or self.work.problems or self.statuses.get("failed"))
 
 
-def summarise(connection: Connection, event: Event, intake: Intake, work: Work) -> Summary:
+def conclude(engine: "Engine", event: Event, intake: Intake, work: Work) -> Summary:
+    """End a pass: bring the layers up to date, and say where the event stands."""
+    work.problems |= {str(error): str(error) for error in engine.aggregate(event)}
+    with engine.database.connect() as connection:
+        return _summarise(connection, event, intake, work)
+
+
+def _summarise(connection: Connection, event: Event, intake: Intake, work: Work) -> Summary:
     given = {"event": event.name, "listed": LISTED}
     statuses = connection.execute(STATUSES, given).all()
     return Summary(

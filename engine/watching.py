@@ -16,7 +16,7 @@ from .errors import DamagemapError, PluginError, describe
 from .live.feeds import FollowedFeed
 from .live.folders import FollowedFolder
 from .storing import Intake
-from .summary import Summary, summarise
+from .summary import Summary, conclude
 
 DEFAULT_BUDGET = 1000
 DEFAULT_INTERVAL_S = 60
@@ -83,10 +83,7 @@ def watch(
         for intake, problems in collectors.gatherings():
             total += intake
             work = engine.analyze(event, analyzers, profile, offline)
-            work.problems |= {str(error): str(error) for error in engine.aggregate(event)}
-            with engine.database.connect() as connection:
-                summary = summarise(connection, saved, total, work)
-            yield Update(intake, problems, summary)
+            yield Update(intake, problems, conclude(engine, engine.event(event), total, work))
 
 
 def _feed_named(engine: Engine, name: str) -> Feed:

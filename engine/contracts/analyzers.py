@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, ClassVar, Generic, Literal, TypeVar
 from damagemap.models import Finding
 
 from ..errors import PluginError
+from ..fingerprints import fingerprint_of
 from .plugin import Plugin
 from .training import ModelCard, Training
 
@@ -59,8 +60,8 @@ class Analyzer(Plugin, ABC, Generic[Subject]):
     @property
     def fingerprint(self) -> str:
         """Changes with anything that changes results, which makes old results pending."""
-        parts = (self.name, self.version, self.weights_hash, self.settings.model_dump_json())
-        return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+        settings = self.settings.model_dump_json()
+        return fingerprint_of(self.name, self.version, self.weights_hash, settings)
 
 
 class ImageAnalyzer(Analyzer["Photo"]):

@@ -5,9 +5,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from pydantic import ValidationError
+
 from damagemap.models import Labels
 
+from ..errors import DamagemapError, describe
+from .plugin import Settings
+
 Subject = TypeVar("Subject")
+Options = TypeVar("Options", bound=Settings)
 
 
 @dataclass(frozen=True)
@@ -24,7 +30,15 @@ class Training(Generic[Subject]):
     folder: Path
     seed: int = 0
     options: Mapping[str, str] = field(default_factory=dict)
-    """The user's `--option KEY=VALUE`, which the analyzer validates."""
+    """The user's `--option KEY=VALUE`, as text."""
+
+    def options_as(self, kind: type[Options]) -> Options:
+        """The options, checked against a `Settings` class that declares them."""
+        try:
+            return kind.model_validate(self.options)
+        except ValidationError as error:
+            names = ", ".join(kind.model_fields) or "none"
+            raise DamagemapError(f"The options are {names}. {describe(error)}") from error
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from PIL import Image
 
 from damagemap.models import Finding
 
-from ..checking import analyze_checked
+from ..checking import analyze_checked, load_checked
 from ..contracts.analyzers import Analyzer
-from ..errors import DamagemapError, PhotoError, PluginError, describe
+from ..errors import DamagemapError, PhotoError, describe
 from ..photos.decoding import opened, read_file
 from ..progress import Progress
 from .labelled import Row
@@ -38,10 +38,7 @@ class Prediction:
 
 
 def predict(analyzer: Analyzer[Any], rows: Sequence[Row], progress: Progress) -> list[Prediction]:
-    try:
-        analyzer.load()
-    except Exception as error:
-        raise PluginError(f"{analyzer.name} could not load: {describe(error)}") from error
+    load_checked(analyzer)
     size = BATCH_SIZES[analyzer.medium]
     predictions: list[Prediction] = []
     for start in range(0, len(rows), size):

@@ -22,6 +22,8 @@ from damagemap.engine import (
     Settings,
     Training,
     features_of,
+    file_fingerprint,
+    fingerprint_of,
     pixels_of,
     read_checkpoint,
     torch_device,
@@ -55,7 +57,7 @@ class Options(Settings):
 
 
 def train(training: Training[Photo]) -> ModelCard:
-    options = Options.model_validate(training.options)
+    options = training.options_as(Options)
     examples = _sample(training.examples, options.photos, training.seed)
     file = training.folder / NETWORK_FILE
     inputs = _tune(examples, options, training.seed, file)
@@ -90,11 +92,11 @@ def _tune(examples: Examples, options: Options, seed: int, file: Path) -> Inputs
     """Writes the network to `file`, and returns what its tuned layers take."""
     torch.manual_seed(seed)
     model = _starting_network(options.start)
-    origin = _digest(options.start.read_bytes()) if options.start else "imagenet"
+    origin = file_fingerprint(options.start) if options.start else "imagenet"
     full = options.depth == "full"
     descent = _whole(model, options.rate) if full else _last_block(model, options.rate, origin)
     taught = [(example.subject.sha256, example.labels.damage) for example in examples]
-    key = _digest(repr((origin, options, seed, taught, str(descent.model))).encode())
+    key = fingerprint_of(origin, options, seed, taught, str(descent.model))
     descent.run(shuffled_batches(examples, options.epochs, 32 if full else 16), key)
     # Only the starting weights that the hub serves can be left out of the file.
     weights = model.state_dict() if full or options.start else {}
@@ -102,10 +104,6 @@ def _tune(examples: Examples, options: Options, seed: int, file: Path) -> Inputs
     halved = {name: each.detach().cpu().half().contiguous() for name, each in weights.items()}
     save_file(halved, file)
     return descent.inputs
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:16]
 
 
 def _whole(model: nn.Module, rate: float) -> Descent:

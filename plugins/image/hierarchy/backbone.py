@@ -1,13 +1,20 @@
 """ResNet18's last hidden layer: the one feature vector that all five classifiers read."""
 
-import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from damagemap.engine import Int8, Network, Photo, calibration_pictures, features_of, pixels_of
+from damagemap.engine import (
+    Int8,
+    Network,
+    Photo,
+    calibration_pictures,
+    features_of,
+    file_fingerprint,
+    pixels_of,
+)
 
 IMAGENET = "timm/resnet18.tv_in1k"
 BACKBONE_FILE = "backbone.safetensors"
@@ -19,8 +26,7 @@ class Backbone:
 
     def __init__(self, folder: Path) -> None:
         self.file = folder / BACKBONE_FILE
-        own = self.file.exists()
-        origin = hashlib.sha256(self.file.read_bytes()).hexdigest()[:16] if own else "imagenet"
+        origin = file_fingerprint(self.file) if self.file.exists() else "imagenet"
         example = np.zeros((1, SIDE, SIDE, 3), np.uint8)
         int8 = Int8(lambda: [calibration_pictures(SIDE)])
         self.network = Network(f"resnet18-{origin}", self.build, example, int8)

@@ -31,7 +31,7 @@ class Options(Settings):
 
 
 def train(training: Training[Photo]) -> ModelCard:
-    options = Options.model_validate(training.options)
+    options = training.options_as(Options)
     examples = [example for example in training.examples if example.labels.damage is not None]
     truth = truth_of([example.labels for example in examples], options.labels)
     _write_backbone(options.start, training.folder / BACKBONE_FILE)

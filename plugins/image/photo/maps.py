@@ -1,11 +1,12 @@
 """Where in the photo the damage is, read from the strong backbone's patch tokens."""
 
-import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from damagemap.engine import file_fingerprint
 
 from . import storage
 from .heads import sigmoid
@@ -36,7 +37,7 @@ def map_logits(weights: Mapping[str, Any], tokens: Any) -> Any:
 class Mapper:
     def __init__(self, folder: Path) -> None:
         self._weights = storage.read_arrays(folder / FILE)
-        self.key = f"damage-map-{hashlib.sha256((folder / FILE).read_bytes()).hexdigest()[:12]}"
+        self.key = f"damage-map-{file_fingerprint(folder / FILE)[:12]}"
 
     def __call__(self, tokens: np.ndarray) -> np.ndarray:
         """For each cell, the chance that it shows damage, in 255ths."""

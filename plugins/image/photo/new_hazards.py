@@ -1,13 +1,21 @@
 """Finds a hazard that the default weights do not know, from its sentences or a few examples."""
 
-import hashlib
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from damagemap.engine import DamagemapError, Hazard, ImageAnalyzer, ModelCard, Photo, Training
+from damagemap.engine import (
+    DamagemapError,
+    Hazard,
+    ImageAnalyzer,
+    ModelCard,
+    Photo,
+    Training,
+    file_fingerprint,
+    fingerprint_of,
+)
 from damagemap.models import Finding
 
 from . import gate, storage
@@ -41,9 +49,8 @@ class NewHazardAnalyzer(ImageAnalyzer):
     def fingerprint(self) -> str:
         hazard, levels = self._hazard, sorted(self._hazard.severities.items())
         wording = [hazard.photos, hazard.lookalikes, *(sentences for _, sentences in levels)]
-        digest = hashlib.sha256(repr([super().fingerprint, *map(list, wording)]).encode())
-        digest.update((self._base / gate.FILE).read_bytes())
-        return digest.hexdigest()[:16]
+        base = file_fingerprint(self._base / gate.FILE)
+        return fingerprint_of(super().fingerprint, *map(list, wording), base)
 
     def load(self) -> None:
         _ = self._search

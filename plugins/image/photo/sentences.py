@@ -1,13 +1,12 @@
 """Sentences as points in the strong backbone's space, each computed once on a computer."""
 
-import hashlib
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from damagemap.engine import cached
+from damagemap.engine import cached, fingerprint_of
 
 from .backbones import SIGLIP, SIGLIP_SIZE, unit
 
@@ -19,9 +18,8 @@ def embed(sentences: Sequence[str]) -> np.ndarray:
 
 
 def _embedding(sentence: str) -> np.ndarray:
-    digest = hashlib.sha256(repr((SIGLIP, sentence)).encode()).hexdigest()[:24]
     folder = cached(
-        f"sentences/{digest}",
+        f"sentences/{fingerprint_of(SIGLIP, sentence)}",
         lambda draft: np.save(draft / "embedding.npy", unit(_text_tower()(sentence))),
     )
     return np.load(folder / "embedding.npy")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from pydantic import PositiveInt, ValidationError
+from pydantic import PositiveInt
 
 from damagemap.engine import (
     DamagemapError,
@@ -18,7 +18,6 @@ from damagemap.engine import (
     Photo,
     Settings,
     Training,
-    describe,
 )
 
 from . import maps, storage
@@ -65,10 +64,7 @@ class Options(Settings):
 
 
 def train_cascade(training: Training[Photo], hazards: Sequence[Hazard]) -> ModelCard:
-    try:
-        options = Options.model_validate(training.options)
-    except ValidationError as error:
-        raise DamagemapError(f"The options are start and per_class: {describe(error)}") from error
+    options = training.options_as(Options)
     examples = labelled(training.examples)
     earlier = Memory.read(SHIPPED) if options.start == "shipped" else None
     _check_size(examples, earlier)

@@ -1,6 +1,5 @@
 """NLTK's Porter stems, computed only for the words that could have one of the wanted stems."""
 
-import hashlib
 import json
 import re
 from collections.abc import Callable, Iterable
@@ -8,7 +7,7 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from damagemap.engine import cached
+from damagemap.engine import cached, fingerprint_of
 
 # Whatever Porter's rules take off a word is a run of these.
 _ENDINGS = (
@@ -28,8 +27,8 @@ class Stems:
         self._roots = sorted({re.sub("(?<=..)[eiy]$", "", stem) for stem in wanted})
         roots, endings = "|".join(self._roots), _ENDINGS.replace(" ", "|")
         self._could_match = re.compile(rf"(?:{roots})(?:(?<=(.))\1)?(?:{endings}){{0,9}}").fullmatch
-        key = hashlib.sha256(f"{roots} {_EVERYDAY_ENDINGS} {version('nltk')}".encode()).hexdigest()
-        folder = cached(f"stems/{key[:16]}", self._stem_everyday_forms)
+        key = fingerprint_of(roots, _EVERYDAY_ENDINGS, version("nltk"))
+        folder = cached(f"stems/{key}", self._stem_everyday_forms)
         self._known: dict[str, str] = json.loads((folder / "stems.json").read_bytes())
 
     def __call__(self, word: str) -> str:

@@ -4,9 +4,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import LinearSVC
 
-from damagemap.engine import DamagemapError
+from damagemap.engine import DamagemapError, Training
 from damagemap.models import Labels
 from damagemap.plugins.image.hierarchy import fitting
+from damagemap.plugins.image.hierarchy.analyzer import Hierarchy
 from damagemap.plugins.image.hierarchy.classifiers import Classifiers
 from damagemap.plugins.image.hierarchy.descent import descend
 from damagemap.plugins.image.hierarchy.labels import truth_of
@@ -111,3 +112,8 @@ def test_a_sheet_that_cannot_be_used_is_refused(tmp_path, row, message):
     (tmp_path / "more.csv").write_text(f"path,outdoor\n{row}\n")
     with pytest.raises(DamagemapError, match=message):
         truth_of([Labels(damage=True, columns={"path": "a.jpg"})], tmp_path / "more.csv")
+
+
+def test_an_unknown_option_is_refused_with_the_known_ones(tmp_path):
+    with pytest.raises(DamagemapError, match=r"The options are start, labels\. epochs"):
+        Hierarchy().train(Training([], [], tmp_path, options={"epochs": "2"}))
