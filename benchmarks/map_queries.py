@@ -1,5 +1,6 @@
 """A city among a million reports: by SQL, as a tile, and as the map's first view."""
 
+import gc
 import math
 import shutil
 import threading
@@ -112,7 +113,11 @@ def race(engine: Engine, *sides: Callable[[Connection], object]) -> list[float]:
         with engine.database.connect() as connection:
             return timed(lambda: side(connection))[0]
 
-    return [median(times) for times in zip(*(map(once, sides) for _ in range(21)), strict=True)]
+    # A full collection of Python's garbage would fall on the same side in every round.
+    gc.disable()
+    rounds = [[once(side) for side in sides] for _ in range(21)]
+    gc.enable()
+    return [median(times) for times in zip(*rounds, strict=True)]
 
 
 def compare_box(engine: Engine, count: int) -> Row:

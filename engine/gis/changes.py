@@ -34,7 +34,7 @@ _COPY_NOTED = (
                   coalesce(('x' || encode(author_hash, 'hex'))::bit(64)::bigint, p.id), created_at,
                   ST_X(geom) AS longitude, ST_Y(geom), location_radius_m,
                   damagemap.strip(ST_Y(geom)) AS strip,
-                  status IN ('damage', 'no_damage') IS TRUE, (status = 'damage') IS TRUE,
+                  (status IN ('damage', 'no_damage')) IS TRUE, (status = 'damage') IS TRUE,
                   (review = 'confirmed') IS TRUE, copy_group,
                   damagemap.witness_weight(review, flags), severity, hazards, damage_types
            FROM noted_ids n,

@@ -76,6 +76,8 @@ def _write_differences(
     # Arrays are equal where both hold NULL and, unlike IS NOT DISTINCT FROM, can be hashed.
     same_key = " AND ".join(f'ARRAY[s."{name}"] = ARRAY[f."{name}"]' for name in _key(aggregator))
     for statement in (
+        # Sorting by arrays takes three times as long.
+        "SET LOCAL enable_mergejoin = off",
         f"""CREATE TEMPORARY TABLE differences AS
             SELECT s.id, f.* FROM ({stored}) s
             FULL JOIN (SELECT true AS _wanted, * FROM fresh) f ON {same_key}
@@ -88,6 +90,7 @@ def _write_differences(
         f"""INSERT INTO {table} (event, {columns})
             SELECT :event, {columns} FROM differences WHERE id IS NULL
             ORDER BY {_listed(_key(aggregator))}""",
+        "SET LOCAL enable_mergejoin = DEFAULT",
     ):
         connection.execute(text(statement), {"event": event.name})
 

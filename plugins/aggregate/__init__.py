@@ -1,7 +1,7 @@
 """The built-in layers: counts, densities, cells, areas and incidents.
 
 In their SQL, `OFFSET 0` keeps a subquery as written: an index lookup for each outer row, even
-before a new table has statistics.
+before a new table has statistics. Most read `layer_posts`, the engine's narrow copy of the posts.
 """
 
 from damagemap.engine import Aggregator, hookimpl

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from sqlalchemy import Connection, CursorResult
+    from sqlalchemy import Connection
 
 BATCH_ROWS = 20_000
 WITNESSES = "Independent reports: one author, and one photo with its near copies, count once."
@@ -32,7 +33,7 @@ def run(connection: Connection, statement: str, **values: object) -> None:
     connection.execute(text(statement), values)
 
 
-def stream(connection: Connection, query: str, **values: object) -> CursorResult[Any]:
+def stream(connection: Connection, query: str, **values: object) -> Iterable[Any]:
     from sqlalchemy import text
 
     return connection.execute(text(query), values, execution_options={"yield_per": BATCH_ROWS})
