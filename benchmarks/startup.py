@@ -1,8 +1,10 @@
 """The small cases, each as a whole command."""
 
+import os
 import statistics
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 from .harness import Row, timed
@@ -21,7 +23,8 @@ def measure(data: Path, scale: float) -> list[Row]:
 
 def _median(arguments: list[str]) -> float:
     command = [sys.executable, "-m", "damagemap.engine", *arguments]
-    times = [
-        timed(lambda: subprocess.run(command, check=True, capture_output=True))[0] for _ in range(4)
-    ]
+    # Warm includes Python's own compiled files, which pip writes when it installs.
+    variables = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    run = partial(subprocess.run, command, check=True, capture_output=True, env=variables)
+    times = [timed(run)[0] for _ in range(6)]
     return statistics.median(times[1:])

@@ -15,6 +15,7 @@ from damagemap.models.geography import Latitude, Longitude
 
 from ..contracts.locators import Locator
 from ..errors import DamagemapError, describe
+from ..reading.files import InputFile
 from ..registry import Registry
 from .baseline import LargestTown
 from .choosing import Chooser
@@ -99,7 +100,7 @@ class PlaceScores(BaseModel):
 
 
 def is_geoparsing(path: Path) -> bool:
-    return path.suffix.lower() == ".jsonl"
+    return path.is_file() and any("places" in post for post in InputFile(path).json_sample)
 
 
 def score_locators(registry: Registry, path: Path, split: str = "test") -> PlaceScores:
