@@ -17,7 +17,7 @@ from sklearn.metrics import precision_recall_fscore_support
 from sklearn.pipeline import make_pipeline
 
 from damagemap.engine import Registry, Selection, read_examples
-from damagemap.engine.gis_files import read_features
+from damagemap.engine.gis.features import read_features
 from damagemap.models import Location, Point, Post
 from damagemap.plugins.text.reports.cleaning import clean
 

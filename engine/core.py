@@ -15,19 +15,19 @@ from pydantic import ValidationError
 
 from damagemap.models import Box, Deletion, Event, Post, Rejected
 
+from .analysis.steps import Step, steps_for
 from .config import Config
 from .errors import DamagemapError, PluginError, describe
+from .extension.registry import Registry
 from .progress import Progress, silent
-from .registry import Registry
-from .steps import Step, steps_for
 
 if TYPE_CHECKING:
     import sqlalchemy
 
-    from .assessing import Assessment
+    from .analysis.assessing import Assessment
+    from .analysis.pipeline import Work
     from .photos.store import PhotoStore
-    from .pipeline import Work
-    from .storing import Intake
+    from .storage.storing import Intake
     from .summary import Summary
 
 
@@ -98,8 +98,8 @@ class Engine:
         progress: Progress = silent,
     ) -> Summary:
         """Ingest the inputs, analyze whatever is pending in the event, and aggregate."""
-        from .inputs import read_inputs
-        from .storing import forget_rejected
+        from .reading.inputs import read_inputs
+        from .storage.storing import forget_rejected
         from .summary import conclude
 
         paths = [Path(each) for each in inputs]
@@ -132,7 +132,7 @@ class Engine:
         progress: Progress = silent,
     ) -> Intake:
         """Store posts, each once, without analyzing them."""
-        from .storing import store
+        from .storage.storing import store
 
         intake = store(self.database, self._event(event), records, progress)
         if intake.deleted:
@@ -149,8 +149,8 @@ class Engine:
         progress: Progress = silent,
     ) -> Work:
         """Finish the event's pending posts, here or by handing them to workers."""
+        from .analysis.pipeline import Pipeline
         from .database.writing import exclusively
-        from .pipeline import Pipeline
 
         event, steps = self._event(event), self.steps(analyzers, profile)
         self._remove_purged_photos()
@@ -175,8 +175,8 @@ class Engine:
 
     def aggregate(self, event: Event | str) -> list[PluginError]:
         """Bring the event's layers up to date, and give the faults of any aggregators."""
-        from .aggregating import aggregate
         from .database.connection import survives_restart
+        from .gis.aggregating import aggregate
 
         aggregators = self.registry.aggregators.values()
         return survives_restart(aggregate)(self.database, self._event(event), aggregators)
@@ -189,7 +189,7 @@ class Engine:
         profile: str | None = None,
     ) -> list[Assessment]:
         """Findings for each photo and then the text. Needs no database."""
-        from .assessing import assess
+        from .analysis.assessing import assess
 
         return assess(self.steps(analyzers, profile), [Path(each) for each in photos], text)
 
@@ -231,7 +231,7 @@ class Engine:
 
     def retry_failed(self, event: Event | str) -> None:
         """Give the event's failed photo links and analyses a fresh set of attempts."""
-        from .plan import reset_attempts
+        from .analysis.plan import reset_attempts
 
         reset_attempts(self.database, self._event(event))
 
@@ -245,7 +245,7 @@ class Engine:
         before: datetime | None = None,
     ) -> int:
         """Remove for good the posts that meet all that is given, and count them."""
-        from .purging import purge
+        from .storage.purging import purge
 
         if event is not None:
             self.event(event)

@@ -7,8 +7,8 @@ from sqlalchemy import Connection, text
 
 from damagemap.models import Event, Rejected
 
-from .pipeline import Work
-from .storing import Intake
+from .analysis.pipeline import Work
+from .storage.storing import Intake
 
 if TYPE_CHECKING:
     from .core import Engine

@@ -13,8 +13,7 @@ from PIL import Image
 
 from damagemap.models import Event, Finding, Location, Point, Post, Rejected
 
-from .aggregating import aggregate
-from .checking import analyze_checked
+from .analysis.checking import analyze_checked
 from .config import Config
 from .contracts.aggregators import Aggregator
 from .contracts.analyzers import Analyzer
@@ -23,9 +22,10 @@ from .contracts.locators import Locator, Scene
 from .contracts.plugin import Plugin
 from .core import Engine
 from .errors import describe
-from .inputs import read_inputs
+from .extension.registry import Registry
+from .gis.aggregating import aggregate
 from .photos.photo import Photo
-from .registry import Registry
+from .reading.inputs import read_inputs
 
 AWKWARD_TEXTS = (
     "The roof is gone and our street is under water",

@@ -16,7 +16,7 @@ from .common import console, printable
 if TYPE_CHECKING:
     from damagemap.models import Finding
 
-    from ..assessing import Assessment
+    from ..analysis.assessing import Assessment
 
 OVERLAY_SIDE = 720
 

@@ -17,7 +17,7 @@ def plugins(
     from rich.table import Column, Table
     from rich.text import Text
 
-    from ..listing import list_plugins
+    from ..extension.listing import list_plugins
 
     with open_engine(None) as engine:
         parts, problems = list_plugins(engine.registry), engine.registry.problems()

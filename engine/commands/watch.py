@@ -14,7 +14,7 @@ from .common import console, errors, printable
 from .run import print_summary
 
 if TYPE_CHECKING:
-    from ..watching import Update
+    from ..live.watching import Update
 
 
 def watch(
@@ -55,7 +55,7 @@ def watch(
     database: common.Database = None,
 ) -> None:
     """Keep an event current from live searches and folders, until Ctrl-C."""
-    from ..watching import watch
+    from ..live.watching import watch
 
     with common.open_engine(
         database, allow_private_hosts=allow_private_hosts, allow_outside_files=allow_outside_files

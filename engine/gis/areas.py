@@ -15,7 +15,7 @@ from damagemap.models.tables import areas, layer_states
 
 from ..database.writing import lock
 from ..errors import DamagemapError
-from ..gis_files import GisFeature, read_features
+from .features import GisFeature, read_features
 
 if TYPE_CHECKING:
     from ..core import Engine

@@ -6,12 +6,12 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..analysis.steps import steps_for
 from ..contracts.analyzers import Analyzer, Medium
 from ..errors import DamagemapError
+from ..extension.registry import Registry
+from ..extension.trained import seen_keys
 from ..progress import Progress, silent
-from ..registry import Registry
-from ..steps import steps_for
-from ..trained import seen_keys
 from .labelled import Row, medium_of, read_labelled
 from .measures import Scores, score
 from .predictions import Prediction, merge, predict

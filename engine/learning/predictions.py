@@ -9,7 +9,7 @@ from PIL import Image
 
 from damagemap.models import Finding
 
-from ..checking import analyze_checked, load_checked
+from ..analysis.checking import analyze_checked, load_checked
 from ..contracts.analyzers import Analyzer
 from ..errors import DamagemapError, PhotoError, describe
 from ..photos.decoding import opened, read_file

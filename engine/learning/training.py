@@ -12,10 +12,10 @@ import numpy as np
 from ..contracts.analyzers import Analyzer, Medium
 from ..contracts.training import ModelCard, Training
 from ..errors import DamagemapError, PluginError
+from ..extension.registry import Registry
+from ..extension.trained import SEEN, TrainedModel, model_folder, saving
 from ..photos.feature_files import with_cached_features
 from ..progress import Progress, silent
-from ..registry import Registry
-from ..trained import SEEN, TrainedModel, model_folder, saving
 from .cards import write_card
 from .evaluation import Result, analyzer_named, labelled_only, summarize
 from .labelled import Row, medium_of, read_labelled

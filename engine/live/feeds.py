@@ -16,7 +16,7 @@ from ..contracts.ingestors import Incoming
 from ..database.connection import survives_restart
 from ..database.writing import writing
 from ..reading.files import is_link
-from ..storing import Intake, store_batch
+from ..storage.storing import Intake, store_batch
 
 DEFAULT_LOOK_BACK = timedelta(days=1)
 MAX_QUERY_BYTES = 2048

@@ -17,10 +17,10 @@ from damagemap.models.tables import watched_files
 
 from ..database.writing import writing
 from ..errors import DamagemapError
-from ..hashing import digest
-from ..inputs import InputReader
 from ..reading.files import InputFile
-from ..storing import Intake
+from ..reading.inputs import InputReader
+from ..storage.hashing import digest
+from ..storage.storing import Intake
 
 if TYPE_CHECKING:
     from ..core import Engine

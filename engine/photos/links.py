@@ -18,10 +18,10 @@ from damagemap.models import Event
 from damagemap.models.record import storable
 from damagemap.models.tables import photo_links, photos, post_photos
 
+from ..analysis.plan import MAX_ATTEMPTS
 from ..database.connection import survives_restart
 from ..database.writing import any_of, point_ewkb, writing
 from ..errors import PhotoError
-from ..plan import MAX_ATTEMPTS
 from ..reading.files import is_link
 from .copies import CopyIndex, perceptual_hashes
 from .decoding import decode, read_file

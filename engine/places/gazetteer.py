@@ -11,7 +11,7 @@ from sqlalchemy import select, text
 from damagemap.models import Box
 from damagemap.models.tables import gazetteers
 
-from ..hashing import digest
+from ..storage.hashing import digest
 
 if TYPE_CHECKING:
     import shapely

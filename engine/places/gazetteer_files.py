@@ -10,7 +10,7 @@ import orjson
 import shapely
 
 from ..errors import DamagemapError
-from ..gis_files import GisFeature, layer_names, read_features
+from ..gis.features import GisFeature, layer_names, read_features
 from .gazetteer import Kind
 
 LONGEST_NAME = 200

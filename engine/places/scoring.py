@@ -15,8 +15,8 @@ from damagemap.models.geography import Latitude, Longitude
 
 from ..contracts.locators import Locator
 from ..errors import DamagemapError, describe
+from ..extension.registry import Registry
 from ..reading.files import InputFile
-from ..registry import Registry
 from .baseline import LargestTown
 from .choosing import Chooser
 from .survey import survey_in_memory

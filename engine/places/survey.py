@@ -13,7 +13,7 @@ from damagemap.models import Event, Post
 from damagemap.models.record import storable
 from damagemap.models.tables import events, post_clues, surveys
 
-from ..batch import post_from
+from ..analysis.batch import post_from
 from ..contracts.locators import Locator, Tally
 from ..database.writing import writing
 from ..errors import PluginError

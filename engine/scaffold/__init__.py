@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader
 
 from ..contracts.hazards import Hazard, check_hazard_name
 from ..errors import DamagemapError
-from ..registry import Registry
+from ..extension.registry import Registry
 
 # From ColorBrewer, apart from the blues, greens, reds and browns of the commonest hazards.
 COLOURS = ("#c51b7d", "#e6ab02", "#66a61e", "#542788", "#4d4d4d", "#fb9a99")

@@ -7,9 +7,9 @@ from uuid import uuid4
 import sqlalchemy
 from sqlalchemy import text
 
+from ..analysis.pipeline import Pipeline
+from ..analysis.plan import MAX_ATTEMPTS
 from ..database.connection import survives_restart
-from ..pipeline import Pipeline
-from ..plan import MAX_ATTEMPTS
 from .queue import STALLED_AFTER_S, TASK, Order, open_queue
 
 POLL_S = 0.25

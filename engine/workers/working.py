@@ -4,9 +4,9 @@ import asyncio
 from contextlib import suppress
 from typing import Any
 
+from ..analysis.pipeline import Pipeline
 from ..core import Engine
 from ..errors import DamagemapError
-from ..pipeline import Pipeline
 from .queue import HEARTBEAT_S, STALLED_AFTER_S, TASK, Order, open_queue
 
 

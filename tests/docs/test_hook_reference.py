@@ -7,7 +7,8 @@ from types import ModuleType, SimpleNamespace
 import httpx
 import pytest
 
-from damagemap.engine import Engine, Photo, hookspecs, testing
+from damagemap.engine import Engine, Photo, testing
+from damagemap.engine.extension import hookspecs
 from damagemap.models import Post
 
 ROOT = Path(__file__).parents[2]

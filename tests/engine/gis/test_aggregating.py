@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import text
 
 from damagemap.engine import Aggregator, Engine, Shading, export
-from damagemap.engine.aggregating import aggregate
+from damagemap.engine.gis.aggregating import aggregate
 
 
 class Spread(Aggregator):

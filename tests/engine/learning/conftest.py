@@ -100,7 +100,7 @@ def toys(tmp_path, trainings):
 def new_engine(toys, monkeypatch):
     """Makes engines, like those of later commands, that have the toy plugins alone."""
     entry = SimpleNamespace(value="toys", load=lambda: toys)
-    monkeypatch.setattr("damagemap.engine.registry.entry_points", lambda group: [entry])
+    monkeypatch.setattr("damagemap.engine.extension.registry.entry_points", lambda group: [entry])
     return Engine
 
 

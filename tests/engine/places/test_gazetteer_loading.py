@@ -3,7 +3,7 @@ import pyogrio.raw
 import pytest
 import shapely
 
-from damagemap.engine.locating import Locating
+from damagemap.engine.places.locating import Locating
 
 EXTRACT = """<?xml version="1.0" encoding="UTF-8"?>
 <osm version="0.6">

@@ -1,0 +1,1 @@
+"""Takes stored posts through the analyzers, to each post's result."""

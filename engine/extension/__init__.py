@@ -1,0 +1,1 @@
+"""Finds, configures and lists plugins and trained models."""

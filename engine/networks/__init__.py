@@ -1,0 +1,1 @@
+"""What plugins with neural networks share."""

@@ -1,0 +1,1 @@
+"""Posts into the database, each once, and out of it again for good."""
