@@ -16,13 +16,15 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_fscore_support
 from sklearn.pipeline import make_pipeline
 
-from damagemap.engine import Registry, Selection, read_examples
+from damagemap.engine import Registry, Selection, read_examples, read_rows
 from damagemap.engine.gis.features import read_features
 from damagemap.models import Location, Point, Post
+from damagemap.plugins.text import reports as text_plugin
 from damagemap.plugins.text.reports.cleaning import clean
 
 from .text import locate, read_feed, reports_among
 
+TRAINING_LABELS = Path(text_plugin.__file__).with_name("data") / "labels.csv"
 HARVEY_LABELS = Path(__file__).with_name("harvey_labels.csv")
 """Model-labelled after training: every post that either analyzer reports."""
 
@@ -36,11 +38,28 @@ def print_tfidf_baseline(data: Path) -> None:
     words = TfidfVectorizer(preprocessor=clean, ngram_range=(1, 2), min_df=2, sublinear_tf=True)
     model = make_pipeline(words, LogisticRegression(C=10, class_weight="balanced", max_iter=1000))
     (texts, truth), found = sets[1], model.fit(*sets[0]).predict(sets[1][0])
+    print(f"TF-IDF on {len(texts):,} HumAID test tweets: {_scores(truth, found)}")
+
+
+def print_first_hand_validation(data: Path, registry: Registry) -> None:
+    """Real posts, mostly first-hand, that are model-labelled and kept out of training."""
+    labels = {
+        row["id"]: row["damage"] == "1"
+        for _, row in read_rows(TRAINING_LABELS, {"id": ["id"]})
+        if row["split"] == "validation"
+    }
+    files = ("labelled.csv", "feeds/napa_earthquake_2014.csv", "geoparsing.jsonl")
+    selection = Selection(splits=["train"], where=["source!=idrisi_d,geocorpora"])
+    examples = read_examples([data / "text" / name for name in files], "text", selection)
+    texts = {example.labels.columns["id"]: example.subject for example in examples}
+    for name in ("keywords", "text"):
+        found = reports_among(registry.analyzers[name], [texts[id] for id in labels])
+        print(f"{name} on {len(labels)} validation posts: {_scores(list(labels.values()), found)}")
+
+
+def _scores(truth: Sequence[bool | None], found: Sequence[bool]) -> str:
     precision, recall, f1, _ = precision_recall_fscore_support(truth, found, average="binary")
-    print(
-        f"TF-IDF on {len(texts):,} HumAID test tweets: "
-        f"precision {precision:.3f}, recall {recall:.3f}, F1 {f1:.3f}"
-    )
+    return f"precision {precision:.3f}, recall {recall:.3f}, F1 {f1:.3f}"
 
 
 def print_true_reports(name: str, reports: Sequence[Post]) -> None:
@@ -78,6 +97,7 @@ class FemaDamage:
 def main(data: Path) -> None:
     print_tfidf_baseline(data)
     registry, posts, fema = Registry(), read_feed(data), FemaDamage(data / "text/feeds")
+    print_first_hand_validation(data, registry)
     fine = {
         post: at
         for post, at in zip(posts, locate(registry, posts), strict=True)

@@ -1,13 +1,12 @@
 """The analyzers `text` and `text:HAZARD`."""
 
-import hashlib
 import re
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from damagemap.engine import Hazard, ModelCard, TextAnalyzer, Training
+from damagemap.engine import Hazard, ModelCard, TextAnalyzer, Training, fingerprint_of
 from damagemap.models import Finding
 
 from .cleaning import clean
@@ -70,8 +69,8 @@ class NewHazardReports(_Trained):
 
     @property
     def fingerprint(self) -> str:
-        parts = (super().fingerprint, *self._hazard.keywords, "", *self._hazard.damage_words)
-        return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+        hazard = self._hazard
+        return fingerprint_of(super().fingerprint, *hazard.keywords, "", *hazard.damage_words)
 
     def analyze(self, batch: Sequence[str]) -> list[list[Finding]]:
         cleaned = [clean(text) for text in batch]

@@ -1,6 +1,5 @@
 """Runs the fine-tuned encoder, which needs torch only the first time."""
 
-import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ import numpy as np
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
-from damagemap.engine import Network, cached
+from damagemap.engine import Network, cached, file_fingerprint
 
 from .backbone import padded, pruned_tokenizer, tokenize
 from .outputs import OUTPUTS
@@ -21,7 +20,7 @@ _BATCH = 16
 class Encoder:
     def __init__(self, folder: Path) -> None:
         self._file = folder / FILE
-        key = f"text-1-{hashlib.sha256(self._file.read_bytes()).hexdigest()[:16]}"
+        key = f"text-1-{file_fingerprint(self._file)}"
         tokenizer = cached(f"tokenizers/{key}", self._save_tokenizer) / "tokenizer.json"
         self._tokenizer = Tokenizer.from_file(str(tokenizer))
         example = padded([[0, 5, 6, 2], [0, 5, 2]])

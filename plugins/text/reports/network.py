@@ -12,9 +12,10 @@ from .outputs import OUTPUTS
 
 LAYERS = 8
 FROZEN_LAYERS = 1
-RANK = 16
+RANK = 32
 _WIDTH = 384
 _HEADS = 12
+_DROPOUT = 0.1
 
 Tensors = Mapping[str, Tensor]
 
@@ -91,7 +92,7 @@ class Classifier(nn.Module):
     def states(self, tokens: Tensor) -> Tensor:
         mask = (tokens == PADDING)[:, None, None, :] * -1e4
         states = functional.embedding(tokens, self.pieces) + self.positions[: tokens.shape[1]]
-        states = self.norm(states)
+        states = functional.dropout(self.norm(states), _DROPOUT, self.training)
         for layer in self.layers:
             states = layer(states, mask)
         return states
@@ -100,7 +101,8 @@ class Classifier(nn.Module):
         states, real = self.states(tokens), (tokens != PADDING)[:, :, None].float()
         mean = (states * real).sum(1) / real.sum(1)
         peak = (states + (real - 1) * 1e4).amax(1)
-        return self.head(functional.dropout(torch.cat([mean, peak], 1), 0.1, self.training))
+        pooled = torch.cat([mean, peak], 1)
+        return self.head(functional.dropout(pooled, _DROPOUT, self.training))
 
     def trained(self) -> dict[str, Tensor]:
         return {name: value for name, value in self.named_parameters() if value.requires_grad}

@@ -13,10 +13,10 @@ from .encoder import Encoder
 from .outputs import OUTPUTS
 from .word_model import WordModel
 
-DISMISSED_BELOW = -3.0
-"""The word model's logit under which the encoder is not asked."""
-ENCODER_SHARE = np.array([1] + [0.65] * (len(OUTPUTS) - 1))
-"""The encoder alone decides on damage. The details have few labels, so both models vote."""
+DISMISSED_BELOW = -1.4
+"""The encoder is not asked about a passage in which no stretch of words reaches this logit."""
+ENCODER_SHARE = 0.8
+"""Of each logit. The word model has the rest of the vote."""
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,11 @@ class Reader:
     def read(self, texts: Sequence[str]) -> list[Reading]:
         split = [passages(clean(text)) for text in texts]
         distinct = dict.fromkeys(passage for each in split for passage in each)
-        logits = {passage: self._words.damage_logit(passage) for passage in distinct}
+        logits = {passage: self._words.damage_logits(passage) for passage in distinct}
         readings = self._read_closely(
-            [passage for passage, logit in logits.items() if logit >= DISMISSED_BELOW]
+            [passage for passage, (_, best) in logits.items() if best >= DISMISSED_BELOW]
         )
-        for passage, logit in logits.items():
+        for passage, (logit, _) in logits.items():
             if passage not in readings:
                 readings[passage] = Reading(1 / (1 + math.exp(min(-logit, 50))), "word model")
         return [max(map(readings.__getitem__, each), key=_probability) for each in split]

@@ -1,9 +1,11 @@
 """The cheap model: logistic regression on hashed words, word pairs and parts of words."""
 
+import math
 import re
 import unicodedata
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
+from operator import add, sub
 from pathlib import Path
 from zlib import crc32
 
@@ -18,6 +20,7 @@ DETAIL_SLOTS = 2**15
 """Fewer examples teach the details, so they need fewer slots."""
 _PART_LETTERS = 4
 _LONGEST_WORD = 30
+_STRETCH_WORDS = 7
 _REMEMBERED_WORDS = 50_000
 _MOST_WORDS_SHOWN = 6
 _LEAST_SHARE_SHOWN = 0.15
@@ -71,8 +74,16 @@ class WordModel:
         return cls(load_file(folder / FILE))
 
     def damage_logit(self, passage: str) -> float:
+        return self.damage_logits(passage)[0]
+
+    def damage_logits(self, passage: str) -> tuple[float, float]:
+        """Of the whole, and of its likeliest stretch, which small talk cannot drown."""
         singles, pairs = self._weights(WORD.findall(passage))
-        return self._damage_bias + (sum(singles) + sum(pairs)) * _scale(len(singles))
+        sums = list(accumulate(map(add, singles, [0, *pairs]), initial=0))
+        whole = sums[-1] * _scale(len(singles))
+        stretch = max(map(sub, sums[_STRETCH_WORDS:], sums), default=-math.inf)
+        best = max(whole, stretch * _scale(_STRETCH_WORDS))
+        return self._damage_bias + whole, self._damage_bias + best
 
     def logits(self, passage: str) -> np.ndarray:
         """For all of `OUTPUTS`."""

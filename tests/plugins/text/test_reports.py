@@ -100,12 +100,13 @@ def test_passages_leave_out_no_word(length):
     assert {word for each in passages(" ".join(words)) for word in each.split()} == set(words)
 
 
-def test_most_of_the_papers_false_alarms_are_refused(table_6):
+def test_the_papers_false_alarms_are_seldom_taken_for_witnesses(table_6):
     false_alarms = [row["text"] for row in table_6.values() if row["damage"] == "0"]
-    assert sum(not damage_in(text) for text in false_alarms) >= 8
+    found = [findings[0] for findings in map(damage_in, false_alarms) if findings]
+    assert len(found) <= 3
+    assert sum("second_hand" not in each.flags for each in found) <= 1
 
 
-@pytest.mark.xfail(strict=True, reason="The word model dismisses reports among small talk.")
 def test_a_short_report_among_small_talk_is_found():
     assert damage_in("Made coffee, fed the cat. Day three and still #NoPower")
 

@@ -46,12 +46,12 @@ def test_the_untrained_layers_are_those_of_the_published_model():
     tokens = torch.tensor([[0, 581, 900, 83, 2], [0, 70, 2, PADDING, PADDING]])
     real = tokens != PADDING
     published = AutoModel.from_pretrained(BACKBONE)(tokens, real, output_hidden_states=True)
-    ours = Classifier(torch.arange(1000)).states(tokens)
+    ours = Classifier(torch.arange(1000)).eval().states(tokens)
     torch.testing.assert_close(ours[real], published.hidden_states[LAYERS][real], atol=1e-4, rtol=0)
 
 
 def test_an_unknown_option_is_refused(tmp_path):
-    with pytest.raises(DamagemapError, match="labels and passes"):
+    with pytest.raises(DamagemapError, match="labels, passes"):
         trained(tmp_path, epochs="2")
 
 
@@ -71,7 +71,7 @@ def test_a_misspelt_type_is_refused():
 
 def test_labels_by_id_replace_drop_or_leave(tmp_path):
     sheet = tmp_path / "labels.csv"
-    sheet.write_text("id,damage\n1,0\n2,\n")
-    examples = [Example(key, Labels(damage=True, columns={"id": key})) for key in "123"]
+    sheet.write_text("id,damage,split\n1,0,\n2,,\n4,1,validation\n")
+    examples = [Example(key, Labels(damage=True, columns={"id": key})) for key in "1234"]
     kept = {each.subject: each.labels.damage for each in relabelled(examples, sheet)}
     assert kept == {"1": False, "3": True}

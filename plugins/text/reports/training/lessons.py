@@ -62,18 +62,18 @@ def _labels(cells: Mapping[str, str]) -> Labels:
     return Labels.model_validate(known | {"columns": dict(cells)})
 
 
-def written_examples(name: str = "written") -> list[Example[str]]:
-    with (_DATA / f"{name}.csv").open(encoding="utf-8", newline="") as file:
+def written_examples() -> list[Example[str]]:
+    with (_DATA / "written.csv").open(encoding="utf-8", newline="") as file:
         return [Example(row["text"], _labels(row)) for row in csv.DictReader(file)]
 
 
 def relabelled(examples: Iterable[Example[str]], sheet: Path) -> Iterator[Example[str]]:
-    """With the labels that the sheet gives by `id`. Those that it leaves blank are dropped."""
+    """With the labels that the sheet gives by `id`. It can also leave an example out."""
     by_id = {cells.get("id"): cells for _, cells in read_rows(sheet, {"id": ["id"]})}
     for example in examples:
         if (cells := by_id.get(example.labels.columns.get("id", ""))) is None:
             yield example
-        elif cells.get("damage"):
+        elif cells.get("damage") and cells.get("split") in (None, "", "train"):
             yield Example(example.subject, _labels(cells))
 
 
@@ -82,7 +82,7 @@ def varied(written: Sequence[Lesson], chance: random.Random) -> list[Lesson]:
     before, after = _padding("before"), _padding("after")
     lessons = []
     for each in written:
-        parts = [each.text, *chance.sample(after, chance.choice((0, 1, 1, 2)))]
+        parts = [each.text, *chance.sample(after, chance.choice((0, 0, 1, 2)))]
         if len(each.text.split()) < _WORDS_OF_A_SHORT_POST and chance.random() < 0.4:
             parts.insert(0, chance.choice(before))
         lessons.append(replace(each, text=" ".join(parts)))

@@ -6,10 +6,10 @@ from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 
-from pydantic import NonNegativeInt, ValidationError
+from pydantic import NonNegativeInt
 from safetensors.numpy import save_file
 
-from damagemap.engine import DamagemapError, ModelCard, Settings, Training, describe
+from damagemap.engine import ModelCard, Settings, Training
 
 from .. import encoder, word_model
 from ..backbone import BACKBONE
@@ -17,12 +17,13 @@ from ..word_model import Tensors, WordModel
 from .lessons import Lesson, lesson, padding_alone, relabelled, varied, written_examples
 from .words import fit_words
 
-_VARIANTS = 3
+_VARIANTS = 2
 _DETAILED_WEIGHT = 2.0
 _UNLABELLED_WEIGHT = 0.3
 _SURELY_NO_REPORT = -2.0
-_DOUBTFUL_FROM = -3.0
-_PLAIN_PER_PASS = 3400
+_DOUBTFUL_FROM = -2.0
+"""Below where the reader dismisses a text, so that the encoder has seen that border."""
+_PLAIN_PER_PASS = 5000
 """How many examples without detailed labels the encoder reads in one pass."""
 
 
@@ -34,33 +35,29 @@ class Options(Settings):
 
 
 def train(training: Training[str]) -> ModelCard:
-    try:
-        options = Options.model_validate(training.options)
-    except ValidationError as error:
-        raise DamagemapError(f"The options are labels and passes: {describe(error)}") from error
+    options = training.options_as(Options)
     examples = training.examples
     if options.labels:
         examples = list(relabelled(examples, options.labels))
     given = list(map(lesson, examples))
     written = list(map(lesson, written_examples()))
-    contrasts = list(map(lesson, written_examples("contrasts")))
     labelled = [each for each in given if each.is_labelled]
     chance = random.Random(training.seed)
     taught = written + [each for _ in range(_VARIANTS) for each in varied(written, chance)]
-    tensors, doubtful = _fit_word_model(taught, contrasts, labelled, given)
+    tensors, doubtful = _fit_word_model(taught, labelled, given)
     save_file(tensors, training.folder / word_model.FILE)
     (training.folder / encoder.FILE).unlink(missing_ok=True)
     if options.passes:
         from .tuning import tune
 
-        passes = list(_passes(options.passes, written, contrasts, labelled, doubtful, chance))
+        passes = list(_passes(options.passes, written, labelled, doubtful, chance))
         known = [each.text for each in taught + given]
         tune(passes, known, training.seed, training.folder / encoder.FILE)
-    return _card(len(written + contrasts), sum(each.detailed for each in labelled), options.passes)
+    return _card(len(written), sum(each.detailed for each in labelled), options.passes)
 
 
 def _fit_word_model(
-    written: list[Lesson], contrasts: list[Lesson], labelled: list[Lesson], given: list[Lesson]
+    written: list[Lesson], labelled: list[Lesson], given: list[Lesson]
 ) -> tuple[Tensors, list[Lesson]]:
     """Also gives the plainly labelled examples that a model which never saw them cannot dismiss."""
     doubtful = []
@@ -70,16 +67,15 @@ def _fit_word_model(
             each
             for each in labelled[1 - half :: 2]
             if not each.detailed
-            and (each.is_damage or model.damage_logit(each.text) > _DOUBTFUL_FROM)
+            and (each.is_damage or model.damage_logits(each.text)[1] > _DOUBTFUL_FROM)
         ]
     chatter = [
         replace(each, targets=(0.0, *each.targets[1:]))
         for each in given
         if not each.is_labelled and model.damage_logit(each.text) < _SURELY_NO_REPORT
     ]
-    chance = random.Random(0)
-    extra = contrasts + varied(contrasts * 2, chance) + padding_alone(len(written), chance)
-    return _fit(written + extra, labelled, chatter), doubtful
+    padding = padding_alone(len(written) // 2, random.Random(0))
+    return _fit(written + padding, labelled, chatter), doubtful
 
 
 def _fit(written: list[Lesson], labelled: list[Lesson], chatter: Sequence[Lesson] = ()) -> Tensors:
@@ -91,18 +87,16 @@ def _fit(written: list[Lesson], labelled: list[Lesson], chatter: Sequence[Lesson
 def _passes(
     count: int,
     written: list[Lesson],
-    contrasts: list[Lesson],
     labelled: list[Lesson],
     doubtful: list[Lesson],
     chance: random.Random,
 ) -> Iterator[list[Lesson]]:
-    """Each takes new doubtful examples. In the later half, fine contrasts replace some of them."""
-    always = written + [each for each in labelled if each.detailed]
+    """Each pads the written posts anew, and takes the next of the doubtful examples."""
+    detailed = [each for each in labelled if each.detailed]
     plain = cycle(chance.sample(doubtful, len(doubtful)))
-    for number in range(count):
-        fine = contrasts * 2 + varied(contrasts * 2, chance) if number >= count // 2 else []
-        wanted = min(len(doubtful), _PLAIN_PER_PASS - len(fine))
-        yield [*always, *varied(written, chance), *islice(plain, wanted), *fine]
+    for _ in range(count):
+        share = islice(plain, min(len(doubtful), _PLAIN_PER_PASS))
+        yield [*detailed, *varied(written, chance), *share]
 
 
 def _card(written: int, detailed: int, passes: int) -> ModelCard:
@@ -117,7 +111,7 @@ def _card(written: int, detailed: int, passes: int) -> ModelCard:
         )
     method += (
         f"\n\nBesides the data below, training used {written:,} invented, model-written posts "
-        f"(`data/written.csv`, `data/contrasts.csv`). Of the examples below, {detailed:,} had "
+        f"(`data/written.csv`). Of the examples below, {detailed:,} had "
         "detailed labels; those in `data/labels.csv` are model-labelled, not the work of human "
         "annotators. Unlabelled texts that a first fit dismissed were taken as no damage."
     )

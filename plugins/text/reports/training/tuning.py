@@ -1,6 +1,5 @@
 """Fine-tunes the encoder. An interrupted run goes on from its last checkpoint."""
 
-import hashlib
 import logging
 import random
 from collections.abc import Sequence
@@ -11,7 +10,7 @@ from safetensors.torch import save_file
 from tokenizers import Tokenizer
 from torch.nn import functional
 
-from damagemap.engine import cached
+from damagemap.engine import cached, fingerprint_of
 
 from ..backbone import backbone_file, padded, pruned_tokenizer, tokenize
 from ..network import Classifier
@@ -35,7 +34,7 @@ def tune(passes: Sequence[Sequence[Lesson]], known: Sequence[str], seed: int, fi
     tokenizer, chance = pruned_tokenizer(vocabulary), random.Random(seed)
     batches = [batch for lessons in passes for batch in _batches(lessons, chance)]
     classifier = Classifier(torch.tensor(vocabulary))
-    key = hashlib.sha256(repr((batches, vocabulary, seed)).encode()).hexdigest()[:16]
+    key = fingerprint_of(batches, vocabulary, seed)
     checkpoint = cached(f"training/text-{key}", lambda _: None) / "checkpoint.pt"
     _learn(classifier, tokenizer, batches, checkpoint)
     tensors = {name: value.detach().half() for name, value in classifier.trained().items()}
