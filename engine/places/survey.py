@@ -107,7 +107,7 @@ class Survey:
         wanted = {"event": self._event.name, "event_id": self._event_id}
         with self._database.connect() as reader:
             unread = reader.execute(UNREAD.execution_options(yield_per=BATCH_POSTS), wanted)
-            for rows in unread.partitions():
+            for rows in unread.partitions(BATCH_POSTS):
                 noted = orjson.dumps(list(self._noted(rows))).decode()
                 with writing(self._database) as connection:
                     connection.execute(NOTE, {"event_id": self._event_id, "noted": noted})

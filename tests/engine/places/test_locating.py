@@ -1,6 +1,7 @@
 import pytest
 
 from damagemap.engine import Config, Engine, Locator, PluginError, Registry, hookimpl
+from damagemap.engine.places import survey
 from damagemap.engine.places.locating import Locating
 from damagemap.models import Box, Location, Point, Post
 
@@ -86,6 +87,16 @@ def test_results_do_not_depend_on_how_posts_arrive(engine):
     at_once = run(engine, "at once", posts)
     assert first[0] != at_once[0] == ("text_town", "town", 44)
     assert run(engine, "in parts", posts[2:]) == at_once
+
+
+def test_the_survey_holds_one_batch_of_posts_at_a_time(engine, monkeypatch):
+    sizes, noted = [], survey.Survey._noted
+    monkeypatch.setattr(survey, "BATCH_POSTS", 2)
+    monkeypatch.setattr(
+        survey.Survey, "_noted", lambda self, rows: sizes.append(len(rows)) or noted(self, rows)
+    )
+    run(engine, "test", posts_of(*"abcde"))
+    assert sizes == [2, 2, 1]
 
 
 def test_a_post_is_read_again_when_its_text_grows(engine):
