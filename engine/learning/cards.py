@@ -7,7 +7,7 @@ from pathlib import Path
 from ..contracts.training import ModelCard
 from .evaluation import Result
 from .labelled import Row
-from .recipe import Recipe, shown
+from .recipe import Recipe
 from .tables import Table, measures_table
 
 CARD = "MODEL_CARD.md"
@@ -36,7 +36,7 @@ def write_card(
 
 def _data(recipe: Recipe, examples: Sequence[Row], validation: Sequence[Row]) -> str:
     sources = " and ".join(
-        [f"`{shown(path)}`" for path in recipe.data] + ["reviews"] * recipe.reviews
+        [f"`{recipe.shown(path)}`" for path in recipe.data] + ["reviews"] * recipe.reviews
     )
     fitted, held = (Counter(row.labels.event for row in rows) for rows in (examples, validation))
     damaged = Counter(row.labels.event for row in examples if row.labels.damage)

@@ -29,7 +29,7 @@ class Recipe:
     """Also train on the verdicts in the database."""
 
     def command(self) -> str:
-        words = ["damagemap train", shlex.quote(self.analyzer), *map(shown, self.data)]
+        words = ["damagemap train", shlex.quote(self.analyzer), *map(self.shown, self.data)]
         words += ["--reviews"] * self.reviews
         flags = (f"--{flag} {value}" for flag, value in self._flags())
         return " \\\n    ".join([" ".join(words), *flags])
@@ -50,12 +50,14 @@ class Recipe:
         }
         for flag, given in values.items():
             for value in filter(None, given):
-                yield flag, shown(value) if isinstance(value, Path) else shlex.quote(str(value))
+                word = self.shown(value) if isinstance(value, Path) else shlex.quote(str(value))
+                yield flag, word
 
-
-def shown(path: Path) -> str:
-    """A card travels with its weights, so it names no folder above the working one."""
-    path = path.resolve()
-    if path.is_relative_to(Path.cwd()):
-        return shlex.quote(path.relative_to(Path.cwd()).as_posix())
-    return "$DATA/" + shlex.quote(f"{path.parent.name}/{path.name}")
+    def shown(self, path: Path) -> str:
+        """A card travels with its weights, so it names no folder above the working or data one."""
+        path = path.resolve()
+        if path.is_relative_to(Path.cwd()):
+            return shlex.quote(path.relative_to(Path.cwd()).as_posix())
+        folders = [each.resolve().parent for each in (path, *self.data)]
+        outermost = min(filter(path.is_relative_to, folders), key=lambda each: len(each.parts))
+        return "$DATA/" + shlex.quote(path.relative_to(outermost.parent).as_posix())

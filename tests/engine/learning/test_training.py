@@ -169,3 +169,10 @@ def test_the_cards_command_rebuilds_the_same_model(new_engine, cli, posts, tmp_p
     assert "| Measure | test | validation |" in card
     assert "| e1 |" not in card
     assert str(tmp_path) not in card
+
+
+def test_a_card_names_nested_data_from_one_folder(tmp_path):
+    data = [tmp_path / "text/labels.csv", tmp_path / "text/feeds/storm.csv"]
+    assert Recipe("text", data).command() == (
+        "damagemap train text $DATA/text/labels.csv $DATA/text/feeds/storm.csv"
+    )
