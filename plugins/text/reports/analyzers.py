@@ -27,6 +27,7 @@ def _shared_reader(folder: Path, weights_hash: str) -> "Reader":
 
 
 class _Trained(TextAnalyzer):
+    version = "2"
     weights: Path = Path(__file__).with_name("weights")
 
     def load(self) -> None:

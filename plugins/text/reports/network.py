@@ -113,7 +113,8 @@ def restored(tensors: Tensors) -> Classifier:
     classifier = Classifier(tensors["vocabulary"])
     with torch.no_grad():
         for name, parameter in classifier.trained().items():
-            parameter.copy_(tensors[name])
+            # The file decides the adapters' rank.
+            parameter.data = tensors[name].float()
         for module in classifier.modules():
             if isinstance(module, _Adapted):
                 module.merge()

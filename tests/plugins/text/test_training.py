@@ -75,3 +75,19 @@ def test_labels_by_id_replace_drop_or_leave(tmp_path):
     examples = [Example(key, Labels(damage=True, columns={"id": key})) for key in "1234"]
     kept = {each.subject: each.labels.damage for each in relabelled(examples, sheet)}
     assert kept == {"1": False, "3": True}
+
+
+def test_adapters_of_any_rank_are_restored():
+    import torch
+    from safetensors.torch import load_file
+
+    from damagemap.plugins.text.reports.network import restored
+
+    shipped = load_file(Reports.weights / "encoder.safetensors")
+    narrow = dict(shipped)
+    for name in (name.removesuffix("up") for name in shipped if name.endswith(".up")):
+        shipped[f"{name}up"][:, 16:] = 0
+        narrow[f"{name}up"] = shipped[f"{name}up"][:, :16]
+        narrow[f"{name}down"] = shipped[f"{name}down"][:16]
+    tokens = torch.tensor([[0, 581, 900, 83, 2]])
+    torch.testing.assert_close(restored(narrow)(tokens), restored(shipped)(tokens))
