@@ -64,6 +64,7 @@ from .places.gazetteer import Gazetteer as Gazetteer
 from .places.gazetteer_loading import load_gazetteer as load_gazetteer
 from .places.scoring import score_locators as score_locators
 from .reading.faults import InputError as InputError
+from .reading.faults import as_object as as_object
 from .reading.files import PHOTO_SUFFIXES as PHOTO_SUFFIXES
 from .reading.files import InputFile as InputFile
 from .reading.inputs import read_inputs as read_inputs

@@ -73,12 +73,10 @@ class JsonIngestor(Ingestor):
 
     def read_record(self, record: Any, origin: str, place: str) -> Iterator[Incoming]:
         """A record's posts, with a `Rejected` for each that is bad. Feeds use this too."""
-        from ..reading.faults import InputError, cause_of
+        from ..reading.faults import as_object, cause_of
 
         try:
-            if not isinstance(record, dict):
-                raise record if isinstance(record, InputError) else InputError("not a JSON object")
-            items = list(self.split(record))
+            items = list(self.split(as_object(record)))
         except RECORD_FAULTS as error:
             yield Rejected(file=origin, place=place, cause=cause_of(error))
             return

@@ -12,7 +12,7 @@ from damagemap.models.tables import events, layer_states
 from ..contracts.aggregators import Aggregator
 from ..database.writing import lock, notify_gis
 from ..errors import PluginError
-from ..storage.hashing import digest
+from ..fingerprints import fingerprint_of
 from .changes import take_changes
 from .layers import LayerError, create_layers, may_refresh
 from .refreshing import refresh
@@ -83,11 +83,10 @@ def _record(
 
 
 def _fingerprint(aggregator: Aggregator, event: Event) -> str:
-    parts = (
+    return fingerprint_of(
         aggregator.version,
         aggregator.sql,
         aggregator.ranked_by,
         aggregator.settings.model_dump_json(),
         event.model_dump_json(exclude={"name"}),
     )
-    return digest(*parts).hex()

@@ -18,7 +18,7 @@ from ..contracts.analyzers import Medium
 from ..contracts.training import Example
 from ..errors import DamagemapError, PhotoError, describe
 from ..photos.feature_files import cached_photo
-from ..reading.faults import NOT_UNICODE, InputError, is_undecoded
+from ..reading.faults import NOT_UNICODE, InputError, as_object, is_undecoded
 from ..reading.files import PHOTO_SUFFIXES, InputFile
 from ..reading.sheets import named_columns, read_rows
 
@@ -109,9 +109,10 @@ def _sheet(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
 
 def _json_rows(file: InputFile) -> Iterator[tuple[str, dict[str, str]]]:
     for place, record in file.json_records():
-        if not isinstance(record, dict):
-            cause = record if isinstance(record, InputError) else "not a JSON object"
-            raise DamagemapError(f"{file}: {place}: {cause}")
+        try:
+            record = as_object(record)
+        except InputError as error:
+            raise DamagemapError(f"{file}: {place}: {error}") from error
         cells = ["" if value is None else str(value).strip() for value in record.values()]
         columns = named_columns(list(record), COLUMNS)
         yield place, {name: cells[index] for name, index in columns.items()}
@@ -124,7 +125,8 @@ def _sheet_rows(path: Path, medium: Medium, classes: Classes, hazard: str | None
             raise DamagemapError(f"{path} needs a column named {column}.")
         if not (content := cells[column]):
             continue
-        name, fault = "" if "damage" in cells else _label(cells.get("label", "")), None
+        name = "" if "damage" in cells else _label(cells.get("label", ""))
+        fault = None
         if name in classes:
             cells |= dict([classes[name]])
         elif name:

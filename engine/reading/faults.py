@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ..errors import DamagemapError, describe
 
@@ -21,6 +21,13 @@ def cause_of(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         return error.strerror
     return describe(error)
+
+
+def as_object(record: Any) -> dict[str, Any]:
+    """A record of `InputFile.json_records`, or the reason why it is no JSON object."""
+    if not isinstance(record, dict):
+        raise record if isinstance(record, InputError) else InputError("not a JSON object")
+    return record
 
 
 def is_undecoded(text: str) -> bool:

@@ -4,7 +4,7 @@ import json
 import math
 from typing import Any
 
-from damagemap.engine import InputError, header_key
+from damagemap.engine import InputError, as_object, header_key
 
 from .cells import photo_link
 from .columns import SYNONYMS
@@ -16,8 +16,7 @@ METRES_PER_DEGREE = 111_320
 
 
 def flattened(record: Any) -> dict[str, str]:
-    if not isinstance(record, dict):
-        raise record if isinstance(record, InputError) else InputError("not a JSON object")
+    record = as_object(record)
     if "geometry" in record and "properties" in record:
         return _feature(record)
     cells: dict[str, str] = {}

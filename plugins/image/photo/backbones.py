@@ -12,8 +12,8 @@ SIGLIP = ("google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a
 SIGLIP_SIZE = 768
 SMALL_SIDE = 112
 STRONG_SIDE = 224
-SMALL_FEATURES = "dinov2-small-112-v1"
 STRONG_FEATURES = "siglip2-base-224-v1"
+"""Apart from the network's key, so that stored features outlast a faster conversion."""
 # A few tokens in these three layers are hundreds of times larger than the rest.
 STRONG_IN_FLOAT = (r"layers\.(5|9|10)\.mlp\.fc2", r"\.head")
 
@@ -41,7 +41,7 @@ def _network(key: str, build: Callable[[], Any], side: int, count: int, *exact: 
     return Network(key, build, np.zeros((1, side, side, 3), np.uint8), int8)
 
 
-SMALL = _network(SMALL_FEATURES, _small, SMALL_SIDE, 24)
+SMALL = _network("dinov2-small-112-v1", _small, SMALL_SIDE, 24)
 STRONG = _network(f"{STRONG_FEATURES}-linear", _strong, STRONG_SIDE, 12, *STRONG_IN_FLOAT)
 
 
@@ -56,7 +56,7 @@ def glances(photos: Sequence[Photo]) -> np.ndarray:
     def compute(batch: Sequence[Photo]) -> np.ndarray:
         return SMALL(pixels_of(batch, SMALL_SIDE)).astype(np.float16)
 
-    return features_of(photos, SMALL_FEATURES, compute, batch_size=32).astype(np.float32)
+    return features_of(photos, SMALL.key, compute, batch_size=32).astype(np.float32)
 
 
 def embeddings(

@@ -24,7 +24,7 @@ class Encoder:
         tokenizer = cached(f"tokenizers/{key}", self._save_tokenizer) / "tokenizer.json"
         self._tokenizer = Tokenizer.from_file(str(tokenizer))
         example = padded([[0, 5, 6, 2], [0, 5, 2]])
-        # Without VNNI, 8-bit arithmetic is no faster for this network, and it is less exact.
+        # Without VNNI, 8-bit arithmetic is little faster for this network, and it is less exact.
         self._network = Network(key, self._build, example, variable_length=True)
         self._network.load()
 

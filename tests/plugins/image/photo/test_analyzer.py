@@ -7,7 +7,7 @@ import pytest
 
 from damagemap.engine import DamagemapError, Engine, Recipe, Registry, train
 from damagemap.plugins.image.photo.analyzer import TRAINED_HAZARDS
-from damagemap.plugins.image.photo.backbones import SMALL, SMALL_FEATURES, STRONG, unit
+from damagemap.plugins.image.photo.backbones import SMALL, STRONG, unit
 from damagemap.plugins.image.photo.cascade import SHIPPED
 from damagemap.plugins.image.photo.judge import CAUSE, Judge, features
 from damagemap.plugins.image.photo.memory import Memory
@@ -54,7 +54,7 @@ def test_what_the_gate_dismisses_never_reaches_the_strong_backbone(analyzer, dem
     found = findings_of(analyzer, demo)
     dismissed = {name: demo[name] for name in found if found[name].evidence["stage"] == "gate"}
     assert dismissed
-    assert all(list(photo.features) == [SMALL_FEATURES] for photo in dismissed.values())
+    assert all(list(photo.features) == [SMALL.key] for photo in dismissed.values())
     assert findings_of(analyzer, dismissed).keys() == dismissed.keys()
 
 
