@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 from damagemap.engine import Engine
-from damagemap.engine.database.embedded import EmbeddedServer
-from damagemap.engine.garbage import seldom_collecting
+from damagemap.engine.db.embedded import EmbeddedServer
+from damagemap.engine.util.gc_tuning import infrequent_gc
 
 Result = TypeVar("Result")
 
@@ -45,7 +45,7 @@ def fresh_engine() -> Iterator[Engine]:
             EmbeddedServer(Path(home)).stop()
 
 
-@seldom_collecting()  # As every command does. It helps the peers too.
+@infrequent_gc()  # As every command does. It helps the peers too.
 def measure_module(name: str, data: Path, scale: float) -> list[Row]:
     """A benchmark is a module with a `measure` function; the others only support them."""
     module = import_module(f"{__package__}.{name}")

@@ -13,7 +13,7 @@ from sklearn.neural_network import MLPClassifier
 from damagemap.models import Finding
 from damagemap.plugins.image.hierarchy.analyzer import Hierarchy
 from damagemap.plugins.image.hierarchy.classifiers import Classifier, answers_by_photo
-from damagemap.plugins.image.hierarchy.descent import descend
+from damagemap.plugins.image.hierarchy.traversal import descend
 
 from .harness import Row, timed
 from .photo_files import analyze_files, held_out, torch_batches

@@ -15,9 +15,9 @@ from playwright.sync_api import Page, Playwright, sync_playwright
 from sqlalchemy import Connection, text
 
 from damagemap.engine import Engine, create_app
-from damagemap.engine.web.filters import Filters
+from damagemap.engine.queries.filters import Filters
+from damagemap.engine.queries.tiles import Tile, reports_tile
 from damagemap.engine.web.server import listen
-from damagemap.engine.web.tiles import Tile, reports_tile
 from damagemap.models import Box
 
 from .harness import Row, fresh_engine, timed

@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 from damagemap.engine import Engine
-from damagemap.engine.reading.inputs import read_inputs
+from damagemap.engine.ingest.inputs import read_inputs
 
 from .feeds import write_feed
 from .harness import Row, fresh_engine, timed

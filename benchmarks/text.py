@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from damagemap.engine import Analyzer, Registry, read_rows
-from damagemap.engine.places.choosing import Chooser
-from damagemap.engine.places.survey import survey_in_memory
+from damagemap.engine import Analyzer, read_rows
+from damagemap.engine.places.chooser import Chooser
+from damagemap.engine.places.statistics import statistics_in_memory
+from damagemap.engine.plugin import Registry
 from damagemap.models import Box, Event, Location, Point, Post
 
 from .harness import Row, timed
@@ -37,7 +38,7 @@ def reports_among(analyzer: Analyzer[str], texts: Sequence[str]) -> list[bool]:
 
 def locate(registry: Registry, posts: Sequence[Post]) -> list[Location | None]:
     locators = list(registry.locators.values())
-    chooser = Chooser(TEXAS_COAST, locators, survey_in_memory(locators, posts, TEXAS_COAST))
+    chooser = Chooser(TEXAS_COAST, locators, statistics_in_memory(locators, posts, TEXAS_COAST))
     return list(map(chooser.choose, posts))
 
 

@@ -16,8 +16,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_fscore_support
 from sklearn.pipeline import make_pipeline
 
-from damagemap.engine import Registry, Selection, read_examples, read_rows
-from damagemap.engine.gis.features import read_features
+from damagemap.engine import Selection, read_examples, read_rows
+from damagemap.engine.ingest.gis_files import read_features
+from damagemap.engine.plugin import Registry
 from damagemap.models import Location, Point, Post
 from damagemap.plugins.text import reports as text_plugin
 from damagemap.plugins.text.reports.cleaning import clean

@@ -47,7 +47,7 @@ def measure(data: Path, scale: float) -> list[Row]:
         texts = round(TEXTS * scale)
         feed = write_feed(folder / "feed.csv", data, texts, photos=list(truth))
         # Both sides start with their libraries imported and their models loaded.
-        for step in engine.steps():
+        for step in engine.enabled_analyzers():
             step.analyzer.load()
         engine.assess(text="The roof is gone")
         ours, _ = timed(lambda: engine.run([feed], event="storm", box=box))

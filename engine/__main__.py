@@ -1,3 +1,3 @@
-from .commands.app import main
+from .cli.app import main
 
 main()

@@ -6,7 +6,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -15,20 +15,22 @@ from pydantic import ValidationError
 
 from damagemap.models import Box, Deletion, Event, Post, Rejected
 
-from .analysis.steps import Step, steps_for
-from .config import Config
-from .errors import DamagemapError, PluginError, describe
-from .extension.registry import Registry
-from .progress import Progress, silent
+from .layers import incidents
+from .plugin.enabled import EnabledAnalyzer, enable_analyzers
+from .plugin.registry import Registry
+from .util.config import Config
+from .util.errors import DamagemapError, PluginError, describe
+from .util.progress import Progress, silent
 
 if TYPE_CHECKING:
     import sqlalchemy
 
-    from .analysis.assessing import Assessment
-    from .analysis.pipeline import Work
+    from .ingest.store import Intake
     from .photos.store import PhotoStore
-    from .storage.storing import Intake
-    from .summary import Summary
+    from .pipeline.analyze import Work
+    from .pipeline.assess import Assessment
+    from .pipeline.steps import Pipeline
+    from .pipeline.summary import Summary
 
 
 class Engine:
@@ -47,7 +49,7 @@ class Engine:
             raise DamagemapError(
                 f"Check damagemap.toml and the DAMAGEMAP_ variables: {describe(error)}"
             ) from error
-        self.registry = Registry(self.config, plugins)
+        self.registry = Registry(self.config, plugins, core=incidents)
 
     def __enter__(self) -> Self:
         return self
@@ -63,8 +65,8 @@ class Engine:
     @cached_property
     def database(self) -> sqlalchemy.Engine:
         """Started, if it is the embedded one, and migrated."""
-        from .database.connection import connect, database_url
-        from .database.schema import upgrade
+        from .db.connection import connect, database_url
+        from .db.schema import upgrade
 
         database = connect(database_url(self.config))
         upgrade(database)
@@ -98,12 +100,11 @@ class Engine:
         progress: Progress = silent,
     ) -> Summary:
         """Ingest the inputs, analyze whatever is pending in the event, and aggregate."""
-        from .reading.inputs import read_inputs
-        from .storage.storing import forget_rejected
-        from .summary import conclude
+        from .ingest.inputs import read_inputs
+        from .ingest.store import forget_rejected
 
         paths = [Path(each) for each in inputs]
-        self.steps(analyzers, profile)
+        self.enabled_analyzers(analyzers, profile)
         if missing := [path for path in paths if not path.exists()]:
             raise DamagemapError(f"{missing[0]}: no such file or folder.")
         if not paths:
@@ -120,10 +121,8 @@ class Engine:
         )
         if paths:
             forget_rejected(self.database, saved)
-        intake = self.store(saved, records, progress)
-        work = self.analyze(saved, analyzers, profile, offline, workers, progress)
-        progress("Aggregating", 0, None)
-        return conclude(self, saved, intake, work)
+        with closing(self.pipeline(saved, analyzers, profile, offline, workers)) as pipeline:
+            return pipeline.run(records, self.aggregate, progress)
 
     def store(
         self,
@@ -132,11 +131,11 @@ class Engine:
         progress: Progress = silent,
     ) -> Intake:
         """Store posts, each once, without analyzing them."""
-        from .storage.storing import store
+        from .ingest.store import store
 
         intake = store(self.database, self._event(event), records, progress)
         if intake.deleted:
-            self._remove_purged_photos()
+            self.photo_store.remove_discarded(self.database)
         return intake
 
     def analyze(
@@ -149,37 +148,47 @@ class Engine:
         progress: Progress = silent,
     ) -> Work:
         """Finish the event's pending posts, here or by handing them to workers."""
-        from .analysis.pipeline import Pipeline
-        from .database.writing import exclusively
-
-        event, steps = self._event(event), self.steps(analyzers, profile)
-        self._remove_purged_photos()
-        with (
-            exclusively(self.database, f"analyze {event.name}"),
-            closing(Pipeline(self, event, steps, offline)) as pipeline,
-        ):
-            pending = pipeline.pending()
-            batches = (batch.tolist() for batch in pending)
-            done, total = 0, sum(map(len, pending))
-            progress("Analyzing", done, total)
-            if workers:
-                from .workers.distributing import distribute
-
-                sizes = distribute(self.database, pipeline, batches, analyzers, profile, offline)
-            else:
-                sizes = pipeline.process(batches)
-            for size in sizes:
-                done += size
-                progress("Analyzing", done, total)
+        with closing(self.pipeline(event, analyzers, profile, offline, workers)) as pipeline:
+            pipeline.process_pending(progress)
         return pipeline.work
+
+    def pipeline(
+        self,
+        event: Event | str,
+        analyzers: Sequence[str] = (),
+        profile: str | None = None,
+        offline: bool = False,
+        workers: bool = False,
+    ) -> Pipeline:
+        """The steps of one pass over the event, each with what it needs."""
+        from .photos.links import LinkResolver
+        from .pipeline.steps import Pipeline
+        from .places.locate import LocateStep
+
+        event, enabled, dispatch = (
+            self._event(event),
+            self.enabled_analyzers(analyzers, profile),
+            None,
+        )
+        if workers:
+            from .pipeline.dispatch import dispatch_batches
+
+            dispatch = partial(
+                dispatch_batches, analyzers=analyzers, profile=profile, offline=offline
+            )
+        links = LinkResolver(
+            self.database, self.photo_store, event, offline, self.config.allow_private_hosts
+        )
+        locate_step = LocateStep(self.database, event, self.registry.locators)
+        return Pipeline(self.database, event, links, locate_step, enabled, dispatch)
 
     def aggregate(self, event: Event | str) -> list[PluginError]:
         """Bring the event's layers up to date, and give the faults of any aggregators."""
-        from .database.connection import survives_restart
-        from .gis.aggregating import aggregate
+        from .db.connection import retry_on_disconnect
+        from .layers.aggregate import aggregate
 
         aggregators = self.registry.aggregators.values()
-        return survives_restart(aggregate)(self.database, self._event(event), aggregators)
+        return retry_on_disconnect(aggregate)(self.database, self._event(event), aggregators)
 
     def assess(
         self,
@@ -189,49 +198,53 @@ class Engine:
         profile: str | None = None,
     ) -> list[Assessment]:
         """Findings for each photo and then the text. Needs no database."""
-        from .analysis.assessing import assess
+        from .pipeline.assess import assess
 
-        return assess(self.steps(analyzers, profile), [Path(each) for each in photos], text)
+        return assess(
+            self.enabled_analyzers(analyzers, profile), [Path(each) for each in photos], text
+        )
 
-    def steps(self, analyzers: Sequence[str] = (), profile: str | None = None) -> list[Step]:
+    def enabled_analyzers(
+        self, analyzers: Sequence[str] = (), profile: str | None = None
+    ) -> list[EnabledAnalyzer]:
         """The analyzers that a run with these choices would use, in order."""
         chosen = self.registry.choose_analyzers(analyzers, profile)
-        return steps_for(chosen, chosen_by_user=bool(analyzers or profile))
+        return enable_analyzers(chosen, chosen_by_user=bool(analyzers or profile))
 
     def sql(self, query: str, **parameters: Any) -> list[sqlalchemy.Row[Any]]:
         """Run and commit a statement. `:name` stands for the keyword of that name."""
-        from .querying import query_rows
+        from .db.user_sql import query_rows
 
         with query_rows(self.database, query, parameters) as result:
             return list(result) if result.returns_rows else []
 
     def events(self) -> list[Event]:
-        from .events import list_events
+        from .db.events import list_events
 
         with self.database.connect() as connection:
             return list_events(connection)
 
     def event(self, name: str) -> Event:
-        from .events import load_event
+        from .db.events import load_event
 
         with self.database.connect() as connection:
             return load_event(connection, name)
 
     def save_event(self, name: str, **changes: Any) -> Event:
         """Create an event, or change the given fields of `Event`."""
-        from .database.writing import writing
-        from .events import save_event, save_hazards
+        from .db.events import save_event, save_hazards
+        from .db.transactions import write_transaction
 
         known = self.registry.hazards
         if unknown := [each for each in changes.get("hazards") or () if each not in known]:
             raise DamagemapError(f"No hazard is named {unknown[0]!r}. Hazards: {', '.join(known)}.")
-        with writing(self.database) as connection:
+        with write_transaction(self.database) as connection:
             save_hazards(connection, known.values())
             return save_event(connection, name, **changes)
 
     def retry_failed(self, event: Event | str) -> None:
         """Give the event's failed photo links and analyses a fresh set of attempts."""
-        from .analysis.plan import reset_attempts
+        from .db.queue import reset_attempts
 
         reset_attempts(self.database, self._event(event))
 
@@ -245,12 +258,12 @@ class Engine:
         before: datetime | None = None,
     ) -> int:
         """Remove for good the posts that meet all that is given, and count them."""
-        from .storage.purging import purge
+        from .ingest.purge import purge
 
         if event is not None:
             self.event(event)
         count = purge(self.database, ids, source, author, event, before)
-        self._remove_purged_photos()
+        self.photo_store.remove_discarded(self.database)
         for each in self.events():
             if faults := self.aggregate(each):
                 raise PluginError(
@@ -260,7 +273,7 @@ class Engine:
 
     def prepare(self, progress: Progress = silent) -> None:
         """Download and build everything, so that later runs need no network."""
-        from .database.embedded import EmbeddedServer
+        from .db.embedded import EmbeddedServer
 
         registry = self.registry
         kinds = (registry.analyzers, registry.locators, registry.ingestors, registry.aggregators)
@@ -276,9 +289,3 @@ class Engine:
 
     def _event(self, event: Event | str) -> Event:
         return self.event(event) if isinstance(event, str) else event
-
-    def _remove_purged_photos(self) -> None:
-        from .database.writing import writing
-
-        with writing(self.database) as connection:
-            self.photo_store.remove_discarded(connection)

@@ -13,19 +13,19 @@ from PIL import Image
 
 from damagemap.models import Event, Finding, Location, Point, Post, Rejected
 
-from .analysis.checking import analyze_checked
-from .config import Config
-from .contracts.aggregators import Aggregator
-from .contracts.analyzers import Analyzer
-from .contracts.ingestors import Ingestor
-from .contracts.locators import Locator, Scene
-from .contracts.plugin import Plugin
 from .core import Engine
-from .errors import describe
-from .extension.registry import Registry
-from .gis.aggregating import aggregate
+from .ingest.inputs import read_inputs
+from .layers.aggregate import aggregate
 from .photos.photo import Photo
-from .reading.inputs import read_inputs
+from .plugin.aggregators import Aggregator
+from .plugin.analyzers import Analyzer
+from .plugin.base import Plugin
+from .plugin.ingestors import Ingestor
+from .plugin.locators import Locator, Scene
+from .plugin.registry import Registry
+from .plugin.validation import analyze_checked
+from .util.config import Config
+from .util.errors import describe
 
 AWKWARD_TEXTS = (
     "The roof is gone and our street is under water",

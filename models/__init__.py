@@ -1,7 +1,7 @@
 """What the data is. The SQLAlchemy tables are in `damagemap.models.tables`."""
 
 from .events import Event
-from .findings import Finding, Severity
+from .findings import Finding, Flag, Severity
 from .geography import Box, Location, Place, Point, Precision
 from .labels import Labels
 from .posts import Deletion, Post, Rejected
@@ -11,6 +11,7 @@ __all__ = [
     "Deletion",
     "Event",
     "Finding",
+    "Flag",
     "Labels",
     "Location",
     "Place",

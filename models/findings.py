@@ -1,5 +1,6 @@
 """What an analyzer claims about a photo or a text."""
 
+from enum import StrEnum
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, JsonValue, field_validator
@@ -8,6 +9,15 @@ from .record import Record, Text, storable
 
 Severity = Literal["none", "minor", "severe"]
 Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Flag(StrEnum):
+    """The flags that the engine acts on. A plugin may add others, which are only shown."""
+
+    NEEDS_HELP = "needs_help"
+    """A person is in danger now. Such a report leads every queue."""
+    SECOND_HAND = "second_hand"
+    """News or hearsay. It weighs less than a witness."""
 
 
 class Finding(Record):

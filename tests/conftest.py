@@ -7,10 +7,10 @@ import pytest
 import sqlalchemy
 
 from damagemap.engine import Engine
-from damagemap.engine.commands.app import main
-from damagemap.engine.database.connection import connect
-from damagemap.engine.database.embedded import EmbeddedServer
-from damagemap.engine.database.schema import upgrade
+from damagemap.engine.cli.app import main
+from damagemap.engine.db.connection import connect
+from damagemap.engine.db.embedded import EmbeddedServer
+from damagemap.engine.db.schema import upgrade
 
 ROOT = Path(__file__).parent.parent
 

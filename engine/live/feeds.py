@@ -11,12 +11,12 @@ from sqlalchemy.dialects.postgresql import insert
 from damagemap.models import Deletion, Event, Post
 from damagemap.models.tables import feed_cursors
 
-from ..contracts.feeds import Cursor, Feed, FeedError, Page, Search
-from ..contracts.ingestors import Incoming
-from ..database.connection import survives_restart
-from ..database.writing import writing
-from ..reading.files import is_link
-from ..storage.storing import Intake, store_batch
+from ..db.connection import retry_on_disconnect
+from ..db.transactions import write_transaction
+from ..ingest.store import Intake, store_batch
+from ..plugin.feeds import Cursor, Feed, FeedError, Page, Search
+from ..plugin.ingestors import Incoming
+from ..util.links import is_link
 
 DEFAULT_LOOK_BACK = timedelta(days=1)
 MAX_QUERY_BYTES = 2048
@@ -68,7 +68,7 @@ class FollowedFeed:
         spent_in_event = select(func.sum(feed_cursors.c.paid_reads)).filter_by(
             event=self._event.name
         )
-        with writing(self._database) as connection:
+        with write_transaction(self._database) as connection:
             spent = connection.execute(spent_in_event).scalar_one()
             if (granted := min(wanted, self._budget - spent)) < at_least:
                 raise FeedError(
@@ -79,13 +79,13 @@ class FollowedFeed:
         return granted
 
     def give_back(self, unused: int) -> None:
-        with writing(self._database) as connection:
+        with write_transaction(self._database) as connection:
             connection.execute(self._update(paid_reads=feed_cursors.c.paid_reads - unused))
 
     def _resume(self, since: datetime | None) -> tuple[datetime, Cursor]:
         """Where the feed starts, and its cursor. Asking for an earlier start begins anew."""
         start = since or datetime.now(UTC) - DEFAULT_LOOK_BACK
-        with writing(self._database) as connection:
+        with write_transaction(self._database) as connection:
             new = insert(feed_cursors).values(**self._key, since=start)
             connection.execute(new.on_conflict_do_nothing())
             if since:
@@ -94,11 +94,11 @@ class FollowedFeed:
             row = connection.execute(select(feed_cursors).filter_by(**self._key)).one()
         return since or row.since, row.cursor
 
-    @survives_restart
+    @retry_on_disconnect
     def _store(self, page: Page) -> Intake:
         if not page.records and page.cursor == self._cursor:
             return Intake()
-        with writing(self._database) as connection:
+        with write_transaction(self._database) as connection:
             intake = store_batch(connection, self._event, _without_local_photos(page.records))
             connection.execute(self._update(cursor=dict(page.cursor)))
         self._cursor = dict(page.cursor)

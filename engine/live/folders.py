@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 from os import SEEK_END
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sqlalchemy import select
 from sqlalchemy.dialects.postgresql import insert
@@ -15,28 +14,26 @@ from sqlalchemy.dialects.postgresql import insert
 from damagemap.models import Event, Rejected
 from damagemap.models.tables import watched_files
 
-from ..database.writing import writing
-from ..errors import DamagemapError
-from ..reading.files import InputFile
-from ..reading.inputs import InputReader
-from ..storage.hashing import digest
-from ..storage.storing import Intake
-
-if TYPE_CHECKING:
-    from ..core import Engine
+from ..core import Engine
+from ..db.transactions import write_transaction
+from ..ingest.files import LocalFile
+from ..ingest.identity import digest
+from ..ingest.inputs import InputReader
+from ..ingest.store import Intake
+from ..util.errors import DamagemapError
 
 # A file changed more lately than this may still be being written.
 SETTLE_S = 2
 # So may a sheet whose last line has no end, and a row cut short looks like a whole one.
 UNENDED_LINE_SETTLE_S = 60
-COPY_PATIENCE_ROUNDS = 12
+MAX_COPY_ROUNDS = 12
 SHEET_SUFFIXES = (".csv", ".tsv", ".txt")
 LINE_SUFFIXES = (*SHEET_SUFFIXES, ".jsonl", ".ndjson", ".json")
 
 
 @dataclass(frozen=True)
 class _Change:
-    entry: InputFile | Rejected
+    entry: LocalFile | Rejected
     path: Path
     version: bytes
     age_s: float
@@ -57,7 +54,7 @@ class FollowedFolder:
 
     def __init__(
         self,
-        engine: "Engine",
+        engine: Engine,
         event: Event,
         folder: Path,
         columns: Mapping[str, str] | None,
@@ -91,7 +88,7 @@ class FollowedFolder:
                 is_copying = True
         # A sheet and its photos are to be read together, in whichever order they are copied in.
         self._rounds_waited = self._rounds_waited + 1 if settled and is_copying else 0
-        if settled and (not is_copying or self._rounds_waited > COPY_PATIENCE_ROUNDS):
+        if settled and (not is_copying or self._rounds_waited > MAX_COPY_ROUNDS):
             self._rounds_waited = 0
             yield self._store_settled(settled)
 
@@ -111,7 +108,7 @@ class FollowedFolder:
                 age_s = time.time() - max(status.st_mtime, status.st_ctime)
                 yield _Change(entry, path, version, age_s)
 
-    def _store_all_but_last(self, growing: InputFile | Rejected) -> Intake:
+    def _store_all_but_last(self, growing: LocalFile | Rejected) -> Intake:
         """Its faults are reported once it is whole."""
         records = (record for record, _ in pairwise(self._reader.read([growing])))
         return self._engine.store(self._event, (r for r in records if type(r) is not Rejected))
@@ -123,7 +120,7 @@ class FollowedFolder:
         # After a rejection the files are read again at the next start, whose options may fix it.
         if not intake.rejected:
             rows = [{"event": self._event.name, "version": version} for version in versions]
-            with writing(self._engine.database) as connection:
+            with write_transaction(self._engine.database) as connection:
                 connection.execute(insert(watched_files).on_conflict_do_nothing(), rows)
         self._read |= versions
         return intake

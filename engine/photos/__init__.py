@@ -1,1 +1,5 @@
-"""Photos: fetching, decoding, storing and grouping them."""
+"""Downloads, decodes, stores and groups photos."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageEnhance, ImageOps
 
-from .decoding import decode
+from .decode import decode
 
 PHOTOS = Path(__file__).parent.parent / "demo" / "photos"
 

@@ -10,8 +10,8 @@ from PIL.ExifTags import GPS, IFD, Base
 
 from damagemap.models import Point
 
-from ..reading.times import zone_at
-from .decoding import opened
+from ..util.times import zone_at
+from .decode import opened
 
 Value = TypeVar("Value")
 Tags = Mapping[int, Any]

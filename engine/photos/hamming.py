@@ -6,9 +6,9 @@ quarters. So only the hashes with such a quarter are compared: about one in a hu
 
 import numpy as np
 
-MOST_BITS = 11
+MAX_BITS = 11
 _QUARTER_VALUES = 2**16
-_FLIPS = np.flatnonzero(np.bitwise_count(np.arange(_QUARTER_VALUES)) <= MOST_BITS // 4)
+_FLIPS = np.flatnonzero(np.bitwise_count(np.arange(_QUARTER_VALUES)) <= MAX_BITS // 4)
 
 
 class HammingIndex:
@@ -19,8 +19,8 @@ class HammingIndex:
         self._counts = [np.bincount(each, minlength=_QUARTER_VALUES) for each in quarters]
         self._ends = [each.cumsum() for each in self._counts]
 
-    def near(self, wanted: np.ndarray, most_bits: int) -> np.ndarray:
-        """The positions of the hashes within `most_bits` of any wanted one, some repeated."""
+    def near(self, wanted: np.ndarray, max_bits: int) -> np.ndarray:
+        """The positions of the hashes within `max_bits` of any wanted one, some repeated."""
         found = []
         tables = zip(_quarters(wanted), self._orders, self._counts, self._ends, strict=True)
         for quarter, order, counts, ends in tables:
@@ -30,7 +30,7 @@ class HammingIndex:
             places = np.arange(sizes.sum()) + np.repeat(ends[values] - sizes.cumsum(), sizes)
             positions = order[places]
             others = np.repeat(np.repeat(wanted, len(_FLIPS)), sizes)
-            found.append(positions[np.bitwise_count(self._hashes[positions] ^ others) <= most_bits])
+            found.append(positions[np.bitwise_count(self._hashes[positions] ^ others) <= max_bits])
         return np.concatenate(found)
 
 

@@ -18,15 +18,15 @@ from damagemap.models import Event
 from damagemap.models.record import storable
 from damagemap.models.tables import photo_links, photos, post_photos
 
-from ..analysis.plan import MAX_ATTEMPTS
-from ..database.connection import survives_restart
-from ..database.writing import any_of, point_ewkb, writing
-from ..errors import PhotoError
-from ..reading.files import is_link
-from .copies import CopyIndex, perceptual_hashes
-from .decoding import decode, read_file
+from ..db.connection import retry_on_disconnect
+from ..db.queue import MAX_ATTEMPTS
+from ..db.transactions import any_of, point_ewkb, write_transaction
+from ..util.errors import PhotoError
+from ..util.links import is_link
+from .decode import decode, read_file
+from .download import Fetcher, TransientPhotoError
 from .exif import Exif, read_exif
-from .fetching import Fetcher, PassingPhotoError
+from .near_duplicates import CopyIndex, perceptual_hashes
 from .photo import Photo
 from .store import PhotoStore
 
@@ -34,7 +34,7 @@ DOWNLOADS_AT_ONCE = 8
 
 
 @dataclass(frozen=True)
-class Arrival:
+class FetchedPhoto:
     photo: Photo
     size_bytes: int
     hashes: np.ndarray
@@ -50,7 +50,7 @@ class LinkResolver:
         offline: bool,
         allow_private_hosts: bool,
     ) -> None:
-        self._database, self._store, self._event = database, store, event
+        self._database, self.store, self._event = database, store, event
         self._fetcher = None if offline else Fetcher(allow_private_hosts)
         self._downloads = ThreadPoolExecutor(DOWNLOADS_AT_ONCE)
         # A 100-megapixel PNG takes 400 MB to decode, so photos take turns.
@@ -63,7 +63,7 @@ class LinkResolver:
         if self._fetcher:
             self._fetcher.close()
 
-    @survives_restart
+    @retry_on_disconnect
     def resolve(self, post_ids: Sequence[int], files_only: bool = False) -> dict[str, Photo]:
         """Get these posts' missing photos. They come back decoded, by hash, for analysis."""
         carried = select(post_photos.c.link_id).where(any_of(post_photos.c.post_id, post_ids))
@@ -82,24 +82,26 @@ class LinkResolver:
         ]
         if not due:
             return {}
-        arrivals = list(self._downloads.map(self._get, [link.link for link in due]))
+        downloads = list(self._downloads.map(self._get, [link.link for link in due]))
         try:
-            with writing(self._database) as connection:
+            with write_transaction(self._database) as connection:
                 self._index_stored_photos(connection)
-                for link, arrival in zip(due, arrivals, strict=True):
-                    self._record(connection, link, arrival)
+                for link, fetched in zip(due, downloads, strict=True):
+                    self._record(connection, link, fetched)
         except Exception:
             # They speak of rows that were rolled back.
             self._copies, self._last_indexed, self._failed_now = CopyIndex(), 0, set()
             raise
-        return {each.photo.sha256: each.photo for each in arrivals if isinstance(each, Arrival)}
+        return {
+            each.photo.sha256: each.photo for each in downloads if isinstance(each, FetchedPhoto)
+        }
 
     def stored_photo(self, sha256: str, link: str) -> Photo:
         """A photo that is read when an analyzer needs its pixels: from its link, if evicted."""
 
         def read() -> bytes:
             with suppress(PhotoError):
-                return self._store.read(sha256)
+                return self.store.read(sha256)
             data = self._read(link)
             if hashlib.sha256(data).hexdigest() != sha256:
                 raise PhotoError("no longer in the photo store, and its link has changed")
@@ -114,49 +116,55 @@ class LinkResolver:
             raise PhotoError("no longer in the photo store, and the run is offline")
         return self._fetcher.fetch(link)
 
-    def _get(self, link: str) -> Arrival | PhotoError:
+    def _get(self, link: str) -> FetchedPhoto | PhotoError:
         try:
             data = self._read(link)
             sha256 = hashlib.sha256(data).hexdigest()
             photo = self.stored_photo(sha256, link)
             with self._decoding:
                 photo.decoded = decode(data)
-                arrival = Arrival(photo, len(data), perceptual_hashes(photo.image), read_exif(data))
+                fetched = FetchedPhoto(
+                    photo, len(data), perceptual_hashes(photo.image), read_exif(data)
+                )
         except PhotoError as error:
             return error
-        self._store.write(sha256, data)
-        return arrival
+        self.store.write(sha256, data)
+        return fetched
 
-    def _record(self, connection: Connection, link: Any, arrival: Arrival | PhotoError) -> None:
+    def _record(
+        self, connection: Connection, link: Any, fetched: FetchedPhoto | PhotoError
+    ) -> None:
         values: dict[str, Any]
-        if isinstance(arrival, PhotoError):
+        if isinstance(fetched, PhotoError):
             self._failed_now.add(link.id)
-            attempts = link.attempts + 1 if isinstance(arrival, PassingPhotoError) else MAX_ATTEMPTS
-            values = {"error": storable(str(arrival)), "attempts": attempts}
+            attempts = (
+                link.attempts + 1 if isinstance(fetched, TransientPhotoError) else MAX_ATTEMPTS
+            )
+            values = {"error": storable(str(fetched)), "attempts": attempts}
         else:
-            values = {"error": None, "photo_id": self._photo_id(connection, arrival)}
+            values = {"error": None, "photo_id": self._photo_id(connection, fetched)}
         unresolved = (photo_links.c.id == link.id) & photo_links.c.photo_id.is_(None)
         connection.execute(photo_links.update().where(unresolved).values(values))
 
-    def _photo_id(self, connection: Connection, arrival: Arrival) -> int:
-        same = photos.update().where(photos.c.sha256 == arrival.photo.sha256).values(evicted=False)
+    def _photo_id(self, connection: Connection, fetched: FetchedPhoto) -> int:
+        same = photos.update().where(photos.c.sha256 == fetched.photo.sha256).values(evicted=False)
         if known := connection.scalar(same.returning(photos.c.id)):
             return known
-        point = arrival.exif.point
+        point = fetched.exif.point
         photo_id = connection.execute(
             photos.insert().returning(photos.c.id),
             {
-                "sha256": arrival.photo.sha256,
-                "size_bytes": arrival.size_bytes,
-                "perceptual_hashes": arrival.hashes.tolist(),
-                "taken_at": self._event.zoned(arrival.exif.taken_at),
+                "sha256": fetched.photo.sha256,
+                "size_bytes": fetched.size_bytes,
+                "perceptual_hashes": fetched.hashes.tolist(),
+                "taken_at": self._event.zoned(fetched.exif.taken_at),
                 "geom": point and WKBElement(point_ewkb(point), extended=True),
                 "accuracy_m": point and point.radius_m and min(round(point.radius_m), 10**8),
             },
         ).scalar_one()
-        group = self._copies.group_of(arrival.hashes) or photo_id
+        group = self._copies.group_of(fetched.hashes) or photo_id
         connection.execute(photos.update().where(photos.c.id == photo_id).values(copy_group=group))
-        self._copies.add(arrival.hashes, group)
+        self._copies.add(fetched.hashes, group)
         self._last_indexed = photo_id
         return photo_id
 

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from PIL import Image
 
-from .decoding import decode, read_file
+from .decode import decode, read_file
 
 
 @dataclass(eq=False)

@@ -3,9 +3,11 @@
 from uuid import uuid4
 
 import fsspec
+import sqlalchemy
 from sqlalchemy import Connection, text
 
-from ..errors import PhotoError
+from ..db.transactions import write_transaction
+from ..util.errors import PhotoError
 
 # Undamaged photos go first, then those not yet analyzed, then damage; the oldest first in each.
 EVICT = text("""
@@ -67,10 +69,11 @@ class PhotoStore:
             for sha256 in connection.scalars(EVICT, {"excess": excess}):
                 self._remove(self._path(sha256))
 
-    def remove_discarded(self, connection: Connection) -> None:
+    def remove_discarded(self, database: sqlalchemy.Engine) -> None:
         """Remove the files of purged photos."""
-        for sha256 in connection.scalars(DISCARDED):
-            self._remove(self._path(sha256))
+        with write_transaction(database) as connection:
+            for sha256 in connection.scalars(DISCARDED):
+                self._remove(self._path(sha256))
 
     def _remove(self, path: str) -> None:
         if self._files.exists(path):

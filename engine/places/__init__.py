@@ -1,1 +1,1 @@
-"""Choosing among locators, the gazetteer, and what an event says about its places."""
+"""Chooses among locators, with the gazetteer and the place statistics of an event."""

@@ -1,9 +1,7 @@
 """Streets, landmarks and other named features that the user loaded, as locators see them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any
 
 import sqlalchemy
 from sqlalchemy import select, text
@@ -11,12 +9,8 @@ from sqlalchemy import select, text
 from damagemap.models import Box
 from damagemap.models.tables import gazetteers
 
-from ..storage.hashing import digest
-
-if TYPE_CHECKING:
-    import shapely
-
-Kind = Literal["street", "landmark", "area", "address"]
+from ..plugin.locators import Feature, Gazetteer, Kind
+from ..util.hashing import fingerprint_of
 
 # Pieces of one name that lie this close, about 300 m, are one feature.
 GAP_DEGREES = 0.003
@@ -36,29 +30,18 @@ FEATURES = text(f"""
 WORLD = Box(west=-180, south=-90, east=180, north=90)
 
 
-class Feature(NamedTuple):
-    name: str
-    kind: Kind
-    geometry: shapely.Geometry
-
-
-class Gazetteer:
-    """The loaded features within an event's area."""
-
+class StoredGazetteer(Gazetteer):
     def __init__(self, database: sqlalchemy.Engine, box: Box, version: str) -> None:
         self._database = database
         self._box: dict[str, Any] = box.model_dump()
         self.version = version
-        """Changes when the features or the area do."""
 
     def names(self) -> Iterator[tuple[str, Kind]]:
-        """Each name once for each kind. An address goes by the name of its street."""
         with self._database.connect() as connection:
             rows = connection.execute(NAMES.execution_options(yield_per=10_000), self._box)
             yield from ((name, kind) for name, kind in rows)
 
     def features(self, names: Sequence[str], house_number: str = "") -> list[Feature]:
-        """What has any of these names or, given a number, the addresses on those streets."""
         import shapely
 
         wanted = self._box | {"names": list(names), "house_number": house_number.lower()}
@@ -74,4 +57,4 @@ def open_gazetteer(database: sqlalchemy.Engine, box: Box | None) -> Gazetteer | 
     if not digests:
         return None
     box = box or WORLD
-    return Gazetteer(database, box, digest(digests, box.edges).hex())
+    return StoredGazetteer(database, box, fingerprint_of(digests, box.edges))

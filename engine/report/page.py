@@ -4,27 +4,24 @@ from base64 import b64encode
 from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from sqlalchemy import Connection
 
 from damagemap.models import Event
 
-from ..errors import DamagemapError
-from ..gis.handles import public_link, strip_handles
-from ..reviewing import NotFoundError
-from ..web import overview
-from ..web.evidence import photo_jpeg, post_details
-from ..web.filters import Filters
-from ..web.listing import Listing, list_posts
-from ..web.querying import rows
-from ..web.shadings import shaded_layers
-from ..web.timeline import timeline
-from .drawing import draw
-
-if TYPE_CHECKING:
-    from ..core import Engine
+from ..core import Engine
+from ..queries import overview
+from ..queries.evidence import photo_jpeg, post_details
+from ..queries.filters import Filters
+from ..queries.post_lists import Listing, list_posts
+from ..queries.redaction import public_link, strip_handles
+from ..queries.rows import rows
+from ..queries.shaded_layers import shaded_layers
+from ..queries.timeline import timeline
+from ..util.errors import DamagemapError, NotFoundError
+from .svg_map import draw
 
 INCIDENTS = 10
 UNPLACED_CALLS = 10
@@ -40,7 +37,7 @@ _GRADES = """
     WHERE event = :event AND fema_grade IS NOT NULL GROUP BY 1 ORDER BY reports DESC, 1"""
 
 
-def write_report(engine: "Engine", path: str | PathLike[str], event: str | None = None) -> None:
+def write_report(engine: Engine, path: str | PathLike[str], event: str | None = None) -> None:
     """Write the situation report, without handles. `event` may be left out if there is only one."""
     path = Path(path)
     if path.suffix.lower() not in (".html", ".htm"):
@@ -55,7 +52,7 @@ def write_report(engine: "Engine", path: str | PathLike[str], event: str | None 
     path.write_text(_render(chosen, problems=problems, **situation), encoding="utf-8")
 
 
-def _the_event(engine: "Engine", name: str | None) -> Event:
+def _the_event(engine: Engine, name: str | None) -> Event:
     if name is not None:
         return engine.event(name)
     events = engine.events()
@@ -65,7 +62,7 @@ def _the_event(engine: "Engine", name: str | None) -> Event:
     return events[0]
 
 
-def _situation(engine: "Engine", connection: Connection, event: Event) -> dict[str, Any]:
+def _situation(engine: Engine, connection: Connection, event: Event) -> dict[str, Any]:
     incidents = overview.top_incidents(connection, event.name, INCIDENTS)
     bounds = overview.first_view(connection, event)
     shading = next(iter(shaded_layers(connection, engine.registry.aggregators, event.name)), None)
@@ -93,7 +90,7 @@ def _situation(engine: "Engine", connection: Connection, event: Event) -> dict[s
 
 
 def _illustration(
-    engine: "Engine", connection: Connection, event: str, incident: overview.Incident
+    engine: Engine, connection: Connection, event: str, incident: overview.Incident
 ) -> dict[str, Any]:
     """The incident's most urgent report, its best, and its best with a photo of the damage."""
     query = """
@@ -111,7 +108,9 @@ def _illustration(
     shown, photo = [*(row.id for row in most_urgent), incident.top_report_id], None
     for row in rows(connection, query, id=incident.id):
         try:
-            photo = b64encode(photo_jpeg(engine, row["photo_id"], PHOTO_SIDE)).decode()
+            photo = b64encode(
+                photo_jpeg(connection, engine.photo_store, row["photo_id"], PHOTO_SIDE)
+            ).decode()
         except NotFoundError:
             break
         shown.append(row["post_id"])

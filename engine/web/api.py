@@ -4,42 +4,44 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, select
 
 from damagemap.models import Event
 from damagemap.models.record import Text
-from damagemap.models.tables import damage_types, events
 
-from ..errors import DamagemapError
-from ..reviewing import NotFoundError, Review, review
-from . import overview
-from .background import Refresher, SlowAnswers
-from .evidence import PostDetails, photo_jpeg, post_details
-from .filters import Filters
-from .listing import Listing, Row, list_posts
-from .shadings import Fact, ShadedLayer, describe_shape, shaded_layers, shader
-from .tiles import Tile, incidents_tile, reports_tile, shading_tile
-from .timeline import Timeline, timeline
-
-if TYPE_CHECKING:
-    from ..core import Engine
+from ..core import Engine
+from ..queries import overview
+from ..queries.evidence import PostDetails, photo_jpeg, post_details
+from ..queries.filters import Filters
+from ..queries.post_lists import Listing, Row, list_posts
+from ..queries.reviews import Review, save_review
+from ..queries.shaded_layers import (
+    Fact,
+    ShadedLayer,
+    describe_shape,
+    shaded_aggregator,
+    shaded_layers,
+)
+from ..queries.tiles import Tile, incidents_tile, reports_tile, shading_tile
+from ..queries.timeline import Timeline, timeline
+from ..util.errors import DamagemapError, NotFoundError
+from .background import AdaptiveCache, Refresher
 
 MVT = "application/vnd.mapbox-vector-tile"
 
 
 @dataclass
-class Site:
+class AppState:
     """What one running server shares between requests."""
 
-    engine: "Engine"
+    engine: Engine
     first_event: str | None
     street_tiles: str | None
     refresher: Refresher
-    counts: SlowAnswers = field(default_factory=SlowAnswers)
+    counts: AdaptiveCache = field(default_factory=AdaptiveCache)
 
     def ask(self, query: Callable[..., Any], *arguments: object) -> Any:
         with self.engine.database.connect() as connection:
@@ -52,11 +54,11 @@ class Site:
             raise NotFoundError(str(error)) from error
 
 
-def _site(request: Request) -> Site:
+def _site(request: Request) -> AppState:
     return request.app.state.site
 
 
-Here = Annotated[Site, Depends(_site)]
+State = Annotated[AppState, Depends(_site)]
 Filtered = Annotated[Filters, Query()]
 Id = Annotated[int, Path(ge=0, lt=2**31)]
 router = APIRouter(prefix="/api")
@@ -80,15 +82,15 @@ class Status(overview.Counts):
 
 
 @router.get("/setup", tags=["event"])
-def read_setup(site: Here, event: Text | None = None) -> Setup:
+def read_setup(site: State, event: Text | None = None) -> Setup:
     """The events, and what a map of one needs before its first tile."""
     names = [each.name for each in site.engine.events()]
-    name = event or site.first_event or site.ask(_newest_event)
+    name = event or site.first_event or site.ask(overview.newest_event)
     setup = Setup(
         events=names,
         event=name,
         hazards=site.ask(overview.hazard_colours),
-        damage_types=site.ask(_damage_types),
+        damage_types=site.ask(overview.damage_type_names),
         street_tiles=site.street_tiles,
     )
     if name is not None:
@@ -101,16 +103,8 @@ def read_setup(site: Here, event: Text | None = None) -> Setup:
     return setup
 
 
-def _newest_event(connection: Connection) -> str | None:
-    return connection.scalar(select(events.c.name).order_by(events.c.id.desc()).limit(1))
-
-
-def _damage_types(connection: Connection) -> list[str]:
-    return sorted(connection.scalars(select(damage_types.c.name)))
-
-
 @router.get("/status", tags=["event"])
-def read_status(site: Here, event: Text) -> Status:
+def read_status(site: State, event: Text) -> Status:
     """Counts and freshness. Asking also brings the layers up to date, in the background."""
     site.event(event)
     site.refresher.request(event)
@@ -122,41 +116,41 @@ def read_status(site: Here, event: Text) -> Status:
 
 
 @router.get("/timeline", tags=["event"])
-def read_timeline(site: Here, filters: Filtered) -> Timeline:
+def read_timeline(site: State, filters: Filtered) -> Timeline:
     """Reports over the whole event's time."""
-    return site.ask(timeline, filters, site.event(filters.event).timezone)
+    return site.ask(timeline, filters, site.event(filters.event or "").timezone)
 
 
 @router.get("/places", tags=["event"])
-def read_places(site: Here, filters: Filtered) -> list[overview.CoarsePlace]:
+def read_places(site: State, filters: Filtered) -> list[overview.CoarsePlace]:
     """Reports that are too coarse for a pin, by place."""
     return site.ask(overview.coarse_places, filters)
 
 
 @router.get("/incidents", tags=["event"])
 def read_incidents(
-    site: Here, event: Text, limit: Annotated[int, Query(ge=1, le=1000)] = 50
+    site: State, event: Text, limit: Annotated[int, Query(ge=1, le=1000)] = 50
 ) -> list[overview.Incident]:
     """The incidents with the most independent evidence."""
     return site.ask(overview.top_incidents, event, limit)
 
 
 @router.get("/posts", tags=["posts"])
-def read_posts(site: Here, listing: Annotated[Listing, Query()]) -> list[Row]:
+def read_posts(site: State, listing: Annotated[Listing, Query()]) -> list[Row]:
     """A page of a queue: calls for help first, then first-hand, severe and likely reports."""
     return site.ask(list_posts, listing)
 
 
 @router.get("/posts/{post_id}", tags=["posts"])
-def read_post(site: Here, post_id: Id) -> PostDetails:
+def read_post(site: State, post_id: Id) -> PostDetails:
     """A post with its photos, evidence and review."""
     return site.ask(post_details, post_id)
 
 
 @router.patch("/posts/{post_id}/review", tags=["posts"])
-def change_review(site: Here, post_id: Id, changes: Review) -> PostDetails:
+def change_review(site: State, post_id: Id, changes: Review) -> PostDetails:
     """Give or change a verdict. A hazard, severity or grade also confirms the report."""
-    review(site.engine, post_id, changes)
+    save_review(site.engine.database, post_id, changes)
     details = site.ask(post_details, post_id)
     site.refresher.request(details.event)
     return details
@@ -164,18 +158,19 @@ def change_review(site: Here, post_id: Id, changes: Review) -> PostDetails:
 
 @router.get("/photos/{photo_id}.jpg", tags=["posts"], response_class=Response)
 def read_photo(
-    site: Here,
+    site: State,
     photo_id: Id,
     side: Annotated[int, Query(ge=32, le=2048)] = 900,
     overlay: Annotated[int | None, Query(ge=0, lt=2**63, description="A finding's id.")] = None,
 ) -> Response:
     """A photo, as JPEG."""
-    return Response(photo_jpeg(site.engine, photo_id, side, overlay), media_type="image/jpeg")
+    jpeg = site.ask(photo_jpeg, site.engine.photo_store, photo_id, side, overlay)
+    return Response(jpeg, media_type="image/jpeg")
 
 
 @router.get("/tiles/{layer}/{z}/{x}/{y}.mvt", tags=["tiles"], response_class=Response)
 def read_tile(
-    site: Here,
+    site: State,
     layer: Text,
     z: Annotated[int, Path(ge=0, le=22)],
     x: Id,
@@ -189,12 +184,14 @@ def read_tile(
     if max(x, y) >= 2**z:
         raise NotFoundError(f"There is no tile {z}/{x}/{y}.")
     query = {"reports": reports_tile, "incidents": incidents_tile}.get(layer) or partial(
-        shading_tile, layer=shader(site.engine.registry.aggregators, layer)
+        shading_tile, layer=shaded_aggregator(site.engine.registry.aggregators, layer)
     )
     return Response(site.ask(query, Tile(z, x, y), filters), media_type=MVT)
 
 
 @router.get("/layers/{layer}/{shape_id}", tags=["tiles"])
-def read_shape(site: Here, layer: Text, shape_id: Id) -> list[Fact]:
+def read_shape(site: State, layer: Text, shape_id: Id) -> list[Fact]:
     """One row of a shaded layer, with the meaning of each column."""
-    return site.ask(describe_shape, shader(site.engine.registry.aggregators, layer), shape_id)
+    return site.ask(
+        describe_shape, shaded_aggregator(site.engine.registry.aggregators, layer), shape_id
+    )

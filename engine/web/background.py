@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from ..errors import describe
+from ..util.errors import describe
 
 Result = TypeVar("Result")
 SLOW_SECONDS = 0.5
@@ -67,7 +67,7 @@ class Refresher:
         self.errors[event] = message
 
 
-class SlowAnswers:
+class AdaptiveCache:
     """Reuses a slow answer for ten times as long as it took. Quick ones are always fresh."""
 
     def __init__(self) -> None:

@@ -11,7 +11,7 @@ from fastapi.responses import JSONResponse, RedirectResponse
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ..errors import DamagemapError
+from ..util.errors import DamagemapError
 
 _TOKEN = re.compile(r"[\w.~-]{16,200}", re.ASCII)
 _TILE_SERVER = re.compile(r"(https?://[\w.:\[\]-]+)/\S*", re.ASCII)

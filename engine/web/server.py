@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
 from ipaddress import ip_address
-from typing import TYPE_CHECKING
 
 import uvicorn
 from fastapi import FastAPI, Request, Response
@@ -17,27 +16,24 @@ from fastapi.staticfiles import StaticFiles
 from sqlalchemy.exc import DBAPIError
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
-from ..errors import DamagemapError
-from ..reviewing import NotFoundError
+from ..core import Engine
+from ..util.errors import DamagemapError, NotFoundError
 from . import DEFAULT_PORT, STREET_TILES, api, assets
 from .background import Refresher
 from .guard import Guard, tile_origin, token_for
-
-if TYPE_CHECKING:
-    from ..core import Engine
 
 MAX_BODY_BYTES = 64 * 1024
 
 
 def create_app(
-    engine: "Engine",
+    engine: Engine,
     event: str | None = None,
     *,
     token: str | None = None,
     street_tiles: str | None = STREET_TILES,
 ) -> FastAPI:
     """The map as an ASGI application. Without a token it answers only to loopback names."""
-    site = api.Site(engine, event, street_tiles, Refresher(engine.aggregate))
+    site = api.AppState(engine, event, street_tiles, Refresher(engine.aggregate))
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -77,7 +73,7 @@ def _explain(_: Request, error: Exception) -> Response:
 
 
 def serve(
-    engine: "Engine",
+    engine: Engine,
     event: str | None = None,
     *,
     host: str = "127.0.0.1",

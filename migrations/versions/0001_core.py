@@ -1,4 +1,4 @@
-"""Events, posts, photos, findings, reviews and their merge."""
+"""Events, posts, photos, findings, reviews and merged results."""
 
 from damagemap.migrations import run_sql
 
@@ -7,6 +7,4 @@ down_revision = None
 
 
 def upgrade() -> None:
-    run_sql("core_tables")
-    run_sql("merge")
-    run_sql("reviews")
+    run_sql("versions/0001_core")

@@ -1,4 +1,4 @@
-"""Areas, the upkeep of layers, the SQL functions, and comments on what users query."""
+"""Areas, and the upkeep of layers."""
 
 from damagemap.migrations import run_sql
 
@@ -7,6 +7,4 @@ down_revision = "0003"
 
 
 def upgrade() -> None:
-    run_sql("layers")
-    run_sql("functions")
-    run_sql("comments")
+    run_sql("versions/0004_layers")

@@ -7,4 +7,4 @@ down_revision = "0005"
 
 
 def upgrade() -> None:
-    run_sql("layer_posts")
+    run_sql("versions/0006_layer_posts")

@@ -1,4 +1,4 @@
-"""The built-in layers: counts, densities, cells, areas and incidents.
+"""The built-in layers: counts, densities, cells and areas.
 
 In their SQL, `OFFSET 0` keeps a subquery as written: an index lookup for each outer row, even
 before a new table has statistics. Most read `layer_posts`, the engine's narrow copy of the posts.
@@ -8,7 +8,6 @@ from damagemap.engine import Aggregator, hookimpl
 
 from .counts import DailyCounts, DamageCounts
 from .density import DamageDensity, HazardDensity
-from .incidents import Incidents
 from .zones import Areas, Cells
 
 
@@ -21,5 +20,4 @@ def register_aggregators() -> list[Aggregator]:
         Cells(),
         DamageDensity(),
         HazardDensity(),
-        Incidents(),
     ]

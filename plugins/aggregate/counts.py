@@ -1,8 +1,7 @@
 """Hao & Wang's counts: by medium and kind of damage (Table 5), and by day (Figure 5)."""
 
 from damagemap.engine import Aggregator
-
-from .fragments import WITNESSES
+from damagemap.engine.layers import WITNESSES
 
 _REPORTS = "SELECT * FROM damagemap.layer_posts WHERE event_id = :event_id AND is_report"
 # Reports are first gathered into groups that count in the same rows, which are far fewer.

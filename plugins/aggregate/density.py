@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from damagemap.engine import Aggregator, Settings, Shading
-
-from .fragments import near_changed, run
+from damagemap.engine.layers import near_changed, run
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection

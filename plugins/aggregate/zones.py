@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from damagemap.engine import Aggregator, ColumnType, Settings, Shading
-
-from .fragments import WITNESSES, stream
+from damagemap.engine import Aggregator, Settings, Shading
+from damagemap.engine.layers import WITNESSES, stream
+from damagemap.engine.plugin import ColumnType
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection

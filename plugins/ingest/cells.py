@@ -6,7 +6,8 @@ import unicodedata
 
 from pydantic import TypeAdapter
 
-from damagemap.engine import PHOTO_SUFFIXES, InputError
+from damagemap.engine.plugin import PHOTO_SUFFIXES
+from damagemap.engine.util import InputError
 from damagemap.models import Point
 
 # What programs write for a value that is not there.

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from damagemap.engine import InputError, find_columns, header_key
+from damagemap.engine.ingest import find_columns, header_key
+from damagemap.engine.util import InputError
 
 _HEADERS = {
     "id": "id_str, id, source_id, post_id, tweet_id, status_id, message_id, report_id, record_id, "

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from damagemap.engine import Incoming, InputError, InputFile, JsonIngestor, parse_time, zone_at
+from damagemap.engine import JsonIngestor, parse_time
+from damagemap.engine.plugin import Incoming, InputFile
+from damagemap.engine.util import InputError, zone_at
 from damagemap.models import Point, Post
 
 from .cells import exact_id, parse_point

@@ -9,7 +9,10 @@ from unicodedata import normalize
 
 from pydantic import TypeAdapter
 
-from damagemap.engine import DateOrder, InputError, InputFile, header_key, parse_time
+from damagemap.engine import parse_time
+from damagemap.engine.ingest import header_key
+from damagemap.engine.plugin import InputFile
+from damagemap.engine.util import DateOrder, InputError
 from damagemap.models import Place, Post
 
 from .cells import exact_id, is_blank, parse_point, split_photos, split_position

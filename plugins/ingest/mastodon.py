@@ -3,7 +3,8 @@
 from typing import Any
 from urllib.parse import urlsplit
 
-from damagemap.engine import PHOTO_SUFFIXES, JsonIngestor, parse_time
+from damagemap.engine import JsonIngestor, parse_time
+from damagemap.engine.plugin import PHOTO_SUFFIXES
 from damagemap.models import Post
 
 from .markup import text_of

@@ -4,7 +4,9 @@ import json
 import math
 from typing import Any
 
-from damagemap.engine import InputError, as_object, header_key
+from damagemap.engine import as_object
+from damagemap.engine.ingest import header_key
+from damagemap.engine.util import InputError
 
 from .cells import photo_link
 from .columns import SYNONYMS

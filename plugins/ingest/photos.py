@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
-from damagemap.engine import PHOTO_SUFFIXES, Ingestor, InputFile
+from damagemap.engine import Ingestor
+from damagemap.engine.plugin import PHOTO_SUFFIXES, InputFile
+from damagemap.engine.util import MAX_PHOTO_BYTES
 from damagemap.models import Post
 
 
@@ -12,8 +14,11 @@ class PhotoFiles(Ingestor):
     rank = 30
 
     def read(self, file: InputFile) -> Iterator[Post]:
+        from damagemap.engine.photos import read_exif
+
         photo = file.photo(str(file.path))
-        exif = file.exif()
+        with file.open() as stream:
+            exif = read_exif(stream.read(MAX_PHOTO_BYTES))
         yield Post(
             source=file.container.name or "photos",
             source_id=file.path.relative_to(file.container.root).as_posix()[-300:],

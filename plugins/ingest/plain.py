@@ -4,20 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 from typing import Any
 
-from damagemap.engine import (
-    RECORD_FAULTS,
-    WORKBOOK_SUFFIXES,
-    DateOrder,
-    Incoming,
-    Ingestor,
-    InputError,
-    InputFile,
-    Settings,
-    Sheet,
-    date_order_of,
-    find_columns,
-    open_sheets,
-)
+from damagemap.engine import Ingestor, Settings, open_sheets
+from damagemap.engine.ingest import WORKBOOK_SUFFIXES, Sheet, find_columns
+from damagemap.engine.plugin import RECORD_FAULTS, Incoming, InputFile
+from damagemap.engine.util import DateOrder, InputError, date_order_of
 
 from .columns import check_chosen, synonyms_with
 from .layout import Layout

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from damagemap.engine import Incoming, InputFile, JsonIngestor, find_columns, open_sheets
+from damagemap.engine import JsonIngestor, open_sheets
+from damagemap.engine.ingest import find_columns
+from damagemap.engine.plugin import Incoming, InputFile
 from damagemap.models import Point, Post
 
 from .cells import point_of

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
-from damagemap.engine import InputError, parse_time
+from damagemap.engine import parse_time
+from damagemap.engine.util import InputError
 from damagemap.models import Box, Deletion, Place, Point, Post
 
 from .cells import exact_id

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
-from damagemap.engine import Incoming, InputFile, JsonIngestor
+from damagemap.engine import JsonIngestor
+from damagemap.engine.plugin import Incoming, InputFile
 from damagemap.models import Deletion, Point, Post
 
 from .cells import point_of
@@ -97,7 +98,7 @@ class TwitterArchive(TwitterV1):
 
 def _account_of(file: InputFile) -> str | None:
     path = file.path.with_name("account.js")
-    records = InputFile(path, file.container).json_sample if file.container.holds(path) else []
+    records = file.neighbour(path).json_sample if file.container.holds(path) else []
     return records[0].get("account", {}).get("username") if records else None
 
 

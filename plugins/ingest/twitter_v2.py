@@ -4,15 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from damagemap.engine import (
-    RECORD_FAULTS,
-    Incoming,
-    Ingestor,
-    InputError,
-    InputFile,
-    JsonIngestor,
-    open_sheets,
-)
+from damagemap.engine import Ingestor, JsonIngestor, open_sheets
+from damagemap.engine.plugin import RECORD_FAULTS, Incoming, InputFile
+from damagemap.engine.util import InputError
 from damagemap.models import Deletion, Post
 
 from .cells import point_of

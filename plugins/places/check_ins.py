@@ -5,11 +5,12 @@ from functools import lru_cache
 
 import orjson
 
-from damagemap.engine import Tally
+from damagemap.engine.plugin import Tally
 
-from .atlas import REGIONS, Site, atlas
+from .atlas import REGIONS, atlas
 from .distances import Spot, metres_between
 from .mentions import mentions_in
+from .sites import Site
 
 # So many people do not stand on one spot, and one person's phone does not repeat itself so often.
 CROWD = Tally(posts=20, authors=5)

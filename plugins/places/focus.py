@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import orjson
 
-from damagemap.engine import Tally
+from damagemap.engine.plugin import Tally
 
 from . import cues
-from .atlas import REGIONS, Site, atlas, least_oddness
+from .atlas import REGIONS, atlas, least_oddness
 from .mentions import LONGEST_CODE, Mention
+from .sites import Site
 
 NEIGHBOURS = [north * 360 + east for north in (-1, 0, 1) for east in (-1, 0, 1)]
 # Shares of the event's mentions that make a place near to, and central to, the event.

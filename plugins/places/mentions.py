@@ -7,7 +7,8 @@ from math import inf
 from typing import Literal, NamedTuple
 
 from . import cues
-from .atlas import LONGEST_NAME_WORDS, atlas
+from .atlas import atlas
+from .sites import LONGEST_NAME_WORDS
 from .words import fold, parts_of, pieces_of, sound_of, tokens_of
 
 Role = Literal["scene", "plain", "origin", "topic", "storm", "namesake"]

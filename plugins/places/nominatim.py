@@ -1,6 +1,5 @@
 """An online geocoder, off until it is given a server. It is sent addresses, never whole posts."""
 
-import hashlib
 import re
 import time
 from collections.abc import Sequence
@@ -11,7 +10,9 @@ from urllib.parse import urlsplit
 import orjson
 from pydantic import Field
 
-from damagemap.engine import DamagemapError, Locator, Scene, Settings, cached
+from damagemap.engine import DamagemapError, Locator, Settings, fingerprint_of
+from damagemap.engine.plugin import Scene
+from damagemap.engine.util import atomic_path, cached
 from damagemap.models import Location, Point, Post
 
 from .distances import edges_around, metres_between, precision_of
@@ -60,13 +61,12 @@ class Nominatim(Locator):
         from filelock import FileLock
 
         folder = cached("nominatim", lambda folder: None)
-        answer = folder / hashlib.sha256(orjson.dumps([url, query])).hexdigest()
+        answer = folder / fingerprint_of(url, query)
         with FileLock(folder / "lock"):
             if not answer.exists():
                 self._wait_for_turn(url, folder / "last-request")
-                draft = folder / "draft"
-                draft.write_bytes(orjson.dumps(self._request(url, query)))
-                draft.replace(answer)
+                with atomic_path(answer) as draft:
+                    draft.write_bytes(orjson.dumps(self._request(url, query)))
         return orjson.loads(answer.read_bytes())
 
     def _wait_for_turn(self, url: str, marker: Path) -> None:

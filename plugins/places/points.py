@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from functools import lru_cache
 
-from damagemap.engine import Locator, Scene, Tally
+from damagemap.engine import Locator
+from damagemap.engine.plugin import Scene, Tally
 from damagemap.models import Event, Location, Post, Precision
 
 from . import check_ins

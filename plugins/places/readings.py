@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .atlas import REGIONS, Site
+from .atlas import REGIONS
 from .distances import WIDEST_RADIUS_M
 from .mentions import Mention
+from .sites import Site
 
 WIDEST_SUBJECT_M = WIDEST_RADIUS_M["town"]
 # It takes more to overrule coordinates, or to settle for a region, than to believe in a town.

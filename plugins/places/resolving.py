@@ -11,11 +11,12 @@ from math import log10
 from damagemap.models import Box
 
 from . import cues
-from .atlas import REGIONS, Sense, Site, atlas, least_oddness
+from .atlas import REGIONS, Sense, atlas, least_oddness
 from .distances import Edges, Position, Spot, metres_between, metres_outside
 from .focus import Verdict, read_verdict
 from .mentions import Mention, mentions_in
 from .readings import NOWHERE, Places, Reading, places_of
+from .sites import Site
 
 ODDNESS_WEIGHT = 2.0
 QUALIFIED = 5.0

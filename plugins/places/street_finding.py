@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
-from damagemap.engine import Feature, Gazetteer, Scene
+from damagemap.engine.plugin import Feature, Gazetteer, Scene
 from damagemap.models import Location, Post
 
-from .atlas import Site
 from .mentions import Span, spans_in, words_of
 from .readings import Reading, innermost
+from .sites import Site
 from .street_geometry import crossings, location_on, only_one
 from .street_names import Match, NameIndex
 from .street_wording import house_numbers, is_crossing, is_rare, kinds_meant

@@ -6,11 +6,11 @@ from math import cos, radians
 import shapely
 from shapely import affinity
 
-from damagemap.engine import Feature
+from damagemap.engine.plugin import Feature
 from damagemap.models import Location, Point, Precision
 
-from .atlas import Site
 from .distances import METRES_PER_DEGREE, metres_between, precision_of
+from .sites import Site
 from .towns import OUTSKIRTS_M
 
 # By method: what is added to a feature's own extent, and the finest precision that it can have.

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from damagemap.engine import Locator, Scene
+from damagemap.engine import Locator
+from damagemap.engine.plugin import Scene
 from damagemap.models import Location, Post
 
 from .distances import are_apart

@@ -4,15 +4,17 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
-from damagemap.engine import Locator, Scene, Tally
+from damagemap.engine import Locator
+from damagemap.engine.plugin import Scene, Tally
 from damagemap.models import Event, Location, Post
 
 from . import cues, focus
-from .atlas import REGIONS, Site, atlas, edition
+from .atlas import REGIONS, atlas, edition
 from .distances import Spot, metres_between, precision_of
 from .mentions import mentions_in, words_of
 from .readings import Places
 from .resolving import read_places
+from .sites import Site
 
 # People say the name of a town from well outside its limits.
 OUTSKIRTS_M = 10_000

@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 from damagemap.engine import Engine, Photo, testing
-from damagemap.engine.extension import hookspecs
+from damagemap.engine.plugin import hookspecs
 from damagemap.models import Post
 
 ROOT = Path(__file__).parents[2]

@@ -17,7 +17,7 @@ import pytest
 from huggingface_hub import hf_hub_download
 
 from damagemap.engine import Engine
-from damagemap.engine.database.embedded import EmbeddedServer
+from damagemap.engine.db.embedded import EmbeddedServer
 
 # Ids may differ, since a transaction that is rolled back does not return them.
 CONTENTS = (

@@ -1,6 +1,6 @@
 import pytest
 
-from damagemap.engine import cached
+from damagemap.engine.util import cached
 
 
 def test_a_build_that_is_cut_short_leaves_nothing_and_is_done_again(tmp_path, monkeypatch):

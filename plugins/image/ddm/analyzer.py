@@ -5,25 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
-from damagemap.engine import ImageAnalyzer, ModelCard, Settings, Training
+from damagemap.engine import ImageAnalyzer, ModelCard, Training
 from damagemap.models import Finding
+
+from .settings import MASK_CUTOFF, MapSettings
 
 if TYPE_CHECKING:
     from damagemap.engine import Photo
 
     from .model import Model
-
-Method = Literal["grad-cam", "grad-cam++"]
-
-MASK_CUTOFF = 0.2
-"""The share of a map's maximum above which the paper counts a place as damaged."""
-
-
-class MapSettings(Settings):
-    method: Method = "grad-cam"
-    """The paper's Grad-CAM, or Grad-CAM++. Their DAVs are on different scales."""
 
 
 class DamageDetectionMap(ImageAnalyzer):

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torchvision.models import VGG
 
-from .analyzer import Method
+from .settings import Method
 from .vgg import DAMAGE, convolutions
 
 POOLED_CELLS = 7 * 7

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import load_file
 
-from damagemap.engine import Int8, Network, Photo, calibration_pictures, features_of, pixels_of
+from damagemap.engine import Int8, Network, Photo, features_of
+from damagemap.engine.photos import calibration_pictures, pixels_of
 from damagemap.models import Finding
 
-from .analyzer import MASK_CUTOFF, Method
+from .settings import MASK_CUTOFF, Method
 from .severity import Thresholds
 
 SIDE = 224

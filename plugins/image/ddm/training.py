@@ -1,7 +1,7 @@
 """Fine-tunes the VGG19, then fits the DAV thresholds of each kind of map."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -14,27 +14,28 @@ from torch import Tensor, nn
 
 from damagemap.engine import (
     DamagemapError,
+    Example,
     Int8,
     ModelCard,
     Network,
-    Normalize,
     Photo,
     Settings,
     Training,
     features_of,
     file_fingerprint,
     fingerprint_of,
-    pixels_of,
-    read_checkpoint,
-    torch_device,
 )
+from damagemap.engine.ml import Normalize, Trainer, read_checkpoint, torch_device
+from damagemap.engine.photos import pixels_of
 
 from . import vgg
 from .adapters import CONVOLUTION_RANK, DENSE_RANK, AdaptedTop
-from .descent import Descent, Examples, Inputs, shuffled_batches
 from .maps import METHODS, Mapper
 from .model import EXAMPLE, NETWORK_FILE, SIDE, THRESHOLDS_FILE, pictures
 from .severity import Thresholds, fit_thresholds
+
+Examples = Sequence[Example[Photo]]
+Inputs = Callable[[Examples], Tensor]
 
 THRESHOLD_PHOTOS = 1000
 FAST_LAYOUT = torch.channels_last
@@ -94,19 +95,21 @@ def _tune(examples: Examples, options: Options, seed: int, file: Path) -> Inputs
     model = _starting_network(options.start)
     origin = file_fingerprint(options.start) if options.start else "imagenet"
     full = options.depth == "full"
-    descent = _whole(model, options.rate) if full else _last_block(model, options.rate, origin)
-    taught = [(example.subject.sha256, example.labels.damage) for example in examples]
-    key = fingerprint_of(origin, options, seed, taught, str(descent.model))
-    descent.run(shuffled_batches(examples, options.epochs, 32 if full else 16), key)
+    trainer, inputs = (
+        _whole(model, options.rate) if full else _last_block(model, options.rate, origin)
+    )
+    labels = [(example.subject.sha256, example.labels.damage) for example in examples]
+    key = fingerprint_of(origin, options, seed, labels, str(trainer.model))
+    trainer.run(_shuffled_batches(examples, options.epochs, 32 if full else 16), f"ddm-{key}")
     # Only the starting weights that the hub serves can be left out of the file.
     weights = model.state_dict() if full or options.start else {}
-    weights |= {} if full else descent.model.changes()
+    weights |= {} if full else trainer.model.changes()
     halved = {name: each.detach().cpu().half().contiguous() for name, each in weights.items()}
     save_file(halved, file)
-    return descent.inputs
+    return inputs
 
 
-def _whole(model: nn.Module, rate: float) -> Descent:
+def _whole(model: nn.Module, rate: float) -> tuple[Trainer, Inputs]:
     normalize = Normalize().to(torch_device())
 
     def inputs(batch: Examples) -> Tensor:
@@ -114,10 +117,11 @@ def _whole(model: nn.Module, rate: float) -> Descent:
         return normalize(torch.tensor(pixels, device=torch_device()))
 
     model.requires_grad_(True).to(torch_device())
-    return Descent(model, torch.optim.SGD(model.parameters(), rate), inputs, lambda _: 1)
+    optimizer = torch.optim.SGD(model.parameters(), rate)
+    return Trainer(model, optimizer, _loss(model, inputs), lambda _: 1), inputs
 
 
-def _last_block(model: nn.Module, rate: float, origin: str) -> Descent:
+def _last_block(model: nn.Module, rate: float, origin: str) -> tuple[Trainer, Inputs]:
     trunk = vgg.convolutions(model, vgg.LAST_BLOCK)
     network = Network(f"vgg19-four-blocks-{origin}", lambda: trunk, EXAMPLE, Int8(pictures))
 
@@ -130,7 +134,23 @@ def _last_block(model: nn.Module, rate: float, origin: str) -> Descent:
 
     top = AdaptedTop(model).to(torch_device(), memory_format=FAST_LAYOUT)
     optimizer = torch.optim.Adam(top.parameter_groups(rate))
-    return Descent(top, optimizer, inputs, lambda done: min(10 * done, 1 - done))
+    return Trainer(
+        top, optimizer, _loss(top, inputs), lambda done: min(10 * done, 1 - done)
+    ), inputs
+
+
+def _loss(model: nn.Module, inputs: Inputs) -> Callable[[Examples], Tensor]:
+    def cross_entropy(batch: Examples) -> Tensor:
+        classes = [vgg.DAMAGE if example.labels.damage else 1 - vgg.DAMAGE for example in batch]
+        scores = model(inputs(batch))
+        return nn.functional.cross_entropy(scores, torch.tensor(classes, device=scores.device))
+
+    return cross_entropy
+
+
+def _shuffled_batches(examples: Examples, epochs: int, size: int) -> list[Examples]:
+    orders = [torch.randperm(len(examples)).split(size) for _ in range(epochs)]
+    return [[examples[index] for index in batch.tolist()] for order in orders for batch in order]
 
 
 @torch.no_grad()

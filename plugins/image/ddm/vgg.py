@@ -8,7 +8,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torchvision.models import VGG, vgg19
 
-from damagemap.engine import Normalize
+from damagemap.engine.ml import Normalize
 
 Weights = dict[str, Tensor]
 

@@ -41,7 +41,7 @@ class Hierarchy(ImageAnalyzer):
         self.backbone.network.load()
 
     def analyze(self, batch: Sequence[Photo]) -> list[list[Finding]]:
-        from .descent import descend
+        from .traversal import descend
 
         return [
             descend(answers) for answers in self.classifiers.answers(self.backbone.features(batch))

@@ -6,15 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from damagemap.engine import (
-    Int8,
-    Network,
-    Photo,
-    calibration_pictures,
-    features_of,
-    file_fingerprint,
-    pixels_of,
-)
+from damagemap.engine import Int8, Network, Photo, features_of, file_fingerprint
+from damagemap.engine.photos import calibration_pictures, pixels_of
 
 IMAGENET = "timm/resnet18.tv_in1k"
 BACKBONE_FILE = "backbone.safetensors"
@@ -36,7 +29,7 @@ class Backbone:
         import torch
         from huggingface_hub import hf_hub_download
 
-        from damagemap.engine import Normalize
+        from damagemap.engine.ml import Normalize
 
         file = self.file if self.file.exists() else hf_hub_download(IMAGENET, "model.safetensors")
         return torch.nn.Sequential(Normalize(), read_resnet18(Path(file))).eval()
@@ -53,7 +46,8 @@ def read_resnet18(checkpoint: Path) -> Any:
     import torch
     from torchvision.models import resnet18
 
-    from damagemap.engine import DamagemapError, read_checkpoint
+    from damagemap.engine import DamagemapError
+    from damagemap.engine.ml import read_checkpoint
 
     model = resnet18()
     model.fc = torch.nn.Identity()

@@ -12,7 +12,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.svm import LinearSVC
 
 from .classifiers import Classifier
-from .descent import YES
+from .traversal import YES
 
 FOLDS = 5
 HIDDEN_UNITS = 64

@@ -8,7 +8,8 @@ from typing import Annotated
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
-from damagemap.engine import DamagemapError, describe, read_rows
+from damagemap.engine import DamagemapError, read_rows
+from damagemap.engine.util import describe
 from damagemap.models import Labels, Severity
 
 _Blank = BeforeValidator(lambda cell: (cell or "").strip().lower() or None)

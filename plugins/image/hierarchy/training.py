@@ -12,9 +12,9 @@ from damagemap.engine import DamagemapError, ModelCard, Photo, Settings, Trainin
 from . import fitting
 from .backbone import BACKBONE_FILE, IMAGENET, Backbone, read_resnet18
 from .classifiers import GRADED_HAZARDS, OUTDOOR, PRESENCE, TYPE, Classifiers, severity_stage
-from .descent import YES
 from .fitting import FOLDS, Fitted
 from .labels import Truth, truth_of
+from .traversal import YES
 
 LIMITS = (
     "As in the paper, it dismisses indoor photos, flooded rooms included, and grades only wind "

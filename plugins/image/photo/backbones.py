@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from damagemap.engine import Int8, Network, Photo, calibration_pictures, features_of, pixels_of
+from damagemap.engine import Int8, Network, Photo, features_of
+from damagemap.engine.photos import calibration_pictures, pixels_of
 
 DINO = ("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056")
 SIGLIP = ("google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2")

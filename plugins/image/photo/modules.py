@@ -11,7 +11,8 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn.functional import layer_norm
 
-from damagemap.engine import Normalize, with_convolutions
+from damagemap.engine import with_convolutions
+from damagemap.engine.ml import Normalize
 
 
 def pretrained(kind: Any, name: str, revision: str) -> nn.Module:

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from damagemap.engine import cached, fingerprint_of
+from damagemap.engine import fingerprint_of
+from damagemap.engine.util import cached
 
 from .backbones import SIGLIP, SIGLIP_SIZE, unit
 

@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 from threading import Lock
 from typing import Any
 
-from damagemap.engine import RECORD_FAULTS, Cursor, FeedError, Incoming, Search, parse_time
+from damagemap.engine import FeedError, parse_time
+from damagemap.engine.plugin import RECORD_FAULTS, Cursor, Incoming, Search
 
 from ..bluesky import COLLECTION, SOURCE, Bluesky
 from .service import Refused

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import Any
 
-from damagemap.engine import Cursor, FeedError, Incoming, Page, Search
+from damagemap.engine import FeedError, Page
+from damagemap.engine.plugin import Cursor, Incoming, Search
 from damagemap.models import Box, Rejected
 
 from ..flickr import SIZES, SOURCE, Flickr

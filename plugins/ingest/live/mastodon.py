@@ -7,7 +7,8 @@ from datetime import timedelta
 from hashlib import blake2b
 from typing import Any
 
-from damagemap.engine import Cursor, FeedError, Incoming, Page, Search
+from damagemap.engine import FeedError, Page
+from damagemap.engine.plugin import Cursor, Incoming, Search
 from damagemap.models import Post
 
 from ..mastodon import SOURCE, Mastodon

@@ -9,7 +9,8 @@ from typing import Any
 
 from pydantic import NonNegativeFloat
 
-from damagemap.engine import Cursor, Feed, Incoming, Page, Search, Settings
+from damagemap.engine import Feed, Page, Settings
+from damagemap.engine.plugin import Cursor, Incoming, Search
 
 from .service import Service
 

@@ -4,7 +4,8 @@ import logging
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from damagemap.engine import FeedError, Incoming, Search
+from damagemap.engine import FeedError
+from damagemap.engine.plugin import Incoming, Search
 
 from ..twitter_v2 import TwitterV2
 from .service import Unavailable

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from damagemap.engine import Cursor, FeedError, Incoming, Page, Search
+from damagemap.engine import FeedError, Page
+from damagemap.engine.plugin import Cursor, Incoming, Search
 
 from ..twitter_v2 import TwitterV2
 from .service import Unavailable

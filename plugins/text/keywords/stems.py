@@ -7,7 +7,8 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from damagemap.engine import cached, fingerprint_of
+from damagemap.engine import fingerprint_of
+from damagemap.engine.util import cached
 
 # Whatever Porter's rules take off a word is a run of these.
 _ENDINGS = (

@@ -8,7 +8,8 @@ import numpy as np
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
-from damagemap.engine import Network, cached, file_fingerprint
+from damagemap.engine import Network, file_fingerprint
+from damagemap.engine.util import cached
 
 from .backbone import padded, pruned_tokenizer, tokenize
 from .outputs import OUTPUTS

@@ -4,8 +4,8 @@ from io import BytesIO
 import pytest
 from PIL import Image
 
-from damagemap.engine.photos.copies import group_copies, perceptual_hashes
-from damagemap.engine.photos.decoding import decode
+from damagemap.engine.photos.decode import decode
+from damagemap.engine.photos.near_duplicates import group_copies, perceptual_hashes
 
 ORIGINALS = sorted((files("damagemap.engine") / "demo" / "photos").glob("*.jpg"))
 
@@ -33,7 +33,7 @@ def cropped(image, left, top, right, bottom):
 )
 @pytest.mark.parametrize("fewest_to_index", [2, 1000])
 def test_copies_join_their_original_whichever_comes_first(copy, fewest_to_index, monkeypatch):
-    monkeypatch.setattr("damagemap.engine.photos.copies.FEWEST_TO_INDEX", fewest_to_index)
+    monkeypatch.setattr("damagemap.engine.photos.near_duplicates.MIN_TO_INDEX", fewest_to_index)
     originals = [hashes(Image.open(path)) for path in ORIGINALS]
     copies = [copy(Image.open(path)) for path in ORIGINALS]
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms
 
-from damagemap.engine import PhotoError
-from damagemap.engine.photos.decoding import decode
+from damagemap.engine.photos.decode import decode
+from damagemap.engine.util import PhotoError
 
 
 def encoded(image, kind, **options):

@@ -3,9 +3,9 @@ import socket
 import pytest
 from PIL import ExifTags, Image
 
-from damagemap.engine import PhotoError
-from damagemap.engine.photos import fetching
-from damagemap.engine.photos.fetching import Fetcher, is_public
+from damagemap.engine.photos import download as fetching
+from damagemap.engine.photos.download import Fetcher, is_public
+from damagemap.engine.util import PhotoError
 
 ALLOW = {"allow_private_hosts": True}
 
@@ -73,7 +73,7 @@ def test_which_addresses_are_public():
 
 @pytest.mark.parametrize("headers", [{}, {"Content-Length": "2000"}])
 def test_a_download_stops_at_the_size_limit(photo_host, monkeypatch, headers):
-    monkeypatch.setattr("damagemap.engine.photos.decoding.MAX_BYTES", 1000)
+    monkeypatch.setattr("damagemap.engine.util.limits.MAX_PHOTO_BYTES", 1000)
     photo_host.replies["/a"] = [(200, headers, bytes(2000))]
 
     with pytest.raises(PhotoError, match="larger than"):

@@ -3,7 +3,7 @@ import pyogrio.raw
 import pytest
 import shapely
 
-from damagemap.engine.places.locating import Locating
+from damagemap.engine.places.locate import LocateStep
 
 EXTRACT = """<?xml version="1.0" encoding="UTF-8"?>
 <osm version="0.6">
@@ -71,10 +71,10 @@ def test_a_sheet_of_postcodes(cli, engine, tmp_path):
 
 def test_loading_again_replaces_and_only_new_features_change_the_fingerprint(cli, engine, tmp_path):
     event = engine.save_event("test")
-    fingerprints = [Locating(engine.database, event, {}).fingerprint]
+    fingerprints = [LocateStep(engine.database, event, {}).fingerprint]
     for east in (500_000, 500_000, 600_000):
         cli("load", "gazetteer", write(tmp_path / "a.shp", "EPSG:32615", (east, 3_300_000)))
-        fingerprints.append(Locating(engine.database, event, {}).fingerprint)
+        fingerprints.append(LocateStep(engine.database, event, {}).fingerprint)
     assert fingerprints[0] != fingerprints[1] == fingerprints[2] != fingerprints[3]
     assert len(engine.sql(FEATURES)) == 1
 

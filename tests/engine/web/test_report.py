@@ -4,7 +4,7 @@ from base64 import b64decode
 import pytest
 
 from damagemap.engine import Review, review, write_report
-from damagemap.engine.report.drawing import HEIGHT, WIDTH, Frame
+from damagemap.engine.report.svg_map import HEIGHT, WIDTH, Frame
 
 
 @pytest.fixture

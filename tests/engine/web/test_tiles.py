@@ -6,7 +6,7 @@ import shapely
 from pyproj import Transformer
 
 from damagemap.engine import Review, review
-from damagemap.engine.web import tiles
+from damagemap.engine.queries import tiles
 
 TO_DEGREES = Transformer.from_crs(3857, 4326, always_xy=True).transform
 

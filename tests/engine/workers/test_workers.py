@@ -13,7 +13,7 @@ TOYS = ["toy-text", "toy-photo"]
 
 @pytest.fixture
 def start_worker(database_url, toy_site, monkeypatch):
-    monkeypatch.setattr("damagemap.engine.workers.distributing.STALLED_AFTER_S", 6)
+    monkeypatch.setattr("damagemap.engine.pipeline.dispatch.STALLED_AFTER_S", 6)
     started = []
 
     def start(**variables):

@@ -6,8 +6,8 @@ from alembic import command
 from alembic.config import Config
 
 from damagemap.engine import Engine
-from damagemap.engine.database.connection import connect
-from damagemap.engine.database.writing import run_verbatim
+from damagemap.engine.db.connection import connect
+from damagemap.engine.db.transactions import run_verbatim
 
 FILLED = ("events", "hazards", "analyzers", "event_analyzers", "posts", "findings", "outcomes",
           "damage_reports")  # fmt: skip

@@ -1,4 +1,4 @@
-from damagemap.engine import Registry
+from damagemap.engine.plugin import Registry
 from damagemap.plugins.hazards import register_hazards
 
 NAMES = ["wind", "flood", "wildfire", "earthquake"]

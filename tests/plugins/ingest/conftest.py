@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from damagemap.engine import read_inputs
+from damagemap.engine.ingest.inputs import read_inputs
 from damagemap.plugins.ingest import register_ingestors
 
 

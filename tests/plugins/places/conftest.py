@@ -1,7 +1,7 @@
 import pytest
 
-from damagemap.engine.places.choosing import Chooser
-from damagemap.engine.places.survey import survey_in_memory
+from damagemap.engine.places.chooser import Chooser
+from damagemap.engine.places.statistics import statistics_in_memory
 from damagemap.models import Box, Event, Point, Post
 from damagemap.plugins.places import register_locators
 
@@ -16,7 +16,7 @@ def locate():
         posts = [post, *(Post(source="test", text=each) for each in others)]
         event = Event(name="test", box=box and Box.parse(box))
         locators = register_locators()
-        verdicts = survey_in_memory(locators, posts, event)
+        verdicts = statistics_in_memory(locators, posts, event)
         return Chooser(event, locators, verdicts, gazetteer).choose(post, photos)
 
     return run

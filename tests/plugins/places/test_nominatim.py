@@ -5,7 +5,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from damagemap.engine import DamagemapError, Scene
+from damagemap.engine import DamagemapError
+from damagemap.engine.plugin import Scene
 from damagemap.models import Box, Event, Post
 from damagemap.plugins.places import nominatim
 from damagemap.plugins.places.nominatim import Nominatim, NominatimSettings

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from damagemap.engine import Scene
-from damagemap.engine.places.scoring import Sample, locate_samples
+from damagemap.engine.plugin import Scene
+from damagemap.engine.training.locator_scores import Sample, locate_samples
 from damagemap.models import Event, Post
 from damagemap.plugins.places.distances import metres_between
 from damagemap.plugins.places.towns import Towns

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from damagemap.engine import Hazard, Registry, evaluate, hookimpl
+from damagemap.engine import Hazard, evaluate, hookimpl
+from damagemap.engine.plugin import Registry
 from damagemap.engine.testing import check_analyzer
 from damagemap.plugins.text import reports
 from damagemap.plugins.text.reports.analyzers import NewHazardReports, Reports

@@ -1,6 +1,5 @@
 """Fine-tunes the encoder. An interrupted run goes on from its last checkpoint."""
 
-import logging
 import random
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +9,8 @@ from safetensors.torch import save_file
 from tokenizers import Tokenizer
 from torch.nn import functional
 
-from damagemap.engine import cached, fingerprint_of
+from damagemap.engine import fingerprint_of
+from damagemap.engine.ml import Trainer
 
 from ..backbone import backbone_file, padded, pruned_tokenizer, tokenize
 from ..network import Classifier
@@ -21,10 +21,7 @@ _BATCHES_SORTED_TOGETHER = 20
 _LEARNING_RATE = 1e-3
 _WARM_SHARE = 0.06
 _DETAILS_WEIGHT = 0.25
-_STEPS_PER_CHECKPOINT = 20
 _COMMONEST_PIECES = 25_000
-
-log = logging.getLogger(__name__)
 
 
 def tune(passes: Sequence[Sequence[Lesson]], known: Sequence[str], seed: int, file: Path) -> None:
@@ -35,8 +32,14 @@ def tune(passes: Sequence[Sequence[Lesson]], known: Sequence[str], seed: int, fi
     batches = [batch for lessons in passes for batch in _batches(lessons, chance)]
     classifier = Classifier(torch.tensor(vocabulary))
     key = fingerprint_of(batches, vocabulary, seed)
-    checkpoint = cached(f"training/text-{key}", lambda _: None) / "checkpoint.pt"
-    _learn(classifier, tokenizer, batches, checkpoint)
+
+    def loss(batch: list[Lesson]) -> torch.Tensor:
+        tokens = torch.from_numpy(padded(tokenize(tokenizer, [each.text for each in batch])))
+        return _loss(classifier(tokens), torch.tensor([each.targets for each in batch]))
+
+    optimizer = torch.optim.AdamW(classifier.trained().values(), _LEARNING_RATE, weight_decay=0)
+    trainer = Trainer(classifier, optimizer, loss, lambda x: min(x / _WARM_SHARE, 1.02 - x), 1)
+    trainer.run(batches, f"text-{key}")
     tensors = {name: value.detach().half() for name, value in classifier.trained().items()}
     save_file(tensors | {"vocabulary": torch.tensor(vocabulary, dtype=torch.int32)}, file)
 
@@ -59,31 +62,6 @@ def _batches(lessons: Sequence[Lesson], chance: random.Random) -> list[list[Less
     ]
     batches = [ordered[start : start + _BATCH] for start in range(0, len(ordered), _BATCH)]
     return chance.sample(batches, len(batches))
-
-
-def _learn(
-    classifier: Classifier, tokenizer: Tokenizer, batches: list[list[Lesson]], checkpoint: Path
-) -> None:
-    parameters = classifier.trained()
-    optimizer = torch.optim.AdamW(parameters.values(), weight_decay=0, fused=True)
-    done = 0
-    if checkpoint.exists():
-        done, saved, state = torch.load(checkpoint, weights_only=True)
-        classifier.load_state_dict(saved, strict=False)
-        optimizer.load_state_dict(state)
-    for step, batch in enumerate(batches[done:], done + 1):
-        share = step / len(batches)
-        optimizer.param_groups[0]["lr"] = _LEARNING_RATE * min(share / _WARM_SHARE, 1.02 - share)
-        tokens = torch.from_numpy(padded(tokenize(tokenizer, [each.text for each in batch])))
-        loss = _loss(classifier(tokens), torch.tensor([each.targets for each in batch]))
-        optimizer.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(parameters.values(), 1)
-        optimizer.step()
-        if step % _STEPS_PER_CHECKPOINT == 0 or step == len(batches):
-            log.info("Step %d of %d, loss %.3f.", step, len(batches), loss.item())
-            torch.save((step, parameters, optimizer.state_dict()), checkpoint.with_suffix(".new"))
-            checkpoint.with_suffix(".new").replace(checkpoint)
 
 
 def _loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:

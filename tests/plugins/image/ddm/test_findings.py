@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from damagemap.engine import Config, Registry
+from damagemap.engine.plugin import Registry
+from damagemap.engine.util import Config
 from damagemap.plugins.image.ddm.analyzer import DamageDetectionMap
 from damagemap.plugins.image.ddm.model import describe
 from damagemap.plugins.image.ddm.severity import Thresholds, fit_thresholds

@@ -10,7 +10,9 @@ from pytorch_grad_cam import GradCAM, GradCAMPlusPlus
 from pytorch_grad_cam.utils.image import scale_cam_image
 from pytorch_grad_cam.utils.model_targets import ClassifierOutputTarget
 
-from damagemap.engine import Normalize, Photo, pixels_of
+from damagemap.engine import Photo
+from damagemap.engine.ml import Normalize
+from damagemap.engine.photos import pixels_of
 from damagemap.plugins.image.ddm import vgg
 from damagemap.plugins.image.ddm.analyzer import DamageDetectionMap, MapSettings
 from damagemap.plugins.image.ddm.maps import Mapper, whole_network

@@ -3,9 +3,11 @@ import torch
 from safetensors.torch import load_file
 from torchvision.models import vgg19
 
-from damagemap.engine import DamagemapError, Example, Normalize, Training, pixels_of
+from damagemap.engine import DamagemapError, Example, Training
+from damagemap.engine.ml import Normalize, trainer
+from damagemap.engine.photos import pixels_of
 from damagemap.models import Labels
-from damagemap.plugins.image.ddm import descent, vgg
+from damagemap.plugins.image.ddm import vgg
 from damagemap.plugins.image.ddm.analyzer import DamageDetectionMap
 from damagemap.plugins.image.ddm.model import NETWORK_FILE
 
@@ -16,7 +18,7 @@ def no_saved_progress(tmp_path, monkeypatch):
         (tmp_path / name).mkdir(parents=True, exist_ok=True)
         return tmp_path / name
 
-    monkeypatch.setattr(descent, "cached", cached)
+    monkeypatch.setattr(trainer, "cached", cached)
 
 
 @pytest.fixture
@@ -76,14 +78,16 @@ def test_one_class_is_refused(backwards, tmp_path):
 
 
 def test_stopped_training_resumes_to_the_same_weights(backwards, monkeypatch):
-    monkeypatch.setattr(descent, "SECONDS_BETWEEN_SAVES", -1)
+    monkeypatch.setattr(trainer, "SECONDS_BETWEEN_CHECKPOINTS", -1)
 
     def run(key, steps):
         torch.manual_seed(0)
         model = torch.nn.Sequential(torch.nn.Dropout(), torch.nn.Linear(4, 2))
         supply = iter([torch.eye(2, 4)] * steps)
         optimizer = torch.optim.Adam(model.parameters(), 0.1)
-        job = descent.Descent(model, optimizer, lambda _: next(supply), lambda done: 1 - done)
+        job = trainer.Trainer(
+            model, optimizer, lambda _: model(next(supply)).square().sum(), lambda done: 1 - done
+        )
         job.run([backwards] * 6, key)
         return model[1].weight
 

@@ -7,11 +7,13 @@ import torch
 from sklearn.metrics import f1_score
 from torchvision.models import resnet18
 
-from damagemap.engine import DamagemapError, Example, Normalize, Photo, Training, pixels_of
+from damagemap.engine import DamagemapError, Example, Photo, Training
+from damagemap.engine.ml import Normalize
+from damagemap.engine.photos import pixels_of
 from damagemap.engine.photos.calibration import PHOTOS
 from damagemap.models import Labels
 from damagemap.plugins.image.hierarchy.analyzer import Hierarchy
-from damagemap.plugins.image.hierarchy.descent import descend
+from damagemap.plugins.image.hierarchy.traversal import descend
 
 
 def bundled(*names):

@@ -9,9 +9,9 @@ from damagemap.models import Labels
 from damagemap.plugins.image.hierarchy import fitting
 from damagemap.plugins.image.hierarchy.analyzer import Hierarchy
 from damagemap.plugins.image.hierarchy.classifiers import Classifiers
-from damagemap.plugins.image.hierarchy.descent import descend
 from damagemap.plugins.image.hierarchy.labels import truth_of
 from damagemap.plugins.image.hierarchy.training import fit_hierarchy
+from damagemap.plugins.image.hierarchy.traversal import descend
 
 KINDS = [
     Labels(damage=False, columns={"outdoor": "0"}),

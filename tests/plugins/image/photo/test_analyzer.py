@@ -5,7 +5,8 @@ import sys
 import numpy as np
 import pytest
 
-from damagemap.engine import DamagemapError, Engine, Recipe, Registry, train
+from damagemap.engine import DamagemapError, Engine, Recipe, train
+from damagemap.engine.plugin import Registry
 from damagemap.plugins.image.photo.analyzer import TRAINED_HAZARDS
 from damagemap.plugins.image.photo.backbones import SMALL, STRONG, unit
 from damagemap.plugins.image.photo.cascade import SHIPPED

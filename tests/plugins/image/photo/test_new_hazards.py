@@ -3,16 +3,8 @@ import shutil
 
 import pytest
 
-from damagemap.engine import (
-    DamagemapError,
-    Engine,
-    Hazard,
-    Photo,
-    Recipe,
-    Registry,
-    hookimpl,
-    train,
-)
+from damagemap.engine import DamagemapError, Engine, Hazard, Photo, Recipe, hookimpl, train
+from damagemap.engine.plugin import Registry
 
 
 class Thunderstorm(Hazard):

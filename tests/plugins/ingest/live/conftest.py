@@ -11,7 +11,8 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from damagemap.engine import FeedError, Search
+from damagemap.engine import FeedError
+from damagemap.engine.plugin import Search
 from damagemap.models import Event, Post
 
 

@@ -33,7 +33,7 @@ def test_killed_in_mid_page_it_holds_each_post_once(x, service, engine, cli):
         killed.wait(120)
 
     service.answer = lambda request: half_a_page() if request.get("next_token") else x(request)
-    start = "from damagemap.engine.commands.app import main; main()"
+    start = "from damagemap.engine.cli.app import main; main()"
     with subprocess.Popen([sys.executable, "-c", start, *WATCH]) as process:
         reached = half_sent.wait(120)
         process.kill()

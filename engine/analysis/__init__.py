@@ -1,1 +1,0 @@
-"""Takes stored posts through the analyzers, to each post's result."""

@@ -1,0 +1,73 @@
+"""Public functions that take an engine, and pass on only the parts that the work needs."""
+
+from collections import Counter
+from pathlib import Path
+
+from .core import Engine
+from .db.roles import Role, grant_roles
+from .layers.tables import create_layers
+from .plugin.locators import Kind
+from .queries.reviews import Review, save_review
+
+
+def review(engine: Engine, post_id: int, changes: Review) -> None:
+    """Record a verdict. The post's result follows at once, and layers at the next `aggregate`."""
+    save_review(engine.database, post_id, changes)
+
+
+def grant(
+    engine: Engine,
+    reader: str | None = None,
+    reviewer: str | None = None,
+    *,
+    new_passwords: bool = False,
+) -> tuple[Role, Role]:
+    """Let one role read the results, and another also write reviews. Missing roles are made.
+
+    They are named after the database by default, since a server's databases share its roles.
+    """
+    create_layers(engine.database, engine.registry.aggregators.values())
+    return grant_roles(engine.database, reader, reviewer, new_passwords)
+
+
+def load_gazetteer(
+    engine: Engine,
+    path: Path | str,
+    *,
+    name: str | None = None,
+    name_field: str | None = None,
+    layer: str | None = None,
+    kind: Kind | None = None,
+) -> Counter[Kind]:
+    """Load a file's named features, in place of the gazetteer of that name, and count them.
+
+    The name defaults to the file's. The next analysis locates every post again.
+    """
+    from .ingest.gazetteer_files import read_entries
+    from .places.gazetteer_store import store_gazetteer
+
+    path = Path(path)
+    name = name or " ".join(filter(None, (path.name, layer)))
+    return store_gazetteer(engine.database, name, read_entries(path, layer, name_field, kind))
+
+
+def load_areas(
+    engine: Engine,
+    path: Path | str,
+    *,
+    name_field: str | None = None,
+    layer: str | None = None,
+    area_set: str | None = None,
+) -> int:
+    """Replace a set of areas, named after the file by default, and return how many it has.
+
+    Polygons with the same name are one area. Every event's layers are brought up to date.
+    """
+    from .layers.areas import store_areas
+
+    path = Path(path)
+    area_set = area_set or (f"{path.stem}/{layer}" if layer else path.stem)
+    count = store_areas(engine.database, area_set, path, layer, name_field)
+    for event in engine.events():
+        engine.aggregate(event)
+    return count

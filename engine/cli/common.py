@@ -1,0 +1,146 @@
+"""What the commands share. Like them, it imports nothing heavy until it is called."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from rich.console import Console
+
+from ..util.progress import Progress
+
+if TYPE_CHECKING:
+    from damagemap.models import Box
+
+    from ..core import Engine
+
+# Posts' text must never be read as markup.
+console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+errors = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+
+# The job was done, but some records were set aside or some posts failed.
+EXIT_INCOMPLETE = 3
+
+Database = Annotated[
+    str | None,
+    typer.Option(
+        "--database",
+        metavar="URL",
+        help="A PostGIS server. Default: DAMAGEMAP_DATABASE_URL, or else the embedded one.",
+    ),
+]
+Analyzers = Annotated[
+    list[str] | None,
+    typer.Option("--analyzer", "-a", help="Use only this analyzer. Repeat it for several."),
+]
+Profile = Annotated[
+    str | None, typer.Option(help="A named set of analyzers: 'paper' is the papers' methods.")
+]
+BoundingBox = Annotated[
+    str | None, typer.Option("--bbox", metavar="W,S,E,N", help="The event's area, in degrees.")
+]
+Hazards = Annotated[
+    list[str] | None,
+    typer.Option("--hazard", help="A hazard of the event. Repeat it for several. Default: all."),
+]
+Timezone = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ZONE",
+        help="The zone of the event's days and of times written without one. Default: UTC.",
+    ),
+]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option(metavar="FIELD=HEADER", help="Where a sheet keeps a field, as text=Body."),
+]
+Offline = Annotated[
+    bool, typer.Option("--offline", help="Fetch no photo links, and leave them pending.")
+]
+AllowPrivateHosts = Annotated[
+    bool, typer.Option("--allow-private-hosts", help="Let photo links reach private addresses.")
+]
+AllowOutsideFiles = Annotated[
+    bool, typer.Option("--allow-outside-files", help="Let photo paths leave the input's folder.")
+]
+
+
+def time_option(name: str, help: str) -> Any:
+    return typer.Option(name, parser=datetime.fromisoformat, metavar="TIME", help=help)
+
+
+Start = Annotated[
+    datetime | None,
+    time_option(
+        "--start", "When the event began, as 2017-08-25T18:00. Earlier photos are flagged."
+    ),
+]
+End = Annotated[datetime | None, time_option("--end", "When the event ended.")]
+
+
+def open_engine(database: str | None = None, **settings: Any) -> Engine:
+    """An engine with the options that were given."""
+    from ..core import Engine
+
+    given = {"database_url": database, **settings}
+    return Engine(**{name: value for name, value in given.items() if value})
+
+
+def name_broken_plugins(engine: Engine) -> None:
+    registry = engine.registry
+    # Checking that every setting has a plugin means loading them all.
+    for problem in registry.problems() if engine.config.plugins else registry.failures:
+        errors.print(str(problem), style="yellow")
+
+
+def parse_box(text: str | None) -> Box | None:
+    from damagemap.models import Box
+
+    from ..util.errors import describe
+
+    try:
+        return None if text is None else Box.parse(text)
+    except ValueError as error:
+        raise typer.BadParameter(describe(error), param_hint="--bbox") from error
+
+
+def parse_columns(pairs: list[str] | None) -> dict[str, str]:
+    if malformed := [each for each in pairs or () if "=" not in each]:
+        raise typer.BadParameter(f"{malformed[0]!r} is not FIELD=HEADER", param_hint="--column")
+    return dict(each.split("=", 1) for each in pairs or ())
+
+
+def split_commas(values: list[str] | None) -> list[str]:
+    return [part.strip() for value in values or () for part in value.split(",") if part.strip()]
+
+
+def printable(value: object) -> str:
+    """Text without the control characters that a terminal would obey."""
+    shown = "" if value is None else str(value)
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", shown)
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    from rich import progress
+
+    columns = (*progress.Progress.get_default_columns()[:2], progress.MofNCompleteColumn())
+    with progress.Progress(
+        *columns,
+        progress.TimeRemainingColumn(),
+        console=errors,
+        transient=True,
+        disable=not errors.is_terminal,
+    ) as bars:
+        tasks: dict[str, progress.TaskID] = {}
+
+        def show(step: str, done: int, total: int | None) -> None:
+            if step not in tasks:
+                tasks[step] = bars.add_task(step, total=total)
+            bars.update(tasks[step], completed=done, total=total)
+
+        yield show

@@ -1,0 +1,108 @@
+"""`damagemap run`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from . import common
+from .common import console, printable
+
+if TYPE_CHECKING:
+    from ..core import Engine
+    from ..pipeline.summary import Summary
+
+
+def run(
+    event: Annotated[str, typer.Option("--event", "-e", help="The disaster's name.")],
+    inputs: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Exports, sheets or photo folders. None finishes what is pending."),
+    ] = None,
+    bbox: common.BoundingBox = None,
+    hazard: common.Hazards = None,
+    timezone: common.Timezone = None,
+    start: common.Start = None,
+    end: common.End = None,
+    column: common.Columns = None,
+    analyzer: common.Analyzers = None,
+    profile: common.Profile = None,
+    offline: common.Offline = False,
+    retry_failed: Annotated[
+        bool, typer.Option("--retry-failed", help="Try again what has used up its attempts.")
+    ] = False,
+    workers: Annotated[
+        bool, typer.Option("--workers", help="Hand the analysis to 'damagemap worker' processes.")
+    ] = False,
+    allow_private_hosts: common.AllowPrivateHosts = False,
+    allow_outside_files: common.AllowOutsideFiles = False,
+    database: common.Database = None,
+) -> None:
+    """Take in posts and photos, find the damage, and store it in PostGIS."""
+    with common.open_engine(
+        database, allow_private_hosts=allow_private_hosts, allow_outside_files=allow_outside_files
+    ) as engine:
+        if retry_failed:
+            engine.retry_failed(event)
+        with common.progress_bars() as progress:
+            summary = engine.run(
+                inputs or (),
+                event=event,
+                box=common.parse_box(bbox),
+                hazards=common.split_commas(hazard) or None,
+                timezone=timezone,
+                starts_at=start,
+                ends_at=end,
+                columns=common.parse_columns(column),
+                analyzers=common.split_commas(analyzer),
+                profile=profile,
+                offline=offline,
+                workers=workers,
+                progress=progress,
+            )
+        print_summary(engine, summary)
+    if not summary.is_clean:
+        raise typer.Exit(common.EXIT_INCOMPLETE)
+
+
+def print_summary(engine: Engine, summary: Summary) -> None:
+    common.name_broken_plugins(engine)
+    for label, line in _lines(summary):
+        console.print(f"{label:<10}{printable(line)}")
+    url = engine.database.url
+    console.print(f"{'Database':<10}{url.host}:{url.port or 5432}/{url.database}", end=" ")
+    console.print("(for a GIS: damagemap db url; for the map: damagemap serve)")
+
+
+def _lines(summary: Summary) -> Iterator[tuple[str, str]]:
+    intake, statuses = summary.intake, summary.statuses
+    yield "Event", summary.event.name
+    read = {"stored": intake.stored, "duplicate": intake.duplicate, "rejected": intake.rejected}
+    yield "Read", f"{intake.read:,} records: {_listed(read)}"
+    if intake.purged:
+        yield "", f"{intake.purged:,} of the duplicates were purged earlier, and stay out"
+    if intake.deleted:
+        yield "", f"{intake.deleted:,} posts were removed, as their platform deleted them"
+    if intake.zoneless:
+        yield "", f"{intake.zoneless:,} times had no zone and were read in {summary.event.timezone}"
+    if intake.rejected:
+        yield from (("Rejected", str(rejected)) for rejected in summary.rejected)
+        if intake.rejected > len(summary.rejected):
+            yield "", "and more: see the table damagemap.rejected_records"
+    analyzed = {f"by {name}": count for name, count in summary.work.analyzed.items()}
+    yield "Analyzed", _listed(analyzed) or "nothing"
+    posts = {name: statuses.get(name, 0) for name in ("damage", "no_damage", "pending", "failed")}
+    yield "Posts", f"{sum(posts.values()):,}: {_listed(posts)}"
+    yield "Located", f"{summary.located:,}"
+    yield "Reports", _listed(summary.reports) or f"{posts['damage']:,}"
+    for failure in summary.failures:
+        yield "Failed", f"{failure.count:,}, such as {failure.example}: {failure.cause}"
+    named = {failure.cause for failure in summary.failures}
+    yield from (("Plugin", fault) for fault in summary.work.problems.values() if fault not in named)
+
+
+def _listed(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items())

@@ -1,0 +1,47 @@
+"""`damagemap sql`."""
+
+import csv
+import sys
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from . import common
+
+
+def sql(
+    query: Annotated[str, typer.Argument(help="The statement, or - to read it from the input.")],
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    database: common.Database = None,
+) -> None:
+    """Run SQL on the database, and print the rows."""
+    from rich import box
+    from rich.table import Table
+
+    from ..db.user_sql import query_rows
+    from ..util.spreadsheets import escape_formula
+
+    statement = sys.stdin.read() if query == "-" else query
+    with common.open_engine(database) as engine, query_rows(engine.database, statement, {}) as rows:
+        if not rows.returns_rows:
+            common.errors.print(f"Done; {max(rows.rowcount, 0):,} rows changed.")
+        elif as_csv:
+            writer = csv.writer(sys.stdout, lineterminator="\n")
+            writer.writerow(rows.keys())
+            writer.writerows(map(escape_formula, map(_plain, row)) for row in rows)
+        else:
+            table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+            for name in rows.keys():  # noqa: SIM118
+                table.add_column(common.printable(name), overflow="fold")
+            for row in rows:
+                table.add_row(*(common.printable(_plain(value)) for value in row))
+            # A pipe has no width, and whoever reads it wants each row on one line.
+            console = common.console
+            if not console.is_terminal:
+                console = Console(markup=False, highlight=False, emoji=False, width=10**6)
+            console.print(table)
+
+
+def _plain(value: object) -> object:
+    return value.hex() if isinstance(value, bytes) else value

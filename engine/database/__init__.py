@@ -1,1 +1,0 @@
-"""Reaching PostGIS: the embedded server, connections and migrations."""

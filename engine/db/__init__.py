@@ -1,0 +1,1 @@
+"""Connections, the embedded server, the schema, roles, backups and the work queue."""

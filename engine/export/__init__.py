@@ -1,0 +1,1 @@
+"""Writes layers to GIS files and spreadsheets."""

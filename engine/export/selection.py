@@ -1,0 +1,33 @@
+"""Which rows of a layer an export holds."""
+
+from sqlalchemy import Connection, text
+
+from ..queries.filters import Filters
+
+REPORTS, RESULTS = "damage_reports", "post_results"
+COLUMNS = """
+SELECT attname, CASE attname WHEN 'geom' THEN postgis_typmod_type(atttypmod) ELSE typname END
+FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
+WHERE attrelid = CAST(:layer AS regclass) AND attnum > 0 AND NOT attisdropped ORDER BY attnum
+"""
+
+
+class Selection:
+    """A layer's columns, and the FROM and WHERE clauses that give its chosen rows as `t`."""
+
+    def __init__(self, connection: Connection, layer: str, filters: Filters) -> None:
+        self.layer = layer
+        described = connection.execute(text(COLUMNS), {"layer": f'damagemap."{layer}"'})
+        self.types: dict[str, str] = dict(described.all())
+        where = filters.where_in(layer, self.types)
+        self.geometry_type = self.types.pop("geom", None)
+        source = f'damagemap."{layer}"'
+        if layer in (REPORTS, RESULTS):
+            # A file has no `reviews` beside it to find the grade in.
+            self.types["fema_grade"] = "text"
+            source = (
+                f"(SELECT r.*, v.fema_grade FROM {source} r "
+                "LEFT JOIN damagemap.reviews v ON v.post_id = r.id)"
+            )
+        self.parameters = filters.values
+        self.clauses = f"FROM {source} t WHERE {where}"

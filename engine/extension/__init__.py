@@ -1,1 +1,0 @@
-"""Finds, configures and lists plugins and trained models."""

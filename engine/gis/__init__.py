@@ -1,1 +1,0 @@
-"""Layers, and what GIS tools need to open them: roles, styles, projects and files."""

@@ -1,0 +1,5 @@
+"""Reads input files, and stores each post once."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,151 @@
+"""Reads files, folders and archives with whichever ingestor recognises each file."""
+
+import logging
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from damagemap.models import Deletion, Post, Rejected
+
+from ..plugin.ingestors import PHOTO_SUFFIXES, Incoming, Ingestor
+from ..util.errors import DamagemapError, InputError, PluginError, cause_of, describe
+from ..util.links import is_link
+from .containers import Archive, Folder
+from .files import LocalFile
+
+# What operating systems, cameras and office programs leave beside the files that matter.
+CLUTTER = re.compile(
+    r"(^|/)(\.|~\$|__MACOSX/|(thumbs\.db|desktop\.ini|(readme|licen[cs]e)(\.txt)?)$)"
+    r"|\.(aae|xmp|thm|md|part|crdownload)$",
+    re.IGNORECASE,
+)
+
+log = logging.getLogger(__name__)
+
+
+def read_inputs(
+    paths: Sequence[Path],
+    ingestors: Iterable[Ingestor],
+    *,
+    timezone: ZoneInfo,
+    columns: Mapping[str, str] | None = None,
+    allow_outside_files: bool = False,
+) -> Iterator[Incoming]:
+    """Stream every record of the inputs. What cannot be read comes as `Rejected`."""
+    if missing := [path for path in paths if not path.exists()]:
+        raise DamagemapError(f"There is no file or folder at {missing[0]}.")
+    reader = InputReader(
+        ingestors, timezone=timezone, columns=columns, allow_outside_files=allow_outside_files
+    )
+    return reader.read(entry for path in paths for entry in reader.files_in(path))
+
+
+class InputReader:
+    def __init__(
+        self,
+        ingestors: Iterable[Ingestor],
+        *,
+        timezone: ZoneInfo,
+        columns: Mapping[str, str] | None = None,
+        allow_outside_files: bool = False,
+    ) -> None:
+        self._ingestors = sorted(ingestors, key=lambda ingestor: -ingestor.rank)
+        self._file = partial(
+            LocalFile, timezone=timezone, columns=columns, allow_outside_files=allow_outside_files
+        )
+
+    def files_in(self, path: Path) -> Iterator[LocalFile | Rejected]:
+        """The file itself, or those of a folder or a .zip."""
+        try:
+            if path.is_dir():
+                yield from self._members(Folder(path))
+            elif path.suffix.lower() == ".zip":
+                yield from self._members(Archive(path))
+            else:
+                # A photo that the user names is wanted, wherever a link puts it.
+                is_photo = path.suffix.lower() in PHOTO_SUFFIXES
+                yield self._file(path.resolve() if is_photo else path)
+        except Exception as error:
+            yield Rejected(file=str(path), place="", cause=cause_of(error))
+
+    def _members(self, container: Folder) -> Iterator[LocalFile | Rejected]:
+        faults: list[OSError] = []
+        names = [name for name in container.names(faults.append) if not CLUTTER.search(name)]
+        for fault in faults:
+            yield Rejected(file=str(fault.filename), place="", cause=cause_of(fault))
+        irrelevant = {name for each in self._ingestors for name in each.irrelevant(names)}
+        for name in names:
+            path = container.root / name
+            if name.lower().endswith(".zip") and not isinstance(container, Archive):
+                yield from self.files_in(Path(container.label(path)))
+            elif name not in irrelevant:
+                yield self._file(path, container)
+
+    def read(self, entries: Iterable[LocalFile | Rejected]) -> Iterator[Incoming]:
+        """Photos come last, since one that a post carries is not a post of its own."""
+        others: list[LocalFile | Rejected] = []
+        loose: dict[str, LocalFile] = {}
+        for entry in entries:
+            if isinstance(entry, LocalFile) and entry.suffix in PHOTO_SUFFIXES:
+                loose[os.path.realpath(entry.path)] = entry
+            else:
+                others.append(entry)
+        for entry in others:
+            if isinstance(entry, Rejected):
+                yield entry
+            else:
+                yield from self._records(entry, loose)
+        for photo in loose.values():
+            yield from self._records(photo, {})
+
+    def _records(self, file: LocalFile, loose: dict[str, LocalFile]) -> Iterator[Incoming]:
+        count = 0
+        try:
+            ingestor = self._ingestor_of(file)
+            for count, record in enumerate(ingestor.read(file), 1):
+                if type(record) is Post and not record.photos:
+                    yield record
+                elif isinstance(record, Post):
+                    yield _with_checked_photos(record, file, count, loose)
+                elif isinstance(record, Rejected | Deletion):
+                    yield record
+                else:
+                    raise PluginError(f"the ingestor {ingestor.name!r} gave {record!r}, not a Post")
+        except Exception as error:
+            log.debug("Reading %s failed", file, exc_info=True)
+            yield file.reject(f"after record {count}" if count else "", error)
+
+    def _ingestor_of(self, file: LocalFile) -> Ingestor:
+        fault: Exception = InputError(
+            "not in a known format; posts are read from CSV, Excel, JSON, Flickr's XML and photos, "
+            "plain or in one .gz or .zip"
+        )
+        for ingestor in self._ingestors:
+            try:
+                if ingestor.accepts(file):
+                    return ingestor
+            except (InputError, OSError) as error:
+                fault = error
+            except Exception as error:
+                log.warning(
+                    "The ingestor %r failed on %s: %s", ingestor.name, file, describe(error)
+                )
+        raise fault
+
+
+def _with_checked_photos(
+    post: Post, file: LocalFile, number: int, loose: dict[str, LocalFile]
+) -> Post | Rejected:
+    """The post with absolute photo paths, none of which leaves the input's folder."""
+    try:
+        photos = tuple(dict.fromkeys(map(file.photo, post.photos)))
+        for photo in photos:
+            if not is_link(photo):
+                loose.pop(photo, None)
+                file.container.provide(Path(photo))
+    except Exception as error:
+        return file.reject(f"record {number}", error)
+    return post if photos == post.photos else post.model_copy(update={"photos": photos})

@@ -1,0 +1,5 @@
+from .sql import BATCH_ROWS as BATCH_ROWS
+from .sql import WITNESSES as WITNESSES
+from .sql import near_changed as near_changed
+from .sql import run as run
+from .sql import stream as stream

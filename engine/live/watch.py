@@ -1,0 +1,165 @@
+"""Keeps an event current from live feeds and folders."""
+
+import time
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from os import PathLike
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from threading import Event as Signal
+from threading import Thread
+
+from ..core import Engine
+from ..ingest.store import Intake
+from ..pipeline.summary import Summary
+from ..plugin.feeds import Feed, FeedError
+from ..util.errors import DamagemapError, PluginError, describe
+from .feeds import FollowedFeed
+from .folders import FollowedFolder
+
+DEFAULT_BUDGET = 1000
+DEFAULT_INTERVAL_S = 60
+FOLDER_INTERVAL_S = 5
+# A stream brings posts one by one, and they are analyzed in batches of this long.
+BATCH_WINDOW_S = 2
+
+Source = FollowedFeed | FollowedFolder
+
+
+@dataclass(frozen=True)
+class Update:
+    """What a watch has done since its last update."""
+
+    intake: Intake
+    problems: list[str]
+    """Sources that failed or stopped, and why."""
+    summary: Summary
+    """The event as it now stands, with the intake of the whole watch."""
+
+
+@dataclass(frozen=True)
+class _Ended:
+    problem: str | None = None
+
+
+def watch(
+    engine: Engine,
+    event: str,
+    *,
+    feeds: Sequence[tuple[str, str]] = (),
+    folders: Sequence[str | PathLike[str]] = (),
+    since: datetime | None = None,
+    budget: int = DEFAULT_BUDGET,
+    interval_s: float = DEFAULT_INTERVAL_S,
+    once: bool = False,
+    columns: Mapping[str, str] | None = None,
+    analyzers: Sequence[str] = (),
+    profile: str | None = None,
+    offline: bool = False,
+) -> Generator[Update, None, None]:
+    """Collect, analyze and aggregate, with an update after each change, until closed.
+
+    `feeds` pairs a feed's name with a query. `budget` is the event's paid reads over all watches.
+    With `once`, it ends when every source has caught up.
+    """
+    if not (feeds or folders):
+        raise DamagemapError("Give a folder to watch, or a feed, such as --feed mastodon=harvey.")
+    engine.enabled_analyzers(analyzers, profile)
+    saved = engine.event(event)
+    waits: dict[Source, float] = {}
+    for name, query in dict.fromkeys(feeds):
+        feed = _feed_named(engine, name)
+        followed = FollowedFeed(
+            engine.database, saved, feed, query, since=since, budget=budget, once=once
+        )
+        waits[followed] = interval_s
+    for folder in folders:
+        watched = FollowedFolder(engine, saved, Path(folder), columns, once)
+        waits[watched] = min(interval_s, FOLDER_INTERVAL_S)
+
+    total = Intake()
+    with _Collectors(waits, once) as collectors:
+        for intake, problems in collectors.batches():
+            total += intake
+            summary = engine.run(event=event, analyzers=analyzers, profile=profile, offline=offline)
+            yield Update(intake, problems, replace(summary, intake=total))
+
+
+def _feed_named(engine: Engine, name: str) -> Feed:
+    feeds = engine.registry.feeds
+    if name not in feeds:
+        raise PluginError(f"No feed is named {name!r}. Choose from {', '.join(feeds)}.")
+    return feeds[name]
+
+
+class _Collectors:
+    """A thread for each source, so that a rate limit or a long analysis holds up no other."""
+
+    def __init__(self, waits: Mapping[Source, float], once: bool) -> None:
+        self._once = once
+        self._stop = Signal()
+        self._news: SimpleQueue[Intake | str | _Ended] = SimpleQueue()
+        self._running = len(waits)
+        self._threads = [
+            Thread(target=self._follow, args=pair, daemon=True) for pair in waits.items()
+        ]
+
+    def __enter__(self) -> "_Collectors":
+        # Even with nothing new, posts left pending by an earlier watch are to be finished.
+        self._news.put(Intake())
+        for thread in self._threads:
+            thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop.set()
+        # One that is waiting on its service ends when it wakes.
+        for thread in self._threads:
+            thread.join(timeout=1)
+
+    def batches(self) -> Iterator[tuple[Intake, list[str]]]:
+        """What arrived, whenever anything has, until every source has ended."""
+        while self._running:
+            intake, problems = Intake(), []
+            for news in self._gather():
+                if isinstance(news, Intake):
+                    intake += news
+                elif problem := news if isinstance(news, str) else news.problem:
+                    problems.append(problem)
+            yield intake, problems
+
+    def _gather(self) -> Iterator[Intake | str | _Ended]:
+        deadline = None
+        while self._running:
+            try:
+                wait_s = None if deadline is None else max(0, deadline - time.monotonic())
+                news = self._news.get(timeout=wait_s)
+            except Empty:
+                return
+            deadline = deadline or time.monotonic() + BATCH_WINDOW_S
+            self._running -= isinstance(news, _Ended)
+            yield news
+
+    def _follow(self, source: Source, wait_s: float) -> None:
+        ending = _Ended()
+        try:
+            self._round(source)
+            while not (self._once or self._stop.wait(wait_s)):
+                self._round(source)
+        except FeedError as error:
+            ending = _Ended(f"{source} stopped: {error}")
+        finally:
+            self._news.put(ending)
+
+    def _round(self, source: Source) -> None:
+        try:
+            for intake in source.round():
+                if intake.read or intake.deleted:
+                    self._news.put(intake)
+                if self._stop.is_set():
+                    return
+        except FeedError:
+            raise
+        except Exception as error:
+            self._news.put(f"{source} failed, and will resume from there: {describe(error)}")

@@ -1,1 +1,0 @@
-"""What plugins with neural networks share."""

@@ -1,0 +1,90 @@
+"""Gives each analyzer the texts or photos of a batch that it has not finished."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ..plugin.enabled import EnabledAnalyzer
+from ..plugin.validation import analyze_checked, load_checked
+from ..util.errors import PluginError
+from .batch import Batch, Subjects
+from .record import Analysis, Results
+
+
+@dataclass
+class Work:
+    """What one pass did."""
+
+    analyzed: Counter[str] = field(default_factory=Counter)
+    """How many texts or photos each analyzer was given."""
+    problems: dict[str, str] = field(default_factory=dict)
+    """The first fault of each plugin that had one."""
+
+
+class AnalyzeStep:
+    def __init__(
+        self, analyzers: Sequence[EnabledAnalyzer], version_ids: Mapping[str, int], work: Work
+    ) -> None:
+        self._analyzers, self._version_ids, self.work = analyzers, version_ids, work
+        self._loaded: dict[str, bool] = {}
+        self._failed_now: set[tuple[int, int]] = set()
+
+    @property
+    def unloadable(self) -> list[str]:
+        return [name for name, loaded in self._loaded.items() if not loaded]
+
+    def analyze(self, batch: Batch, results: Results) -> None:
+        waiting: dict[str, set[int]] = {"text": results.unfinished, "image": set()}
+        for entry in self._analyzers:
+            medium = entry.analyzer.medium
+            waiting[medium] |= self._run(entry, batch.subjects[medium], results)
+        results.unfinished.update(
+            post_id
+            for post_id, links in batch.links.items()
+            if any(link.photo_id in waiting["image"] for link in links)
+        )
+
+    def fail(self, batch: Batch, cause: str) -> Results:
+        """A failure for whatever the deciders have yet to do."""
+        results = Results(unfinished=set(batch.rows))
+        for analyzer in (entry.analyzer for entry in self._analyzers if entry.decides):
+            version = self._version_ids[analyzer.name]
+            due = batch.subjects[analyzer.medium].due(version)
+            failures = dict.fromkeys(due, PluginError(cause))
+            results.analyses.append(Analysis(analyzer, version, failures))
+        return results
+
+    def _run(self, entry: EnabledAnalyzer, subjects: Subjects, results: Results) -> set[int]:
+        """Analyze what the entry has yet to see, and give the subjects left for a later run."""
+        analyzer, version = entry.analyzer, self._version_ids[entry.analyzer.name]
+        due = subjects.due(version)
+        if entry.only_on_damage:
+            deciders = [self._version_ids[s.analyzer.name] for s in self._analyzers if s.decides]
+            due = [id for id in due if any((id, each) in subjects.damaged for each in deciders)]
+        waiting = {id for id in due if (id, version) in self._failed_now}
+        now = [id for id in due if id not in waiting]
+        if not now or not self._load(entry):
+            return set(due)
+        answers = analyze_checked(analyzer, [subjects.by_id[id] for id in now])
+        results.analyses.append(Analysis(analyzer, version, dict(zip(now, answers, strict=True))))
+        self.work.analyzed[analyzer.name] += len(now)
+        for id, answer in zip(now, answers, strict=True):
+            if isinstance(answer, PluginError):
+                self.work.problems.setdefault(analyzer.name, str(answer))
+                waiting.add(id)
+                if analyzer.medium == "image":
+                    self._failed_now.add((id, version))
+            elif any(finding.is_damage for finding in answer):
+                subjects.damaged.add((id, version))
+        return waiting
+
+    def _load(self, entry: EnabledAnalyzer) -> bool:
+        name = entry.analyzer.name
+        if name not in self._loaded:
+            try:
+                load_checked(entry.analyzer)
+                self._loaded[name] = True
+            except PluginError as error:
+                self._loaded[name] = False
+                self.work.problems[name] = f"{error}; its work stays pending"
+        return self._loaded[name]

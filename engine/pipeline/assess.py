@@ -1,0 +1,83 @@
+"""Findings for a few photos and a text, without a database."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from damagemap.models import Finding
+
+from ..plugin.enabled import EnabledAnalyzer
+from ..plugin.validation import analyze_checked, load_checked
+from ..util.errors import DamagemapError, PhotoError, PluginError
+from .merge import Status, merge_findings
+
+BATCH_PHOTOS = 32
+
+
+@dataclass
+class Assessment:
+    subject: Path | str
+    """The photo's file, or the text."""
+    status: Status = "no_damage"
+    findings: dict[str, list[Finding]] = field(default_factory=dict)
+    """By analyzer, deciders first."""
+    errors: list[str] = field(default_factory=list)
+
+    @property
+    def is_damage(self) -> bool:
+        return self.status == "damage"
+
+    @property
+    def heatmap(self) -> list[list[float]] | None:
+        """That of the most trusted analyzer that drew one."""
+        maps = (finding.heatmap for found in self.findings.values() for finding in found)
+        return next(filter(None, maps), None)
+
+
+def assess(
+    analyzers: Sequence[EnabledAnalyzer], paths: Sequence[Path], text: str | None
+) -> list[Assessment]:
+    assessments = [Assessment(path) for path in paths]
+    for start in range(0, len(paths), BATCH_PHOTOS):
+        _run(analyzers, "image", _open(assessments[start : start + BATCH_PHOTOS]))
+    if text is not None:
+        assessments.append(Assessment(text))
+        _run(analyzers, "text", [(assessments[-1], text)])
+    return assessments
+
+
+def _open(assessments: Sequence[Assessment]) -> list[tuple[Assessment, Any]]:
+    from ..photos.photo import Photo
+
+    readable = []
+    for assessment in assessments:
+        try:
+            photo = Photo.from_file(Path(assessment.subject))
+            photo.image.load()
+            readable.append((assessment, photo))
+        except PhotoError as error:
+            assessment.status, assessment.errors = "failed", [str(error)]
+    return readable
+
+
+def _run(
+    analyzers: Sequence[EnabledAnalyzer], medium: str, subjects: Sequence[tuple[Assessment, Any]]
+) -> None:
+    analyzers = [entry for entry in analyzers if entry.analyzer.medium == medium]
+    if not (deciders := [entry.analyzer.name for entry in analyzers if entry.decides]):
+        raise DamagemapError(f"No analyzer is chosen and loaded that can decide on {medium}s.")
+    for entry in analyzers:
+        analyzer = entry.analyzer
+        due = [each for each in subjects if each[0].is_damage or not entry.only_on_damage]
+        if not due:
+            continue
+        load_checked(analyzer)
+        answers = analyze_checked(analyzer, [subject for _, subject in due])
+        for (assessment, _), answer in zip(due, answers, strict=True):
+            if isinstance(answer, PluginError):
+                assessment.errors.append(str(answer))
+            else:
+                assessment.findings[analyzer.name] = answer
+            decided = {name: assessment.findings.get(name, ()) for name in deciders}
+            assessment.status = merge_findings(decided, bool(assessment.errors)).status

@@ -1,0 +1,109 @@
+"""Reads a batch of posts, with their photos and what has already been done to them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection, select, text
+
+from damagemap.models import Point
+from damagemap.models.tables import analyses, findings, photo_features
+
+from ..db.posts import point_from
+from ..db.queue import MAX_ATTEMPTS
+from ..db.transactions import any_of
+from ..photos.photo import Photo
+from ..plugin.analyzers import Medium
+
+SUBJECT_COLUMN: dict[Medium, str] = {"text": "post_id", "image": "photo_id"}
+POSTS = text("""
+    SELECT p.id, p.source, p.source_id, p.text, p.created_at, p.longitude, p.latitude,
+           p.accuracy_m, p.platform_place, p.platform_box,
+           (SELECT located_with FROM damagemap.outcomes WHERE post_id = p.id)
+    FROM damagemap.posts p WHERE p.id = ANY (CAST(:ids AS int[])) ORDER BY p.id
+""")
+LINKS = text("""
+    SELECT pp.post_id, l.link, l.attempts, l.photo_id, p.sha256, p.accuracy_m,
+           ST_X(p.geom) AS longitude, ST_Y(p.geom) AS latitude
+    FROM damagemap.post_photos pp
+    JOIN damagemap.photo_links l ON l.id = pp.link_id
+    LEFT JOIN damagemap.photos p ON p.id = l.photo_id
+    WHERE pp.post_id = ANY (CAST(:ids AS int[])) ORDER BY pp.post_id, pp.position
+""")
+
+
+@dataclass
+class Subjects:
+    """A batch's texts by post id, or its photos by photo id."""
+
+    by_id: dict[int, Any]
+    attempts: dict[tuple[int, int], int] = field(default_factory=dict)
+    """By subject and analyzer version. One that is done has none left."""
+    damaged: set[tuple[int, int]] = field(default_factory=set)
+    """The subjects and analyzer versions with a finding of damage."""
+
+    def due(self, version_id: int) -> list[int]:
+        return [id for id in self.by_id if self.attempts.get((id, version_id), 0) < MAX_ATTEMPTS]
+
+
+@dataclass
+class Batch:
+    rows: dict[int, Any]
+    links: dict[int, list[Any]]
+    subjects: dict[Medium, Subjects]
+    stored_features: set[tuple[int, str]]
+
+    def photo_points(self, post_id: int) -> list[Point]:
+        return [point for link in self.links.get(post_id, ()) if (point := point_from(link))]
+
+    def awaits_photo(self, post_id: int) -> bool:
+        links = self.links.get(post_id, ())
+        return any(link.photo_id is None and link.attempts < MAX_ATTEMPTS for link in links)
+
+
+def read_batch(
+    connection: Connection,
+    post_ids: Sequence[int],
+    version_ids: Collection[int],
+    photo_for: Callable[[str, str], Photo],
+) -> Batch:
+    wanted = {"ids": list(post_ids)}
+    rows = {row.id: row for row in connection.execute(POSTS, wanted)}
+    links, photos = defaultdict(list), {}
+    for link in connection.execute(LINKS, wanted):
+        links[link.post_id].append(link)
+        if link.photo_id:
+            photos[link.photo_id] = photo_for(link.sha256, link.link)
+    texts = {row.id: row.text for row in rows.values() if row.text}
+    subjects: dict[Medium, Subjects] = {
+        "text": _with_history(connection, "post_id", texts, version_ids),
+        "image": _with_history(connection, "photo_id", photos, version_ids),
+    }
+    return Batch(rows, dict(links), subjects, _attach_features(connection, photos))
+
+
+def _with_history(
+    connection: Connection, column: str, by_id: dict[int, Any], version_ids: Collection[int]
+) -> Subjects:
+    subjects = Subjects(by_id)
+    tried = select(*analyses.c[column, "analyzer_id", "status", "attempts"]).where(
+        any_of(analyses.c[column], by_id), any_of(analyses.c.analyzer_id, version_ids)
+    )
+    for subject, version, status, attempts in connection.execute(tried):
+        subjects.attempts[subject, version] = MAX_ATTEMPTS if status == "done" else attempts
+    found = select(*findings.c[column, "analyzer_id"]).where(
+        any_of(findings.c[column], by_id), findings.c.severity.is_distinct_from("none")
+    )
+    subjects.damaged.update((subject, version) for subject, version in connection.execute(found))
+    return subjects
+
+
+def _attach_features(connection: Connection, photos: dict[int, Photo]) -> set[tuple[int, str]]:
+    stored = select(photo_features).where(any_of(photo_features.c.photo_id, photos))
+    rows = connection.execute(stored).all()
+    for row in rows:
+        photos[row.photo_id].features[row.key] = np.load(BytesIO(row.npy))
+    return {(row.photo_id, row.key) for row in rows}

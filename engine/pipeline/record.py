@@ -1,0 +1,239 @@
+"""Writes all that was learned about a batch, and merges it, in the caller's transaction."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+import orjson
+from sqlalchemy import Connection, func, select, text
+from sqlalchemy.dialects.postgresql import insert
+
+from damagemap.models import Finding, Location, tables
+from damagemap.models.record import storable
+
+from ..db.results import merge
+from ..db.transactions import any_of, copy_rows
+from ..photos.overlay import heatmap_png
+from ..plugin.analyzers import Analyzer, Medium
+from ..plugin.validation import Answer
+from ..util.errors import PluginError
+from .batch import SUBJECT_COLUMN, Batch
+
+FINDING_COLUMNS = (
+    "analyzer_id", "analyzer", "hazard", "other_hazards", "damage_type", "severity",
+    "probability", "dav", "flags", "evidence", "heatmap",
+)  # fmt: skip
+LOCATE = text("""
+    UPDATE damagemap.posts p
+    SET (geom, location_method, location_precision, location_radius_m, place_name)
+        = (ST_Point(l.longitude, l.latitude, 4326), l.method, l.precision, l.radius_m, l.place_name)
+    FROM json_to_recordset(CAST(:locations AS json)) l (
+        id int, longitude float8, latitude float8, method text, precision text, radius_m float8,
+        place_name text
+    )
+    WHERE p.id = l.id AND p.id = ANY (CAST(:ids AS int[]))
+      AND p.location_method IS DISTINCT FROM 'review'
+      AND (ST_X(geom), ST_Y(geom), location_method, location_precision, location_radius_m,
+           p.place_name) IS DISTINCT FROM
+          (l.longitude, l.latitude, l.method, l.precision, l.radius_m, l.place_name)
+""")
+# Each copy of a photo takes the earliest time of its group, and gives back the reports that
+# this makes old.
+NOTE_FIRST_SEEN = text("""
+    WITH sightings AS (
+        SELECT copy_group, min(created_at) AS seen_at
+        FROM damagemap.posts
+        JOIN damagemap.post_photos pp ON pp.post_id = posts.id
+        JOIN damagemap.photo_links l ON l.id = pp.link_id
+        JOIN damagemap.photos ON photos.id = l.photo_id
+        WHERE posts.id = ANY (CAST(:ids AS int[])) GROUP BY copy_group
+    ), earliest AS (
+        SELECT copy_group, least(seen_at, (
+            SELECT min(first_seen_at) FROM damagemap.photos WHERE copy_group = s.copy_group
+        )) AS seen_at
+        FROM sightings s
+    ), changed AS (
+        UPDATE damagemap.photos p SET first_seen_at = e.seen_at FROM earliest e
+        WHERE p.copy_group = e.copy_group AND p.first_seen_at IS DISTINCT FROM e.seen_at
+        RETURNING p.id, p.first_seen_at
+    )
+    SELECT r.id FROM changed c
+    JOIN damagemap.photo_links l ON l.photo_id = c.id
+    JOIN damagemap.post_photos pp ON pp.link_id = l.id
+    JOIN damagemap.damage_reports r ON r.id = pp.post_id
+    JOIN damagemap.events e ON e.name = r.event
+    WHERE coalesce(r.flags, '') NOT LIKE '%old_photo%'
+      AND c.first_seen_at < damagemap.old_before(e.starts_at, r.created_at)
+""")
+CARRIERS = text("""
+    SELECT o.post_id FROM damagemap.photo_links l
+    JOIN damagemap.post_photos pp ON pp.link_id = l.id
+    JOIN damagemap.outcomes o ON o.post_id = pp.post_id
+    WHERE l.photo_id = ANY (CAST(:ids AS int[]))
+""")
+
+
+@dataclass(frozen=True)
+class Analysis:
+    analyzer: Analyzer
+    version_id: int
+    answers: Mapping[int, Answer]
+
+
+@dataclass
+class Results:
+    locations: dict[int, Location | PluginError | None] = field(default_factory=dict)
+    analyses: list[Analysis] = field(default_factory=list)
+    unfinished: set[int] = field(default_factory=set)
+    """Posts that a later run must look at again."""
+
+
+def record(
+    connection: Connection, batch: Batch, results: Results, plan: str, located_with: str
+) -> None:
+    current = _still_current(connection, batch)
+    post_ids = current["text"]
+    for analysis in results.analyses:
+        _record_analysis(connection, batch, analysis, current[analysis.analyzer.medium])
+    _record_features(connection, batch, current["image"])
+    _record_locations(
+        connection, {id: at for id, at in results.locations.items() if id in post_ids}
+    )
+    touched = _others_touched(connection, batch, results) if current["image"] else set()
+    merge(connection, post_ids - results.unfinished, plan, located_with)
+    # A photo that is yet to come may say where the post is.
+    merge(connection, post_ids & results.unfinished, "", "")
+    merge(connection, touched - post_ids)
+
+
+def _still_current(connection: Connection, batch: Batch) -> dict[Medium, set[int]]:
+    """Leaves out whatever was purged, or given a fuller text, while it was being analyzed."""
+    posts, photos = tables.posts.c, tables.photos.c
+    lengths = select(posts.id, func.length(posts.text)).where(any_of(posts.id, batch.rows))
+    kept = select(photos.id).where(any_of(photos.id, batch.subjects["image"].by_id))
+    return {
+        "text": {
+            id for id, size in connection.execute(lengths) if size == len(batch.rows[id].text)
+        },
+        "image": set(connection.scalars(kept)),
+    }
+
+
+def _record_analysis(
+    connection: Connection, batch: Batch, analysis: Analysis, current: Collection[int]
+) -> None:
+    analyzer, version_id = analysis.analyzer, analysis.version_id
+    column = SUBJECT_COLUMN[analyzer.medium]
+    answers = {id: answer for id, answer in analysis.answers.items() if id in current}
+    done = {id: answer for id, answer in answers.items() if isinstance(answer, list)}
+    versions = select(tables.analyzers.c.id).where(tables.analyzers.c.name == analyzer.name)
+    for table in (tables.analyses, tables.findings):
+        # A new result replaces every older one, but a failure replaces only itself.
+        replaced = table.c.analyzer_id.in_(versions) & any_of(table.c[column], done)
+        connection.execute(table.delete().where(replaced))
+        if failed := answers.keys() - done.keys():
+            repeated = (table.c.analyzer_id == version_id) & any_of(table.c[column], failed)
+            connection.execute(table.delete().where(repeated))
+
+    attempts = batch.subjects[analyzer.medium].attempts
+    copy_rows(
+        connection,
+        tables.analyses,
+        (column, "analyzer_id", "attempts", "status", "error", "score"),
+        (
+            (id, version_id, attempts.get((id, version_id), 0) + 1, *_analysis_status(answer))
+            for id, answer in answers.items()
+        ),
+    )
+    kept = [(id, each) for id, found in done.items() for each in found if _worth_keeping(each)]
+    _add_vocabulary(connection, [finding for _, finding in kept])
+    rows = ((id, version_id, analyzer.name, *_values(finding)) for id, finding in kept)
+    copy_rows(connection, tables.findings, (column, *FINDING_COLUMNS), rows)
+
+
+def _analysis_status(answer: Answer) -> tuple[str, object, float | None]:
+    if isinstance(answer, PluginError):
+        return "failed", storable(str(answer)), None
+    scores = [finding.probability for finding in answer if finding.probability is not None]
+    return "done", None, max(scores, default=None)
+
+
+def _worth_keeping(finding: Finding) -> bool:
+    """The score of a finding that says nothing else is kept on its analysis."""
+    return finding.is_damage or finding.dav is not None or finding.heatmap is not None
+
+
+def _values(finding: Finding) -> tuple[Any, ...]:
+    return (
+        finding.hazard,
+        list(finding.other_hazards),
+        finding.damage_type,
+        finding.severity,
+        finding.probability,
+        finding.dav,
+        list(finding.flags),
+        finding.evidence,
+        finding.heatmap and heatmap_png(finding.heatmap),
+    )
+
+
+def _add_vocabulary(connection: Connection, found: Sequence[Finding]) -> None:
+    for table, attribute in ((tables.hazards, "hazard"), (tables.damage_types, "damage_type")):
+        if names := {getattr(finding, attribute) for finding in found} - {None}:
+            rows = [{"name": name} for name in names]
+            connection.execute(insert(table).on_conflict_do_nothing(), rows)
+
+
+def _record_features(connection: Connection, batch: Batch, current: Collection[int]) -> None:
+    rows = [
+        {"photo_id": id, "key": key, "npy": _npy(values)}
+        for id, photo in batch.subjects["image"].by_id.items()
+        for key, values in photo.features.items()
+        if id in current and (id, key) not in batch.stored_features
+    ]
+    if rows:
+        connection.execute(insert(tables.photo_features).on_conflict_do_nothing(), rows)
+
+
+def _npy(values: np.ndarray) -> bytes:
+    encoded = BytesIO()
+    np.save(encoded, values, allow_pickle=False)
+    return encoded.getvalue()
+
+
+def _record_locations(
+    connection: Connection, locations: Mapping[int, Location | PluginError | None]
+) -> None:
+    if not locations:
+        return
+    rows = [
+        {"id": id, **(vars(at) if isinstance(at, Location) else {})} for id, at in locations.items()
+    ]
+    connection.execute(LOCATE, {"locations": orjson.dumps(rows).decode(), "ids": list(locations)})
+    outcomes = tables.outcomes
+    cleared = outcomes.update().where(outcomes.c.location_error.is_not(None))
+    connection.execute(
+        cleared.where(any_of(outcomes.c.post_id, locations)), {"location_error": None}
+    )
+    failures = [
+        {"post_id": id, "status": "failed", "location_error": storable(str(error))}
+        for id, error in locations.items()
+        if isinstance(error, PluginError)
+    ]
+    if failures:
+        noted = insert(outcomes)
+        changes = {"location_error": noted.excluded.location_error}
+        connection.execute(
+            noted.on_conflict_do_update(index_elements=["post_id"], set_=changes), failures
+        )
+
+
+def _others_touched(connection: Connection, batch: Batch, results: Results) -> set[int]:
+    """Finished posts, of any event, that share a photo whose findings or age have changed."""
+    analyzed = {
+        id for each in results.analyses if each.analyzer.medium == "image" for id in each.answers
+    }
+    aged = connection.scalars(NOTE_FIRST_SEEN, {"ids": list(batch.links)})
+    return {*aged, *connection.scalars(CARRIERS, {"ids": list(analyzed)})}

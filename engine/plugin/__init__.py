@@ -1,0 +1,5 @@
+"""Hook specifications, the base classes that plugins extend, and the registry."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

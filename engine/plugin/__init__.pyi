@@ -1,0 +1,14 @@
+from .aggregators import ColumnType as ColumnType
+from .base import Plugin as Plugin
+from .feeds import Budget as Budget
+from .feeds import Cursor as Cursor
+from .feeds import Search as Search
+from .ingestors import PHOTO_SUFFIXES as PHOTO_SUFFIXES
+from .ingestors import RECORD_FAULTS as RECORD_FAULTS
+from .ingestors import Incoming as Incoming
+from .ingestors import InputFile as InputFile
+from .locators import Feature as Feature
+from .locators import Gazetteer as Gazetteer
+from .locators import Scene as Scene
+from .locators import Tally as Tally
+from .registry import Registry as Registry

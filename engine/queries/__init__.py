@@ -1,0 +1,1 @@
+"""What the map, the report and exports ask of the database, and reviews."""

@@ -1,0 +1,88 @@
+"""The one filter of reports, for the map, the situation report and exports."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import ConfigDict, Field, field_validator
+
+from damagemap.models import Box, Flag
+from damagemap.models.record import Record, Text
+from damagemap.models.tables import damage_reports
+
+from ..util.errors import DamagemapError
+
+NEEDS_HELP = f"strpos(flags, '{Flag.NEEDS_HELP}') > 0"
+# For each filter: what it selects by, the columns that can hold that, and its condition.
+_CONDITIONS = {
+    "event": ("event", ["event"], "{column} = :event"),
+    "bbox": (
+        "box",
+        ["geom"],
+        "ST_Intersects({column}, (SELECT ST_Union(box) FROM "
+        "damagemap.boxes(:bbox_west, :bbox_south, :bbox_east, :bbox_north) box))",
+    ),
+    "since": ("time", ["created_at", "last_at", "starts_at"], "{column} >= {value}"),
+    "until": ("time", ["created_at", "first_at", "starts_at"], "{column} < {value}"),
+    "hazard": (
+        "hazard",
+        ["hazards", "hazard"],
+        "string_to_array(coalesce({column}, 'unknown'), ',') && CAST(:hazard AS text[])",
+    ),
+    "severity": ("severity", ["severity"], "coalesce({column}, 'unknown') = ANY (:severity)"),
+    "review": ("review", ["review"], "coalesce({column}, 'unreviewed') = ANY (:review)"),
+    "damage_type": (
+        "damage type",
+        ["damage_types"],
+        "string_to_array({column}, ',') && CAST(:damage_type AS text[])",
+    ),
+    "flag": ("flag", ["flags"], "string_to_array({column}, ',') && CAST(:flag AS text[])"),
+}
+_EVENT_ZONE = "(SELECT timezone FROM damagemap.events WHERE name = event)"
+
+
+class Filters(Record):
+    """Repeat a parameter to accept any of its values. One that is left out accepts all."""
+
+    model_config = ConfigDict(defer_build=False)
+
+    event: Text | None
+    bbox: Text | None = Field(default=None, description="West, south, east and north: `W,S,E,N`.")
+    hazard: list[Text] = Field(default=[], description="A hazard's name, or `unknown`.")
+    severity: list[Literal["none", "minor", "severe", "unknown"]] = Field(default=[])
+    review: list[Literal["unreviewed", "confirmed"]] = Field(default=[])
+    damage_type: list[Text] = Field(default=[])
+    flag: list[Text] = Field(default=[], description="Such as `needs_help`.")
+    since: datetime | None = Field(default=None, description="Without a zone, in the event's.")
+    until: datetime | None = None
+
+    @field_validator("bbox")
+    @classmethod
+    def _is_a_box(cls, bbox: str | None) -> str | None:
+        return ",".join(map(str, Box.parse(bbox).edges)) if bbox else None
+
+    @property
+    def where(self) -> str:
+        """A condition on `damage_reports`, to be run with `values`."""
+        return self.where_in(damage_reports.name, damage_reports.c.keys())
+
+    def where_in(self, layer: str, columns: Collection[str]) -> str:
+        """The same condition on any layer with these columns."""
+        conditions = []
+        for name, (subject, candidates, condition) in _CONDITIONS.items():
+            if (given := getattr(self, name)) in (None, []):
+                continue
+            if not (column := next((each for each in candidates if each in columns), None)):
+                raise DamagemapError(
+                    f"The layer {layer} cannot be filtered by {subject}: leave that filter out."
+                )
+            value = f":{name}"
+            if isinstance(given, datetime) and not given.tzinfo:
+                value = f"(CAST(:{name} AS timestamp) AT TIME ZONE {_EVENT_ZONE})"
+            conditions.append(condition.format(column=column, value=value))
+        return " AND ".join(conditions) or "true"
+
+    @property
+    def values(self) -> dict[str, Any]:
+        box = Box.parse(self.bbox) if self.bbox else ()
+        return self.model_dump() | {f"bbox_{side}": degrees for side, degrees in box}

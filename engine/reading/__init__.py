@@ -1,1 +1,0 @@
-"""Opens what people bring, within limits, and hands ingestors its rows and records."""

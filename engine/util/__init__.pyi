@@ -1,0 +1,11 @@
+from .atomic import atomic_path as atomic_path
+from .cache import cached as cached
+from .config import Config as Config
+from .errors import InputError as InputError
+from .errors import PhotoError as PhotoError
+from .errors import PluginError as PluginError
+from .errors import describe as describe
+from .limits import MAX_PHOTO_BYTES as MAX_PHOTO_BYTES
+from .times import DateOrder as DateOrder
+from .times import date_order_of as date_order_of
+from .times import zone_at as zone_at

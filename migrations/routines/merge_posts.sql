@@ -1,0 +1,171 @@
+-- A photo is old if it was seen before the event or, when that has no start, long before the post.
+CREATE OR REPLACE FUNCTION damagemap.old_before(event_starts_at timestamptz, posted_at timestamptz)
+RETURNS timestamptz LANGUAGE sql STABLE
+AS $$ SELECT coalesce(event_starts_at, posted_at - interval '30 days') $$;
+
+CREATE OR REPLACE FUNCTION damagemap.hazard_in_event(hazard text, other_hazards text[], event_hazards text[])
+RETURNS SETOF text LANGUAGE sql IMMUTABLE PARALLEL SAFE ROWS 1 AS $$
+    SELECT CASE
+        WHEN cardinality(event_hazards) = 0 THEN hazard
+        WHEN hazard IS NULL AND cardinality(event_hazards) = 1 THEN event_hazards[1]
+        ELSE (SELECT name FROM unnest(hazard || other_hazards) WITH ORDINALITY c (name, n)
+              WHERE name = ANY (event_hazards) ORDER BY n LIMIT 1)
+    END
+$$;
+
+-- Derives `outcomes` and `damage_reports` from findings and reviews, touching only rows that
+-- change. The settings hold it to index lookups even before a new table has statistics.
+CREATE OR REPLACE FUNCTION damagemap.merge_posts(
+    ids integer[], finished_plan text DEFAULT NULL, finished_locators text DEFAULT NULL
+) RETURNS void LANGUAGE sql
+SET search_path FROM CURRENT SET enable_seqscan = off SET enable_mergejoin = off SET jit = off
+AS $$
+WITH batch AS MATERIALIZED (
+    SELECT p.id, p.event, p.text <> '' AS has_text, e.hazards,
+           damagemap.old_before(e.starts_at, p.created_at) AS old_before
+    FROM damagemap.posts p JOIN damagemap.events e ON e.name = p.event
+    WHERE p.id = ANY (ids)
+), enabled AS MATERIALIZED (
+    -- Every version of an enabled analyzer counts: old results stand until they are replaced.
+    SELECT e.event, a.name, a.medium, e.decides,
+           ARRAY(SELECT id FROM damagemap.analyzers v WHERE v.name = a.name) AS versions
+    FROM damagemap.event_analyzers e JOIN damagemap.analyzers a ON a.id = e.analyzer_id
+), subjects AS MATERIALIZED (
+    SELECT b.*, 'text' AS medium, b.id AS text_id, NULL::integer AS photo_id,
+           NULL::integer AS position, NULL AS link, false AS unfetchable
+    FROM batch b WHERE b.has_text
+    UNION ALL
+    SELECT b.*, 'image', NULL, l.photo_id, l.position, l.link, l.error IS NOT NULL
+    FROM batch b, LATERAL (
+        SELECT pp.position, l.*
+        FROM damagemap.post_photos pp JOIN damagemap.photo_links l ON l.id = pp.link_id
+        WHERE pp.post_id = b.id OFFSET 0
+    ) l
+), progress AS (
+    SELECT s.id, bool_or(a.done IS NULL AND NOT s.unfetchable) AS pending,
+           bool_or(s.unfetchable OR NOT a.done) AS failed, max(a.score) AS score
+    FROM subjects s
+    LEFT JOIN enabled e ON (e.event, e.medium) = (s.event, s.medium) AND e.decides
+    CROSS JOIN LATERAL (
+        SELECT bool_or(status = 'done') AS done, max(score) AS score
+        FROM (
+            SELECT analyzer_id, status, score FROM damagemap.analyses WHERE post_id = s.text_id
+            UNION ALL
+            SELECT analyzer_id, status, score FROM damagemap.analyses WHERE photo_id = s.photo_id
+            OFFSET 0
+        ) a
+        WHERE analyzer_id = ANY (e.versions)
+    ) a
+    GROUP BY s.id
+), claims AS MATERIALIZED (
+    SELECT s.id, s.medium, s.photo_id, s.position, s.link, s.old_before, f.damage_type,
+           f.severity, f.probability, f.dav, f.flags, h.hazard,
+           split_part(f.analyzer, ':', 2) = h.hazard AS by_specialist,
+           e.decides AND f.severity IS DISTINCT FROM 'none'
+               AND (f.hazard IS NULL OR h.hazard IS NOT NULL) AS counts
+    FROM subjects s
+    CROSS JOIN LATERAL (
+        SELECT * FROM damagemap.findings WHERE post_id = s.text_id
+        UNION ALL
+        SELECT * FROM damagemap.findings WHERE photo_id = s.photo_id
+        OFFSET 0
+    ) f
+    JOIN enabled e ON (e.event, e.medium, e.name) = (s.event, s.medium, f.analyzer)
+    CROSS JOIN damagemap.hazard_in_event(f.hazard, f.other_hazards, s.hazards) h (hazard)
+), damage AS (
+    SELECT c.id, true AS found,
+           -- A hazard's own analyzer has weighed the others, and a general one has not weighed it.
+           (array_agg(c.hazard ORDER BY c.by_specialist DESC, c.probability DESC NULLS LAST, c.hazard)
+               FILTER (WHERE c.hazard IS NOT NULL))[1] AS hazard,
+           string_agg(DISTINCT c.hazard, ',' ORDER BY c.hazard) AS hazards,
+           -- The later word, 'severe', is also the worse.
+           max(c.severity) AS severity,
+           string_agg(DISTINCT c.damage_type, ',' ORDER BY c.damage_type) AS damage_types,
+           max(c.probability) AS probability,
+           string_agg(DISTINCT flag, ',' ORDER BY flag) AS flags
+    FROM claims c
+    LEFT JOIN LATERAL unnest(c.flags || ARRAY(
+        SELECT 'old_photo' FROM damagemap.photos
+        WHERE id = c.photo_id AND least(first_seen_at, taken_at) < c.old_before
+    )) flag ON true
+    WHERE c.counts
+    GROUP BY c.id
+), measured AS (
+    SELECT id, max(dav) AS dav FROM claims WHERE dav IS NOT NULL GROUP BY id
+), shown AS (
+    -- A post is shown with its likeliest damage photo, or else with its first.
+    SELECT DISTINCT ON (id) id, photo_id, link
+    FROM (
+        SELECT id, photo_id, link, position, 1 + coalesce(probability, 0) AS weight
+        FROM claims WHERE counts AND medium = 'image'
+        UNION ALL
+        SELECT id, photo_id, link, position, 0 FROM subjects WHERE medium = 'image'
+    ) candidates
+    ORDER BY id, weight DESC, position
+), parts AS (
+    -- Full joins are always hashed, so they stay linear whatever sizes the planner guesses.
+    SELECT *
+    FROM (SELECT id FROM batch) b
+    FULL JOIN progress USING (id)
+    FULL JOIN damage USING (id)
+    FULL JOIN measured USING (id)
+    FULL JOIN shown USING (id)
+), merged AS (
+    SELECT m.id,
+           CASE WHEN v.damaged THEN 'damage'
+                WHEN r.verdict = 'rejected' THEN 'no_damage'
+                WHEN m.pending THEN 'pending'
+                WHEN m.failed OR o.location_error IS NOT NULL THEN 'failed'
+                ELSE 'no_damage' END AS status,
+           CASE WHEN v.damaged THEN coalesce(r.hazard, m.hazard) END AS hazard,
+           CASE WHEN v.damaged THEN coalesce(r.hazard, m.hazards) END AS hazards,
+           CASE WHEN v.damaged THEN coalesce(r.severity, m.severity)
+                WHEN r.verdict = 'rejected' THEN 'none'
+                WHEN m.pending OR m.failed OR o.location_error IS NOT NULL THEN NULL
+                ELSE 'none' END AS severity,
+           CASE WHEN v.damaged THEN m.damage_types END AS damage_types,
+           CASE WHEN m.found THEN m.probability ELSE m.score END AS probability,
+           m.dav, m.photo_id, m.link,
+           (SELECT copy_group FROM damagemap.photos WHERE id = m.photo_id) AS copy_group,
+           CASE WHEN v.damaged THEN m.flags END AS flags, r.verdict
+    FROM parts m
+    LEFT JOIN LATERAL (SELECT * FROM damagemap.reviews WHERE post_id = m.id OFFSET 0) r ON true
+    LEFT JOIN LATERAL (SELECT * FROM damagemap.outcomes WHERE post_id = m.id OFFSET 0) o ON true
+    CROSS JOIN LATERAL (SELECT coalesce(r.verdict = 'confirmed', m.found, false) AS damaged) v
+)
+INSERT INTO damagemap.outcomes AS old (
+    post_id, status, hazard, hazards, severity, damage_types, probability, dav, photo_id,
+    photo_url, copy_group, flags, review, plan, located_with, merged_at
+)
+SELECT *, finished_plan, finished_locators, clock_timestamp() FROM merged
+ON CONFLICT (post_id) DO UPDATE SET (
+    status, hazard, hazards, severity, damage_types, probability, dav, photo_id, photo_url,
+    copy_group, flags, review, plan, located_with, merged_at
+) = (
+    excluded.status, excluded.hazard, excluded.hazards, excluded.severity, excluded.damage_types,
+    excluded.probability, excluded.dav, excluded.photo_id, excluded.photo_url,
+    excluded.copy_group, excluded.flags, excluded.review, coalesce(finished_plan, old.plan),
+    coalesce(finished_locators, old.located_with), excluded.merged_at
+)
+WHERE (
+    old.status, old.hazard, old.hazards, old.severity, old.damage_types, old.probability, old.dav,
+    old.photo_id, old.photo_url, old.copy_group, old.flags, old.review, old.plan, old.located_with
+) IS DISTINCT FROM (
+    excluded.status, excluded.hazard, excluded.hazards, excluded.severity, excluded.damage_types,
+    excluded.probability, excluded.dav, excluded.photo_id, excluded.photo_url,
+    excluded.copy_group, excluded.flags, excluded.review, coalesce(finished_plan, old.plan),
+    coalesce(finished_locators, old.located_with)
+);
+
+DELETE FROM damagemap.damage_reports d
+WHERE d.id = ANY (ids)
+  AND ROW(d.*)::text IS DISTINCT FROM
+      (SELECT ROW(r.*)::text FROM damagemap.post_results r WHERE r.id = d.id);
+
+INSERT INTO damagemap.damage_reports
+SELECT r.*
+FROM damagemap.outcomes o,
+     LATERAL (SELECT * FROM damagemap.post_results WHERE id = o.post_id OFFSET 0) r
+WHERE o.post_id = ANY (ids) AND o.status = 'damage'
+ON CONFLICT (id) DO NOTHING;
+$$;

@@ -1,0 +1,36 @@
+CREATE OR REPLACE VIEW damagemap.post_results AS
+SELECT p.id, p.event, p.source, p.source_id, p.created_at, p.text, p.url,
+       coalesce(o.status, 'pending') AS status,
+       o.hazard, o.hazards, o.severity, o.damage_types, o.probability, o.dav, o.photo_url,
+       o.copy_group, o.flags,
+       p.place_name, p.location_method, p.location_precision, p.location_radius_m,
+       o.review, p.geom
+FROM damagemap.posts p
+LEFT JOIN damagemap.outcomes o ON o.post_id = p.id;
+
+CREATE OR REPLACE VIEW damagemap.failures AS
+WITH enabled AS (
+    SELECT e.event, a.id, a.name
+    FROM damagemap.event_analyzers e JOIN damagemap.analyzers a ON a.id = e.analyzer_id
+)
+SELECT p.id AS post_id, p.event, p.source, p.source_id, f.step, f.link, f.cause
+FROM (
+    SELECT pp.post_id, NULL AS event, 'fetch' AS step, l.link, l.error AS cause
+    FROM damagemap.photo_links l JOIN damagemap.post_photos pp ON pp.link_id = l.id
+    WHERE l.error IS NOT NULL
+    UNION ALL
+    SELECT a.post_id, e.event, e.name, NULL, a.error
+    FROM damagemap.analyses a JOIN enabled e ON e.id = a.analyzer_id
+    WHERE a.status = 'failed' AND a.post_id IS NOT NULL
+    UNION ALL
+    SELECT pp.post_id, e.event, e.name, l.link, a.error
+    FROM damagemap.analyses a
+    JOIN enabled e ON e.id = a.analyzer_id
+    JOIN damagemap.photo_links l ON l.photo_id = a.photo_id
+    JOIN damagemap.post_photos pp ON pp.link_id = l.id
+    WHERE a.status = 'failed'
+    UNION ALL
+    SELECT post_id, NULL, 'locate', NULL, location_error
+    FROM damagemap.outcomes WHERE location_error IS NOT NULL
+) f
+JOIN damagemap.posts p ON p.id = f.post_id AND p.event = coalesce(f.event, p.event);
