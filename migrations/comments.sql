@@ -17,12 +17,19 @@ BEGIN
             ('location_precision', 'exact, street, neighbourhood, town or region. NULL when unlocated.'),
             ('location_radius_m', 'How many metres from geom the true place may be.'),
             ('geom', 'Where it is, in WGS 84. Only a centre when the radius is wide. NULL when unlocated.'),
-            ('status', 'The first that applies of damage, pending, failed and no_damage.'),
+            ('status', 'The first that applies of damage, pending, failed, unread (in a language that no deciding analyzer reads) and no_damage.'),
             ('hazard', 'The likeliest hazard.'),
             ('hazards', 'All hazards found, comma-separated.'),
             ('severity', 'none, minor or severe. NULL when unknown.'),
             ('damage_types', 'What was damaged, comma-separated.'),
             ('probability', 'The deciding analyzers'' highest probability of damage. NULL for a rule.'),
+            ('language', 'The text''s language, as an ISO 639-1 code. NULL when unsure.'),
+            ('water_depth_m', 'Metres of flood water, as the text states or else as a photo suggests.'),
+            ('fema_grade', 'affected, minor, major or destroyed, when a person has stated it.'),
+            ('locality', 'The town or village that it lies in. NULL when its radius is too wide to tell.'),
+            ('county', 'Its second-level administrative area.'),
+            ('state', 'Its first-level administrative area.'),
+            ('country', 'Its country.'),
             ('dav', 'The highest Damage Assessment Value among its photos.'),
             ('photo_url', 'Its likeliest damage photo, or else its first: a link or a path.'),
             ('copy_group', 'The same for all near copies of that photo.'),
@@ -108,6 +115,7 @@ COMMENT ON COLUMN damagemap.analyzers.name IS 'As damagemap plugins lists it.';
 COMMENT ON COLUMN damagemap.analyzers.medium IS 'image or text.';
 COMMENT ON COLUMN damagemap.analyzers.version IS 'The plugin''s own version.';
 COMMENT ON COLUMN damagemap.analyzers.weights_hash IS 'The SHA-256 of its weights.';
+COMMENT ON COLUMN damagemap.analyzers.languages IS 'The languages that it reads. NULL for any.';
 COMMENT ON COLUMN damagemap.analyzers.fingerprint IS 'Covers its version, weights and settings.';
 
 COMMENT ON TABLE damagemap.event_analyzers IS 'The analyzers of each event''s latest run.';
@@ -122,6 +130,7 @@ COMMENT ON COLUMN damagemap.analyses.analyzer_id IS 'The id in analyzers.';
 COMMENT ON COLUMN damagemap.analyses.status IS 'done or failed.';
 COMMENT ON COLUMN damagemap.analyses.error IS 'Why it failed.';
 COMMENT ON COLUMN damagemap.analyses.attempts IS 'How often it was tried.';
+COMMENT ON COLUMN damagemap.analyses.language IS 'The text''s language. NULL when unsure.';
 COMMENT ON COLUMN damagemap.analyses.score IS 'The highest probability of damage, kept even when nothing was found.';
 COMMENT ON COLUMN damagemap.analyses.analyzed_at IS 'When it ran.';
 
@@ -137,6 +146,7 @@ COMMENT ON COLUMN damagemap.findings.damage_type IS 'What was damaged.';
 COMMENT ON COLUMN damagemap.findings.severity IS 'none, minor or severe. NULL for damage of unknown severity.';
 COMMENT ON COLUMN damagemap.findings.probability IS 'The raw probability of damage. NULL for a rule.';
 COMMENT ON COLUMN damagemap.findings.dav IS 'The Damage Assessment Value: the mean of the damage map.';
+COMMENT ON COLUMN damagemap.findings.water_depth_m IS 'Metres of flood water, as stated or as it looks.';
 COMMENT ON COLUMN damagemap.findings.flags IS 'Such as needs_help and second_hand.';
 COMMENT ON COLUMN damagemap.findings.evidence IS 'What the claim rests on, such as the matched words.';
 COMMENT ON COLUMN damagemap.findings.heatmap IS 'Where the damage is in the photo, as a greyscale PNG.';

@@ -18,6 +18,8 @@ class Flag(StrEnum):
     """A person is in danger now. Such a report leads every queue."""
     SECOND_HAND = "second_hand"
     """News or hearsay. It weighs less than a witness."""
+    CASUALTIES = "casualties"
+    """People were killed or injured."""
 
 
 class Finding(Record):
@@ -33,6 +35,8 @@ class Finding(Record):
     """That there is damage; None for a rule that gives no score."""
     dav: float | None = None
     """Li et al.'s Damage Assessment Value."""
+    water_depth_m: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
+    """Of flood water, as stated or as it looks."""
     flags: tuple[Text, ...] = ()
     evidence: Annotated[dict[str, JsonValue], BeforeValidator(storable)] = Field(default={})
     """Shown to the analyst. `words`, a list of strings, is highlighted in the text."""

@@ -95,6 +95,7 @@ def _lines(summary: Summary) -> Iterator[tuple[str, str]]:
     analyzed = {f"by {name}": count for name, count in summary.work.analyzed.items()}
     yield "Analyzed", _listed(analyzed) or "nothing"
     posts = {name: statuses.get(name, 0) for name in ("damage", "no_damage", "pending", "failed")}
+    posts |= {"unread": statuses["unread"]} if "unread" in statuses else {}
     yield "Posts", f"{sum(posts.values()):,}: {_listed(posts)}"
     yield "Located", f"{summary.located:,}"
     yield "Reports", _listed(summary.reports) or f"{posts['damage']:,}"

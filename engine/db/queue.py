@@ -95,7 +95,8 @@ def _version_id(connection: Connection, analyzer: Analyzer) -> int:
     key = {"name": analyzer.name, "fingerprint": analyzer.fingerprint}
     if known := connection.scalar(select(versions.c.id).filter_by(**key)):
         return known
-    described = {name: getattr(analyzer, name) for name in ("medium", "version", "weights_hash")}
+    columns = ("medium", "version", "weights_hash", "languages")
+    described = {name: getattr(analyzer, name) for name in columns}
     added = versions.insert().values(key | described).returning(versions.c.id)
     return connection.execute(added).scalar_one()
 

@@ -21,13 +21,5 @@ class Selection:
         self.types: dict[str, str] = dict(described.all())
         where = filters.where_in(layer, self.types)
         self.geometry_type = self.types.pop("geom", None)
-        source = f'damagemap."{layer}"'
-        if layer in (REPORTS, RESULTS):
-            # A file has no `reviews` beside it to find the grade in.
-            self.types["fema_grade"] = "text"
-            source = (
-                f"(SELECT r.*, v.fema_grade FROM {source} r "
-                "LEFT JOIN damagemap.reviews v ON v.post_id = r.id)"
-            )
         self.parameters = filters.values
-        self.clauses = f"FROM {source} t WHERE {where}"
+        self.clauses = f'FROM damagemap."{layer}" t WHERE {where}'

@@ -10,6 +10,7 @@ from damagemap.models import Finding
 from ..plugin.enabled import EnabledAnalyzer
 from ..plugin.validation import analyze_checked, load_checked
 from ..util.errors import DamagemapError, PhotoError, PluginError
+from ..util.languages import language_of
 from .merge import Status, merge_findings
 
 BATCH_PHOTOS = 32
@@ -23,6 +24,7 @@ class Assessment:
     findings: dict[str, list[Finding]] = field(default_factory=dict)
     """By analyzer, deciders first."""
     errors: list[str] = field(default_factory=list)
+    language: str | None = None
 
     @property
     def is_damage(self) -> bool:
@@ -42,7 +44,7 @@ def assess(
     for start in range(0, len(paths), BATCH_PHOTOS):
         _run(analyzers, "image", _open(assessments[start : start + BATCH_PHOTOS]))
     if text is not None:
-        assessments.append(Assessment(text))
+        assessments.append(Assessment(text, language=language_of(text)))
         _run(analyzers, "text", [(assessments[-1], text)])
     return assessments
 
@@ -65,7 +67,7 @@ def _run(
     analyzers: Sequence[EnabledAnalyzer], medium: str, subjects: Sequence[tuple[Assessment, Any]]
 ) -> None:
     analyzers = [entry for entry in analyzers if entry.analyzer.medium == medium]
-    if not (deciders := [entry.analyzer.name for entry in analyzers if entry.decides]):
+    if not (deciders := [entry.analyzer for entry in analyzers if entry.decides]):
         raise DamagemapError(f"No analyzer is chosen and loaded that can decide on {medium}s.")
     for entry in analyzers:
         analyzer = entry.analyzer
@@ -79,5 +81,9 @@ def _run(
                 assessment.errors.append(str(answer))
             else:
                 assessment.findings[analyzer.name] = answer
-            decided = {name: assessment.findings.get(name, ()) for name in deciders}
-            assessment.status = merge_findings(decided, bool(assessment.errors)).status
+            decided = {each.name: assessment.findings.get(each.name, ()) for each in deciders}
+            language = assessment.language
+            unread = all(
+                language and each.languages and language not in each.languages for each in deciders
+            )
+            assessment.status = merge_findings(decided, bool(assessment.errors), unread).status

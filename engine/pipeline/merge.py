@@ -6,7 +6,7 @@ from typing import Literal
 
 from damagemap.models import Finding, Severity
 
-Status = Literal["damage", "failed", "no_damage"]
+Status = Literal["damage", "failed", "unread", "no_damage"]
 
 
 @dataclass(frozen=True)
@@ -17,13 +17,15 @@ class Merged:
     severity: Severity | None = None
 
 
-def merge_findings(by_decider: Mapping[str, Sequence[Finding]], failed: bool = False) -> Merged:
+def merge_findings(
+    by_decider: Mapping[str, Sequence[Finding]], failed: bool = False, unread: bool = False
+) -> Merged:
     claims = [(name, each) for name, found in by_decider.items() for each in found]
     damage = [(name, each) for name, each in claims if each.is_damage]
     scores = [each.probability for _, each in damage or claims if each.probability is not None]
     probability = max(scores, default=None)
     if not damage:
-        return Merged("failed" if failed else "no_damage", probability)
+        return Merged("failed" if failed else "unread" if unread else "no_damage", probability)
     # A hazard's own analyzer has weighed the others, and a general one has not weighed it.
     hazards = [
         (not name.endswith(f":{f.hazard}"), f.probability is None, -(f.probability or 0), f.hazard)

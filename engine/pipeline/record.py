@@ -19,11 +19,12 @@ from ..photos.overlay import heatmap_png
 from ..plugin.analyzers import Analyzer, Medium
 from ..plugin.validation import Answer
 from ..util.errors import PluginError
+from ..util.languages import language_of
 from .batch import SUBJECT_COLUMN, Batch
 
 FINDING_COLUMNS = (
     "analyzer_id", "analyzer", "hazard", "other_hazards", "damage_type", "severity",
-    "probability", "dav", "flags", "evidence", "heatmap",
+    "probability", "dav", "water_depth_m", "flags", "evidence", "heatmap",
 )  # fmt: skip
 LOCATE = text("""
     UPDATE damagemap.posts p
@@ -138,12 +139,19 @@ def _record_analysis(
             connection.execute(table.delete().where(repeated))
 
     attempts = batch.subjects[analyzer.medium].attempts
+    texts = batch.subjects["text"].by_id if analyzer.medium == "text" else {}
     copy_rows(
         connection,
         tables.analyses,
-        (column, "analyzer_id", "attempts", "status", "error", "score"),
+        (column, "analyzer_id", "attempts", "status", "error", "score", "language"),
         (
-            (id, version_id, attempts.get((id, version_id), 0) + 1, *_analysis_status(answer))
+            (
+                id,
+                version_id,
+                attempts.get((id, version_id), 0) + 1,
+                *_analysis_status(answer),
+                language_of(texts.get(id, "")),
+            )
             for id, answer in answers.items()
         ),
     )
@@ -173,6 +181,7 @@ def _values(finding: Finding) -> tuple[Any, ...]:
         finding.severity,
         finding.probability,
         finding.dav,
+        finding.water_depth_m,
         list(finding.flags),
         finding.evidence,
         finding.heatmap and heatmap_png(finding.heatmap),

@@ -30,6 +30,9 @@ class Analyzer(Plugin, ABC, Generic[Subject]):
     """The folder of its safetensors. A model that the user trained gets its own."""
     heatmap_threshold: float = 0.5
     """The value from which a heatmap marks damage, when it is compared with a mask."""
+    languages: tuple[str, ...] | None = None
+    """The ISO 639-1 codes that a text analyzer reads, or None for any. A post in another
+    language is `unread` unless damage is found in it."""
 
     def load(self) -> None:
         """Get ready to analyze. If this raises, posts stay pending instead of failing."""

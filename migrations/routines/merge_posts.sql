@@ -27,7 +27,7 @@ WITH batch AS MATERIALIZED (
     WHERE p.id = ANY (ids)
 ), enabled AS MATERIALIZED (
     -- Every version of an enabled analyzer counts: old results stand until they are replaced.
-    SELECT e.event, a.name, a.medium, e.decides,
+    SELECT e.event, a.name, a.medium, a.languages, e.decides,
            ARRAY(SELECT id FROM damagemap.analyzers v WHERE v.name = a.name) AS versions
     FROM damagemap.event_analyzers e JOIN damagemap.analyzers a ON a.id = e.analyzer_id
 ), subjects AS MATERIALIZED (
@@ -43,15 +43,19 @@ WITH batch AS MATERIALIZED (
     ) l
 ), progress AS (
     SELECT s.id, bool_or(a.done IS NULL AND NOT s.unfetchable) AS pending,
-           bool_or(s.unfetchable OR NOT a.done) AS failed, max(a.score) AS score
+           bool_or(s.unfetchable OR NOT a.done) AS failed, max(a.score) AS score,
+           max(a.language) AS language,
+           -- One decider that knows the language is enough.
+           bool_and(a.unread) FILTER (WHERE s.medium = 'text') AS unread
     FROM subjects s
     LEFT JOIN enabled e ON (e.event, e.medium) = (s.event, s.medium) AND e.decides
     CROSS JOIN LATERAL (
-        SELECT bool_or(status = 'done') AS done, max(score) AS score
+        SELECT bool_or(status = 'done') AS done, max(score) AS score, max(language) AS language,
+               bool_or(language <> ALL (e.languages)) IS TRUE AS unread
         FROM (
-            SELECT analyzer_id, status, score FROM damagemap.analyses WHERE post_id = s.text_id
+            SELECT * FROM damagemap.analyses WHERE post_id = s.text_id
             UNION ALL
-            SELECT analyzer_id, status, score FROM damagemap.analyses WHERE photo_id = s.photo_id
+            SELECT * FROM damagemap.analyses WHERE photo_id = s.photo_id
             OFFSET 0
         ) a
         WHERE analyzer_id = ANY (e.versions)
@@ -59,7 +63,7 @@ WITH batch AS MATERIALIZED (
     GROUP BY s.id
 ), claims AS MATERIALIZED (
     SELECT s.id, s.medium, s.photo_id, s.position, s.link, s.old_before, f.damage_type,
-           f.severity, f.probability, f.dav, f.flags, h.hazard,
+           f.severity, f.probability, f.dav, f.water_depth_m, f.flags, h.hazard,
            split_part(f.analyzer, ':', 2) = h.hazard AS by_specialist,
            e.decides AND f.severity IS DISTINCT FROM 'none'
                AND (f.hazard IS NULL OR h.hazard IS NOT NULL) AS counts
@@ -82,6 +86,9 @@ WITH batch AS MATERIALIZED (
            max(c.severity) AS severity,
            string_agg(DISTINCT c.damage_type, ',' ORDER BY c.damage_type) AS damage_types,
            max(c.probability) AS probability,
+           -- A stated depth beats one that is judged from a photo.
+           coalesce(max(c.water_depth_m) FILTER (WHERE c.medium = 'text'), max(c.water_depth_m))
+               AS water_depth_m,
            string_agg(DISTINCT flag, ',' ORDER BY flag) AS flags
     FROM claims c
     LEFT JOIN LATERAL unnest(c.flags || ARRAY(
@@ -116,18 +123,21 @@ WITH batch AS MATERIALIZED (
                 WHEN r.verdict = 'rejected' THEN 'no_damage'
                 WHEN m.pending THEN 'pending'
                 WHEN m.failed OR o.location_error IS NOT NULL THEN 'failed'
+                WHEN m.unread THEN 'unread'
                 ELSE 'no_damage' END AS status,
            CASE WHEN v.damaged THEN coalesce(r.hazard, m.hazard) END AS hazard,
            CASE WHEN v.damaged THEN coalesce(r.hazard, m.hazards) END AS hazards,
            CASE WHEN v.damaged THEN coalesce(r.severity, m.severity)
                 WHEN r.verdict = 'rejected' THEN 'none'
-                WHEN m.pending OR m.failed OR o.location_error IS NOT NULL THEN NULL
+                WHEN m.pending OR m.failed OR m.unread OR o.location_error IS NOT NULL THEN NULL
                 ELSE 'none' END AS severity,
            CASE WHEN v.damaged THEN m.damage_types END AS damage_types,
            CASE WHEN m.found THEN m.probability ELSE m.score END AS probability,
            m.dav, m.photo_id, m.link,
            (SELECT copy_group FROM damagemap.photos WHERE id = m.photo_id) AS copy_group,
-           CASE WHEN v.damaged THEN m.flags END AS flags, r.verdict
+           CASE WHEN v.damaged THEN m.flags END AS flags, r.verdict, m.language,
+           CASE WHEN v.damaged THEN m.water_depth_m END AS water_depth_m,
+           CASE WHEN v.damaged THEN r.fema_grade END AS fema_grade
     FROM parts m
     LEFT JOIN LATERAL (SELECT * FROM damagemap.reviews WHERE post_id = m.id OFFSET 0) r ON true
     LEFT JOIN LATERAL (SELECT * FROM damagemap.outcomes WHERE post_id = m.id OFFSET 0) o ON true
@@ -135,25 +145,29 @@ WITH batch AS MATERIALIZED (
 )
 INSERT INTO damagemap.outcomes AS old (
     post_id, status, hazard, hazards, severity, damage_types, probability, dav, photo_id,
-    photo_url, copy_group, flags, review, plan, located_with, merged_at
+    photo_url, copy_group, flags, review, language, water_depth_m, fema_grade, plan, located_with,
+    merged_at
 )
 SELECT *, finished_plan, finished_locators, clock_timestamp() FROM merged
 ON CONFLICT (post_id) DO UPDATE SET (
     status, hazard, hazards, severity, damage_types, probability, dav, photo_id, photo_url,
-    copy_group, flags, review, plan, located_with, merged_at
+    copy_group, flags, review, language, water_depth_m, fema_grade, plan, located_with, merged_at
 ) = (
     excluded.status, excluded.hazard, excluded.hazards, excluded.severity, excluded.damage_types,
     excluded.probability, excluded.dav, excluded.photo_id, excluded.photo_url,
-    excluded.copy_group, excluded.flags, excluded.review, coalesce(finished_plan, old.plan),
+    excluded.copy_group, excluded.flags, excluded.review, excluded.language,
+    excluded.water_depth_m, excluded.fema_grade, coalesce(finished_plan, old.plan),
     coalesce(finished_locators, old.located_with), excluded.merged_at
 )
 WHERE (
     old.status, old.hazard, old.hazards, old.severity, old.damage_types, old.probability, old.dav,
-    old.photo_id, old.photo_url, old.copy_group, old.flags, old.review, old.plan, old.located_with
+    old.photo_id, old.photo_url, old.copy_group, old.flags, old.review, old.language,
+    old.water_depth_m, old.fema_grade, old.plan, old.located_with
 ) IS DISTINCT FROM (
     excluded.status, excluded.hazard, excluded.hazards, excluded.severity, excluded.damage_types,
     excluded.probability, excluded.dav, excluded.photo_id, excluded.photo_url,
-    excluded.copy_group, excluded.flags, excluded.review, coalesce(finished_plan, old.plan),
+    excluded.copy_group, excluded.flags, excluded.review, excluded.language,
+    excluded.water_depth_m, excluded.fema_grade, coalesce(finished_plan, old.plan),
     coalesce(finished_locators, old.located_with)
 );
 

@@ -4,7 +4,8 @@ SELECT p.id, p.event, p.source, p.source_id, p.created_at, p.text, p.url,
        o.hazard, o.hazards, o.severity, o.damage_types, o.probability, o.dav, o.photo_url,
        o.copy_group, o.flags,
        p.place_name, p.location_method, p.location_precision, p.location_radius_m,
-       o.review, p.geom
+       o.review, p.geom, o.language, o.water_depth_m, o.fema_grade,
+       p.locality, p.county, p.state, p.country
 FROM damagemap.posts p
 LEFT JOIN damagemap.outcomes o ON o.post_id = p.id;
 

@@ -29,6 +29,7 @@ analyzers = Table(
     Column("version", Text, nullable=False),
     Column("weights_hash", Text),
     Column("fingerprint", Text, nullable=False),
+    Column("languages", ARRAY(Text)),
     Index("analyzers_key", "name", "fingerprint", unique=True),
 )
 
@@ -57,6 +58,7 @@ analyses = Table(
     # The highest probability among its findings, kept when they say no more than that.
     Column("score", Double),
     Column("analyzed_at", Timestamp, nullable=False, server_default=func.now()),
+    Column("language", Text),
     CheckConstraint("status IN ('done', 'failed')", name="analyses_status"),
     _subject_index("analyses_of_post", "post_id", "analyzer_id", unique=True),
     _subject_index("analyses_of_photo", "photo_id", "analyzer_id", unique=True),
@@ -80,6 +82,7 @@ findings = Table(
     Column("evidence", JSONB, nullable=False),
     # A small greyscale PNG.
     Column("heatmap", LargeBinary),
+    Column("water_depth_m", Double),
     _subject_index("findings_of_post", "post_id"),
     _subject_index("findings_of_photo", "photo_id"),
 )

@@ -29,6 +29,10 @@ posts = Table(
     Column("location_precision", Text),
     Column("location_radius_m", Double),
     geometry(),
+    Column("locality", Text),
+    Column("county", Text),
+    Column("state", Text),
+    Column("country", Text),
     UniqueConstraint("event", "source_id", "source", name="posts_key"),
     Index("posts_geom", "geom", postgresql_using="gist", postgresql_where="geom IS NOT NULL"),
 )

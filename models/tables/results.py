@@ -37,6 +37,9 @@ outcomes = Table(
     Column("located_with", Text),
     Column("location_error", Text),
     Column("merged_at", Timestamp, nullable=False, server_default=func.now()),
+    Column("language", Text),
+    Column("water_depth_m", Double),
+    Column("fema_grade", Text),
 )
 
 # A copy of the rows of `post_results` that show damage, so that a box query reads one table.
@@ -66,6 +69,13 @@ damage_reports = Table(
     Column("location_radius_m", Double),
     Column("review", Text),
     geometry(),
+    Column("language", Text),
+    Column("water_depth_m", Double),
+    Column("fema_grade", Text),
+    Column("locality", Text),
+    Column("county", Text),
+    Column("state", Text),
+    Column("country", Text),
     Index("damage_reports_geom", "geom", postgresql_using="gist"),
 )
 

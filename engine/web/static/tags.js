@@ -7,6 +7,7 @@ import { headline, label, split } from "./words.js";
 const STATUSES = {
   pending: "Not analyzed yet",
   failed: "Could not be analyzed",
+  unread: "Unread: in another language",
   no_damage: "No damage",
 };
 

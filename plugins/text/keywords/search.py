@@ -33,6 +33,8 @@ class TwoListSearch(TextAnalyzer):
     rank = 20
     runs = "on_damage"
     profiles = ("paper",)
+    languages = ("en",)
+    version = "2"
 
     def load(self) -> None:
         _ = self._stem
