@@ -93,7 +93,8 @@ def test_a_warm_start_imports_no_torch(analyzer, demo_folder, monkeypatch):
     script = """
 import sys
 from pathlib import Path
-from damagemap.engine import Photo, Registry
+from damagemap.engine import Photo
+from damagemap.engine.plugin.registry import Registry
 [[finding]] = Registry().analyzers["photo"].analyze([Photo.from_file(Path(sys.argv[1]))])
 print(finding.hazard, *{"torch", "transformers", "sklearn", "scipy"} & sys.modules.keys())
 """
