@@ -7,12 +7,12 @@ import orjson
 
 from damagemap.engine.plugin import Tally
 
-from .atlas import REGIONS, atlas
-from .distances import Spot, metres_between
+from .distances import LonLat, metres_between
 from .mentions import mentions_in
-from .sites import Site
+from .place import Place
+from .town_index import REGIONS, town_index
 
-# So many people do not stand on one spot, and one person's phone does not repeat itself so often.
+# So many people do not stand on one point, and one person's phone does not repeat itself so often.
 CROWD = Tally(posts=20, authors=5)
 UNNAMED_RADIUS_M = 10_000
 
@@ -21,8 +21,8 @@ Extent = tuple[str | None, float]
 
 
 @lru_cache(5_000)
-def clue_of(spot: Spot) -> str:
-    return f"{spot.longitude},{spot.latitude}"
+def clue_of(point: LonLat) -> str:
+    return f"{point.longitude},{point.latitude}"
 
 
 def crowded_points(tallies: Mapping[str, Tally]) -> dict[str, str]:
@@ -34,32 +34,32 @@ def crowded_points(tallies: Mapping[str, Tally]) -> dict[str, str]:
 
 
 def _town_at(clue: str) -> Extent:
-    spot = Spot(*map(float, clue.split(",")))
-    towns = atlas().towns_around(spot)
-    town = min(towns, key=lambda each: metres_between(each, spot) / each.radius_m, default=None)
-    return _extent(town, spot) if town else (None, UNNAMED_RADIUS_M)
+    point = LonLat(*map(float, clue.split(",")))
+    towns = town_index().towns_around(point)
+    town = min(towns, key=lambda each: metres_between(each, point) / each.radius_m, default=None)
+    return _extent(town, point) if town else (None, UNNAMED_RADIUS_M)
 
 
-def check_in(text: str, spot: Spot, verdicts: Mapping[str, str]) -> Extent | None:
+def check_in(text: str, point: LonLat, conclusions: Mapping[str, str]) -> Extent | None:
     """The place that the point stands for, if it does."""
     if " @ " in text:
         tag = next((each.key for each in mentions_in(text) if each.is_tag), None)
-        if tag and (extent := _tagged_place(tag, spot)):
+        if tag and (extent := _tagged_place(tag, point)):
             return extent
-    if verdict := verdicts.get(clue_of(spot)):
-        name, radius_m = orjson.loads(verdict)
+    if stored := conclusions.get(clue_of(point)):
+        name, radius_m = orjson.loads(stored)
         return name, radius_m
     return None
 
 
 @lru_cache(5_000)
-def _tagged_place(key: str, spot: Spot) -> Extent | None:
+def _tagged_place(key: str, point: LonLat) -> Extent | None:
     """Instagram ends a post with "@ Houston, Texas" and gives it the centre of Houston."""
-    sites = [each.site for each in atlas().senses(key)]
-    around = [site for site in sites if metres_between(site, spot) < site.radius_m]
-    site = max(around, key=lambda each: (each.kind not in REGIONS, each.radius_m), default=None)
-    return site and _extent(site, spot)
+    places = [each.place for each in town_index().candidates(key)]
+    around = [place for place in places if metres_between(place, point) < place.radius_m]
+    place = max(around, key=lambda each: (each.kind not in REGIONS, each.radius_m), default=None)
+    return place and _extent(place, point)
 
 
-def _extent(site: Site, spot: Spot) -> Extent:
-    return site.name, round(site.radius_m + metres_between(site, spot), -2)
+def _extent(place: Place, point: LonLat) -> Extent:
+    return place.name, round(place.radius_m + metres_between(place, point), -2)

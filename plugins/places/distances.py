@@ -27,7 +27,7 @@ class Position(Protocol):
     def latitude(self) -> float: ...
 
 
-class Spot(NamedTuple):
+class LonLat(NamedTuple):
     longitude: float
     latitude: float
 
@@ -68,4 +68,4 @@ def metres_outside(edges: Edges, position: Position) -> float:
     if (position.longitude - west) % 360 <= east - west + (360 if west > east else 0):
         return abs(position.latitude - latitude) * METRES_PER_DEGREE
     is_west_nearer = (west - position.longitude) % 360 < (position.longitude - east) % 360
-    return metres_between(position, Spot(west if is_west_nearer else east, latitude))
+    return metres_between(position, LonLat(west if is_west_nearer else east, latitude))

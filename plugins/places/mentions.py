@@ -6,10 +6,10 @@ from itertools import chain
 from math import inf
 from typing import Literal, NamedTuple
 
-from . import cues
-from .atlas import atlas
-from .sites import LONGEST_NAME_WORDS
-from .words import fold, parts_of, pieces_of, sound_of, tokens_of
+from . import lexicon
+from .place import LONGEST_NAME_WORDS
+from .tokens import fold, parts_of, phonetic_key, pieces_of, tokens_of
+from .town_index import town_index
 
 Role = Literal["scene", "plain", "origin", "topic", "storm", "namesake"]
 """`scene` follows "in", `origin` is where someone comes from or goes, `topic` is in a hashtag."""
@@ -18,9 +18,9 @@ Link = Literal["", " ", ","]
 
 BREAKS = frozenset(".!?;:|()…")
 # The names of a post are weighed against each other, so their number must be bounded.
-MOST_CHARACTERS, MOST_MENTIONS = 2_000, 40
+MAX_CHARACTERS, MAX_MENTIONS = 2_000, 40
 LONGEST_CODE = 3
-ODDEST_IN_LOWER_CASE, ODDEST_UNPROMPTED = 1.0, 1.8
+MAX_LOWER_CASE_AMBIGUITY, MAX_UNPROMPTED_AMBIGUITY = 1.0, 1.8
 
 
 @dataclass(slots=True)
@@ -33,8 +33,8 @@ class Word:
     """It could be a name, or a hashtag with one inside, by itself."""
     second_words: frozenset[str] = frozenset()
     """Of the longer names that it starts."""
-    oddness: float = 0
-    """Of its likeliest sense. Infinite when it has none."""
+    ambiguity: float = 0
+    """Of its likeliest candidate. Infinite when it has none."""
 
 
 class Mention(NamedTuple):
@@ -60,7 +60,7 @@ _shared_mention = lru_cache(20_000)(Mention)
 @lru_cache(256)
 def words_of(text: str) -> list[Word]:
     """With two full stops at each end, so that every word has neighbours."""
-    words = chain.from_iterable(map(_words_in, pieces_of(text[:MOST_CHARACTERS])))
+    words = chain.from_iterable(map(_words_in, pieces_of(text[:MAX_CHARACTERS])))
     return [EDGE, EDGE, *words, EDGE, EDGE]
 
 
@@ -73,22 +73,24 @@ def _words_in(piece: str) -> tuple[Word, ...]:
 def _word(token: str) -> Word:
     key = fold(token)
     capital = token[0] == "#" or (token[0].isalpha() and not token[0].islower())
-    if token[0] == "@" or key in cues.STORM or (key in cues.FUNCTION_WORDS and not capital):
+    if token[0] == "@" or key in lexicon.STORM or (key in lexicon.FUNCTION_WORDS and not capital):
         return Word(key, token, capital)
-    oddness, second_words = atlas().openings(key)
-    if capital and oddness == inf and not second_words:
+    ambiguity, second_words = town_index().prefix(key)
+    if capital and ambiguity == inf and not second_words:
         if token[0] == "#" and len(parts_of(token)) > 1:
-            return Word(key, token, capital, bool(_in_hashtag(token)), oddness=inf)
-        if (sound := sound_of(key)) and atlas().openings(sound).oddness < inf:
+            return Word(key, token, capital, bool(_in_hashtag(token)), ambiguity=inf)
+        if (sound := phonetic_key(key)) and town_index().prefix(sound).ambiguity < inf:
             return Word(sound, token, capital, True)
-    if key in cues.FUNCTION_WORDS:
-        return Word(key, token, capital, token.isupper() and oddness < inf, second_words, oddness)
-    is_name = oddness < (inf if capital else ODDEST_IN_LOWER_CASE)
-    return Word(key, token, capital, is_name, second_words, oddness)
+    if key in lexicon.FUNCTION_WORDS:
+        return Word(
+            key, token, capital, token.isupper() and ambiguity < inf, second_words, ambiguity
+        )
+    is_name = ambiguity < (inf if capital else MAX_LOWER_CASE_AMBIGUITY)
+    return Word(key, token, capital, is_name, second_words, ambiguity)
 
 
 def mentions_in(text: str) -> tuple[Mention, ...]:
-    return _mentions_in(text[:MOST_CHARACTERS])
+    return _mentions_in(text[:MAX_CHARACTERS])
 
 
 # A post is read when the event is surveyed, and again when it is located. This holds 50 MB.
@@ -116,7 +118,7 @@ def _scan(words: list[Word]) -> tuple[tuple[Mention, ...], list[Span]]:
             here, end = found
             mentions += here
             spans += [(start, end)] * len(here)
-    return tuple(mentions[:MOST_MENTIONS]), spans[:MOST_MENTIONS]
+    return tuple(mentions[:MAX_MENTIONS]), spans[:MAX_MENTIONS]
 
 
 def _link(words: list[Word], end: int, start: int) -> Link:
@@ -133,7 +135,7 @@ def _mentions_at(words: list[Word], start: int, link: Link) -> tuple[list[Mentio
         return [_mention(words, key, start, end, link)], end
     if not first.is_name:
         return None
-    if first.oddness == inf:
+    if first.ambiguity == inf:
         return _in_hashtag(first.token), start + 1
     if _is_prompted(words[start - 1], first, words[start + 1], link):
         return [_mention(words, first.key, start, start + 1, link)], start + 1
@@ -141,14 +143,14 @@ def _mentions_at(words: list[Word], start: int, link: Link) -> tuple[list[Mentio
 
 
 def _is_prompted(before: Word, word: Word, after: Word, link: Link) -> bool:
-    """Whether a word has the company that its kind needs to be a name."""
-    if word.key in cues.FUNCTION_WORDS and before.key != ",":
+    """Whether a word has the context that its kind needs to be a name."""
+    if word.key in lexicon.FUNCTION_WORDS and before.key != ",":
         return False
-    if word.oddness > ODDEST_UNPROMPTED:
+    if word.ambiguity > MAX_UNPROMPTED_AMBIGUITY:
         # An everyday word is a town only in "in Hope" or "Hope, Arkansas".
-        return before.key in cues.LOCATIVE or before.key == "," or after.key == ","
+        return before.key in lexicon.LOCATIVE or before.key == "," or after.key == ","
     if word.key.isdigit():
-        return bool(link) or before.key in cues.POSTAL
+        return bool(link) or before.key in lexicon.POSTAL
     return word.capital or bool(link) or len(word.key) > LONGEST_CODE
 
 
@@ -156,9 +158,9 @@ def _longer_name(words: list[Word], start: int) -> tuple[str, int] | None:
     for end in range(min(start + LONGEST_NAME_WORDS, len(words)), start + 1, -1):
         # "Port of call" is no name, and "north Houston" is not the town of North Houston.
         first, last = words[start], words[end - 1]
-        if first.capital == last.capital or (last.capital and first.key not in cues.LINKING):
+        if first.capital == last.capital or (last.capital and first.key not in lexicon.LINKING):
             key = " ".join([word.key for word in words[start:end]])
-            if atlas().senses(key):
+            if town_index().candidates(key):
                 return key, end
     return None
 
@@ -167,9 +169,9 @@ def _mention(words: list[Word], key: str, start: int, end: int, link: Link) -> M
     first, before, after = words[start], words[start - 1], words[end]
     role = _role(words[start - 2], before, first, after)
     evidence = 0.0 if first.capital else -1.2
-    if role == "scene" or after.key in cues.SETTLEMENT:
+    if role == "scene" or after.key in lexicon.SETTLEMENT:
         evidence += 1.5
-    elif before.key in cues.LINKING:
+    elif before.key in lexicon.LINKING:
         evidence += 0.5
     elif _is_in_a_longer_name(before, words[start - 2]):
         evidence -= 0.4 if _is_headline(words) else 1.5
@@ -183,21 +185,21 @@ def _mention(words: list[Word], key: str, start: int, end: int, link: Link) -> M
 
 def _role(earlier: Word, before: Word, first: Word, after: Word) -> Role:
     # Unlike in "after the hurricane Houston is flooded".
-    if before.key in cues.STORM and earlier.key not in ("the", "this", "a"):
+    if before.key in lexicon.STORM and earlier.key not in ("the", "this", "a"):
         return "storm"
     # After a street's name, "Dr" is a drive.
-    is_titled = before.key in cues.TITLE and not (before.key == "dr" and earlier.capital)
-    if is_titled or after.key in cues.NAMESAKE:
+    is_titled = before.key in lexicon.TITLE and not (before.key == "dr" and earlier.capital)
+    if is_titled or after.key in lexicon.NAMESAKE:
         return "namesake"
-    if before.key in cues.LOCATIVE or before.key == "@":
+    if before.key in lexicon.LOCATIVE or before.key == "@":
         return "scene"
-    if before.key in cues.STRIKING and first.key not in cues.STORM_NAMES:
+    if before.key in lexicon.STRIKING and first.key not in lexicon.STORM_NAMES:
         return "scene"
     if before.key == ":" and first.token.isupper() and not earlier.token.isupper():
         return "origin"  # A news agency's dateline.
-    if before.key == "from" and earlier.key in cues.COMING:
+    if before.key == "from" and earlier.key in lexicon.COMING:
         return "origin"
-    if before.key == "to" and earlier.key in cues.MOVING:
+    if before.key == "to" and earlier.key in lexicon.MOVING:
         return "origin"
     return "plain"
 
@@ -214,7 +216,7 @@ def _is_in_a_longer_name(before: Word, earlier: Word) -> bool:
 
 
 def _continues_a_name(word: Word) -> bool:
-    return word.token.istitle() and word.token[0] != "#" and word.key not in cues.SETTLEMENT
+    return word.token.istitle() and word.token[0] != "#" and word.key not in lexicon.SETTLEMENT
 
 
 @lru_cache(20_000)
@@ -228,5 +230,5 @@ def _in_hashtag(hashtag: str) -> list[Mention]:
 
 
 def _is_address(mentions: tuple[Mention, ...]) -> bool:
-    inner, outer = (atlas().senses(each.key) for each in (mentions[0], mentions[-1]))
-    return len(mentions) == 1 or any(b.site.holds(a.site) for a in inner for b in outer)
+    inner, outer = (town_index().candidates(each.key) for each in (mentions[0], mentions[-1]))
+    return len(mentions) == 1 or any(b.place.holds(a.place) for a in inner for b in outer)

@@ -17,7 +17,7 @@ from damagemap.models import Location, Point, Post
 
 from .distances import edges_around, metres_between, precision_of
 from .street_names import STREET_TYPES
-from .towns import OUTSKIRTS_M, places_in
+from .towns import OUTSKIRTS_M, geoparse_post
 
 PUBLIC_HOST = "nominatim.openstreetmap.org"
 # Its usage policy allows a script that runs for long, or again and again, four requests a minute.
@@ -94,7 +94,7 @@ class Nominatim(Locator):
 
 def _where_to_look(post: Post, scene: Scene) -> Sequence[float] | None:
     """Around the town that the post names, or else in the event's area."""
-    if not (town := places_in(post, scene).subject):
+    if not (town := geoparse_post(post, scene).subject):
         return scene.event.box.edges if scene.event.box else None
     return [round(edge, 2) for edge in edges_around(town, town.radius_m + OUTSKIRTS_M)]
 

@@ -8,8 +8,8 @@ from damagemap.engine.plugin import Scene, Tally
 from damagemap.models import Event, Location, Post, Precision
 
 from . import check_ins
-from .distances import METRES_PER_DEGREE, Position, Spot, are_apart, metres_between, precision_of
-from .resolving import read_places
+from .distances import METRES_PER_DEGREE, LonLat, Position, are_apart, metres_between, precision_of
+from .resolver import geoparse
 from .towns import location_of
 
 PHONE_GPS_RADIUS_M = 30
@@ -26,12 +26,12 @@ class Coordinates(Locator):
     def locate(self, post: Post, scene: Scene) -> Location | None:
         if not (point := post.point):
             return None
-        spot = Spot(point.longitude, point.latitude)
-        return _sent_from(spot, point.radius_m, check_ins.check_in(post.text, spot, scene.verdicts))
+        at = LonLat(point.longitude, point.latitude)
+        return _sent_from(at, point.radius_m, check_ins.check_in(post.text, at, scene.verdicts))
 
     def clues(self, post: Post) -> list[str]:
         point = post.point
-        return [check_ins.clue_of(Spot(point.longitude, point.latitude))] if point else []
+        return [check_ins.clue_of(LonLat(point.longitude, point.latitude))] if point else []
 
     def conclude(self, tallies: Mapping[str, Tally], event: Event) -> dict[str, str]:
         return check_ins.crowded_points(tallies)
@@ -72,10 +72,10 @@ class PlatformPlace(Locator):
             return _named(post.place.name or "", scene, self.name)
         width = box.east - box.west + (360 if box.west > box.east else 0)
         longitude = (box.west + width / 2 + 180) % 360 - 180
-        centre = Spot(longitude, (box.south + box.north) / 2)
+        centre = LonLat(longitude, (box.south + box.north) / 2)
         if _is_null_island(centre):
             return None
-        corners = (Spot(box.west, edge) for edge in (box.south, box.north))
+        corners = (LonLat(box.west, edge) for edge in (box.south, box.north))
         radius_m = max(metres_between(centre, corner) for corner in corners)
         # A box without area is a venue that the author picked, not a measured position.
         return _at(centre, max(radius_m, VENUE_RADIUS_M), self.name, post.place.name)
@@ -84,19 +84,19 @@ class PlatformPlace(Locator):
 # Many posts are sent from the same few points.
 @lru_cache(5_000)
 def _sent_from(
-    spot: Spot, accuracy_m: float | None, place: check_ins.Extent | None
+    point: LonLat, accuracy_m: float | None, place: check_ins.Extent | None
 ) -> Location | None:
-    if _is_null_island(spot):
+    if _is_null_island(point):
         return None
-    radius_m = _radius_m(spot, accuracy_m)
+    radius_m = _radius_m(point, accuracy_m)
     if place:
-        return _at(spot, max(radius_m, place[1]), "check_in", place[0], "neighbourhood")
-    return _at(spot, radius_m, Coordinates.name)
+        return _at(point, max(radius_m, place[1]), "check_in", place[0], "neighbourhood")
+    return _at(point, radius_m, Coordinates.name)
 
 
 def _named(name: str, scene: Scene, method: str) -> Location | None:
     """Some exports keep the name of a place and drop its box."""
-    town = read_places(f"in {name}", scene.event.box, {}).subject
+    town = geoparse(f"in {name}", scene.event.box, {}).subject
     return town and location_of(town, method).model_copy(update={"place_name": name})
 
 

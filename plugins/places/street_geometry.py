@@ -10,7 +10,7 @@ from damagemap.engine.plugin import Feature
 from damagemap.models import Location, Point, Precision
 
 from .distances import METRES_PER_DEGREE, metres_between, precision_of
-from .sites import Site
+from .place import Place
 from .towns import OUTSKIRTS_M
 
 # By method: what is added to a feature's own extent, and the finest precision that it can have.
@@ -42,12 +42,14 @@ def _crossing(a: Feature, b: Feature) -> Feature:
 
 
 def only_one(
-    features: Sequence[Feature], sites: Sequence[Site], sender: Point | None
+    features: Sequence[Feature], places: Sequence[Place], sender: Point | None
 ) -> Feature | None:
     """Narrowed to the places that the post names or, failing that, to the sender's."""
-    circles: list[list[tuple[Site | Point, float]]] = []
-    if sites:
-        circles = [[(site, site.radius_m + more) for site in sites] for more in (0, OUTSKIRTS_M)]
+    circles: list[list[tuple[Place | Point, float]]] = []
+    if places:
+        circles = [
+            [(place, place.radius_m + more) for place in places] for more in (0, OUTSKIRTS_M)
+        ]
     elif sender:
         circles = [[(sender, SENDERS_SURROUNDINGS_M)], [(sender, SENDERS_CITY_M)]]
     for around in circles:
@@ -55,7 +57,7 @@ def only_one(
         if inside := [each for each in features if area.intersects(each.geometry)]:
             if len(inside) > 1:
                 return None
-            return _clipped(inside[0], area) if sites else inside[0]
+            return _clipped(inside[0], area) if places else inside[0]
     return features[0] if len(features) == 1 and not circles else None
 
 
@@ -66,7 +68,7 @@ def _clipped(feature: Feature, area: shapely.Geometry) -> Feature:
     return feature._replace(geometry=feature.geometry.intersection(area))
 
 
-def _circle(centre: Site | Point, radius_m: float) -> shapely.Geometry:
+def _circle(centre: Place | Point, radius_m: float) -> shapely.Geometry:
     circle = shapely.Point(centre.longitude, centre.latitude).buffer(radius_m / METRES_PER_DEGREE)
     return affinity.scale(circle, xfact=1 / max(cos(radians(centre.latitude)), 0.01))
 

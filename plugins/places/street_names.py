@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from .mentions import Word
-from .words import keys_of
+from .tokens import keys_of
 
 DIRECTIONS = {
     "north": "n",

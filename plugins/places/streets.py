@@ -11,7 +11,7 @@ from damagemap.models import Location, Post
 from .distances import are_apart
 
 if TYPE_CHECKING:
-    from .street_finding import StreetFinder
+    from .street_finder import StreetFinder
 
 
 class Streets(Locator):
@@ -25,7 +25,7 @@ class Streets(Locator):
         if not scene.gazetteer or not post.text:
             return None
         if not self._finder or self._finder.version != scene.gazetteer.version:
-            from .street_finding import StreetFinder
+            from .street_finder import StreetFinder
 
             self._finder = StreetFinder(scene.gazetteer)
         return self._finder.find(post, scene)

@@ -1,4 +1,4 @@
-"""The words around a name that say whether it is a place, folded as `words.fold` does."""
+"""The words around a name that say whether it is a place, folded as `tokens.fold` does."""
 
 
 def _words(text: str) -> frozenset[str]:

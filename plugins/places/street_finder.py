@@ -8,12 +8,12 @@ from damagemap.engine.plugin import Feature, Gazetteer, Scene
 from damagemap.models import Location, Post
 
 from .mentions import Span, spans_in, words_of
-from .readings import Reading, innermost
-from .sites import Site
+from .place import Place
+from .street_context import house_numbers, is_crossing, is_rare, kinds_meant
 from .street_geometry import crossings, location_on, only_one
 from .street_names import Match, NameIndex
-from .street_wording import house_numbers, is_crossing, is_rare, kinds_meant
-from .towns import places_in
+from .toponyms import Toponym, innermost
+from .towns import geoparse_post
 
 
 class StreetFinder:
@@ -27,7 +27,7 @@ class StreetFinder:
         if not (matches := list(self._index.matches(words_of(post.text)))):
             return None
         spans, found = spans_in(post.text), []
-        named = [(spans[each.number], each) for each in places_in(post, scene).readings]
+        named = [(spans[each.number], each) for each in geoparse_post(post, scene).toponyms]
         for method, features, used in self._candidates(post.text, matches):
             # A shop may be called "Rockport", but a post that says so means the town.
             if method not in ("address", "area") and all(_is_town(each, named) for each in used):
@@ -35,7 +35,7 @@ class StreetFinder:
             # Any town may have a Water Street, so that name never leads far from the sender.
             is_unique = len(features) == 1 and any(map(is_rare, used))
             sender = None if is_unique else post.point
-            if feature := only_one(features, _sites_beside(used, named), sender):
+            if feature := only_one(features, _places_beside(used, named), sender):
                 found.append(location_on(feature, method))
         return min(found, key=lambda each: each.radius_m, default=None)
 
@@ -65,11 +65,11 @@ class StreetFinder:
         return [each for each in features if each.kind == kind]
 
 
-def _is_town(match: Match, named: Sequence[tuple[Span, Reading]]) -> bool:
+def _is_town(match: Match, named: Sequence[tuple[Span, Toponym]]) -> bool:
     return any(span == (match.start, match.end) for span, _ in named)
 
 
-def _sites_beside(used: Sequence[Match], named: Sequence[tuple[Span, Reading]]) -> list[Site]:
+def _places_beside(used: Sequence[Match], named: Sequence[tuple[Span, Toponym]]) -> list[Place]:
     """The towns and regions that the post names outside the words that were used."""
     beside = [each for (start, end), each in named if end <= used[0].start or start >= used[-1].end]
-    return [each.site for each in innermost(beside)]
+    return [each.place for each in innermost(beside)]

@@ -14,7 +14,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _UNSPELLED = re.compile(r"['’]s$|[\u0300-\u036f'’.#]")
-_HUMP = re.compile(r"(?<=[^\W\dA-Z])(?=[A-Z\d_])|(?<=[A-Z])(?=[A-Z][a-z])")
+_CAMEL_CASE = re.compile(r"(?<=[^\W\dA-Z])(?=[A-Z\d_])|(?<=[A-Z])(?=[A-Z][a-z])")
 _SILENT = re.compile(r"(?<=[bdkt])h|(.)(?=\1)")
 _ALIKE = str.maketrans("yw", "iv")
 _SHORT = {"saint": "st", "sainte": "ste", "fort": "ft", "mount": "mt"}
@@ -42,7 +42,7 @@ def keys_of(name: str) -> list[str]:
     return [fold(token) for token in tokens_of(name) if token not in ",.()|"]
 
 
-def sound_of(key: str) -> str | None:
+def phonetic_key(key: str) -> str | None:
     """A key that the spellings of one transliterated name share: Chalakudy and Chalakkudi."""
     if len(key) < 7 or not (key.isascii() and key.isalpha()):
         return None
@@ -51,4 +51,4 @@ def sound_of(key: str) -> str | None:
 
 def parts_of(hashtag: str) -> list[str]:
     """`#PortArthurTX` has the parts Port, Arthur and TX."""
-    return _HUMP.sub(" ", hashtag[1:]).replace("_", " ").split()
+    return _CAMEL_CASE.sub(" ", hashtag[1:]).replace("_", " ").split()

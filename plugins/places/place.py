@@ -7,7 +7,7 @@ from .distances import metres_between
 LONGEST_NAME_WORDS = 5
 
 
-class Site(NamedTuple):
+class Place(NamedTuple):
     """A named place. A region's circle holds nearly all its towns."""
 
     id: int
@@ -20,7 +20,7 @@ class Site(NamedTuple):
     country: str
     state: str
 
-    def holds(self, other: "Site") -> bool:
+    def holds(self, other: "Place") -> bool:
         """Whether the other is a part of this one."""
         if self.country != other.country or self.id == other.id:
             return False

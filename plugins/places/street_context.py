@@ -6,13 +6,13 @@ from functools import lru_cache
 
 from wordfreq import zipf_frequency
 
-from . import cues
+from . import lexicon
 from .mentions import Word, spans_in, words_of
 from .street_names import Match, has_street_type
 
 JOINERS = frozenset({"and", "&", "at", "@", "/", "y", "con", "near", "x"})
 ALONG = frozenset({"on", "off", "along", "down"})
-PLACING = cues.LOCATIVE | cues.STRIKING | ALONG | {"by", "@"}
+PLACING = lexicon.LOCATIVE | lexicon.STRIKING | ALONG | {"by", "@"}
 HOUSE_NUMBER = re.compile(r"\d{1,6}[a-z]?")
 # Two in a million words.
 RARE_ZIPF = 3.3
@@ -35,21 +35,21 @@ def kinds_meant(match: Match, text: str) -> Sequence[str]:
     before, keys = words[match.start - 1].key, match.key.split()
     is_placed = before in PLACING or (before == "the" and words[match.start - 2].key in PLACING)
     is_capitalised = _is_capitalised(match, words)
-    if before in cues.STORM or match.key in cues.STORM_NAMES:
+    if before in lexicon.STORM or match.key in lexicon.STORM_NAMES:
         return ()
     if has_street_type(match) and len(keys) > 1:
         is_meant = is_capitalised or is_rare(match) or before in PLACING or before.isdigit()
         return ("street", "area", "landmark") if is_meant else ()
     if match.key.isdigit():
         return ("area",) if _is_postcode(match, text) else ()
-    if words[match.end].key in cues.NAMESAKE:
+    if words[match.end].key in lexicon.NAMESAKE:
         return ()
     if match.is_bare:
         return ("street",) if is_capitalised and is_rare(match) and before in ALONG else ()
     if len(keys) == 1 and not is_placed:
         # "Meyerland is flooded" names a place, and "Walmart is helping" does not.
         return ("area", "street") if is_capitalised and is_rare(match) else ()
-    is_proper = is_capitalised and len(keys) > 1 and (is_placed or keys[-1] in cues.FACILITY)
+    is_proper = is_capitalised and len(keys) > 1 and (is_placed or keys[-1] in lexicon.FACILITY)
     is_meant = is_proper or (is_rare(match) and (is_placed or is_capitalised))
     return ("area", "landmark", "street") if is_meant else ()
 
@@ -77,7 +77,7 @@ def _is_rare_word(key: str) -> bool:
 
 def _is_postcode(match: Match, text: str) -> bool:
     follows_a_place = any(0 <= match.start - end <= 1 for _, end in spans_in(text))
-    return follows_a_place or words_of(text)[match.start - 1].key in cues.POSTAL
+    return follows_a_place or words_of(text)[match.start - 1].key in lexicon.POSTAL
 
 
 def _is_capitalised(match: Match, words: Sequence[Word]) -> bool:
