@@ -1,13 +1,16 @@
 """What an ingestor yields: posts, records that it had to set aside, and deletions."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
+from .findings import Severity
 from .geography import Place, Point
 from .record import Record, Text, storable_text
 
 # An index entry must fit in a third of a database page.
 Key = Annotated[str, storable_text(max_length=300)]
+FemaGrade = Literal["affected", "minor", "major", "destroyed"]
+Positions = Literal["sender", "scene"]
 
 
 class Post(Record):
@@ -29,6 +32,15 @@ class Post(Record):
     place: Place | None = None
     photos: tuple[Text, ...] = ()
     """Each an http(s) URL or an absolute path."""
+    positions: Positions = "sender"
+    """What `point` marks. A sender's gives way to the text or a photo's GPS; a scene's never."""
+    trusted: bool = False
+    """Field data: a confirmed report, whose own `severity` and `fema_grade` stand."""
+    severity: Severity | None = None
+    """`none` says that there is no damage."""
+    fema_grade: FemaGrade | None = None
+    kept: dict[Text, Text] | None = None
+    """The cells that the user keeps, by header."""
 
 
 class Rejected(Record):
@@ -38,6 +50,10 @@ class Rejected(Record):
     place: Text
     """Where in the file, such as `line 12`."""
     cause: Text
+    source_id: Key | None = None
+    """The row's id, if it has one that could be read. Empty for a row that is no post."""
+    author: Text | None = None
+    """If known, so that purging the author removes this too."""
 
     def __str__(self) -> str:
         return ": ".join(filter(None, (self.file, self.place, self.cause)))

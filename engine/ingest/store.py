@@ -136,7 +136,8 @@ class _Batch:
     def store(self, connection: Connection) -> Intake:
         intake = _store_posts(connection, self._event, self._hashes, self._posts)
         if self._rejected:
-            rows = [{"event": self._event.name, **dict(each)} for each in self._rejected]
+            told = (each.model_dump(include={"file", "place", "cause"}) for each in self._rejected)
+            rows = [{"event": self._event.name, **each} for each in told]
             connection.execute(insert(tables.rejected_records).on_conflict_do_nothing(), rows)
         deleted = delete_posts(connection, self._deletions) if self._deletions else 0
         return intake + Intake(rejected=len(self._rejected), deleted=deleted)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import IO, Any
@@ -43,6 +43,12 @@ class InputFile(ABC):
     timezone: ZoneInfo
     columns: Mapping[str, str]
     """The user's own header for each field that has an unusual one."""
+    keep: Sequence[str] = ()
+    """The headers whose cells go into `Post.kept`."""
+    remembered: Collection[str] = ()
+    """Those headers of `columns` and `keep` that an earlier run named. A sheet may lack them."""
+    trusted: bool = False
+    """Whether the rows' own grades will stand, so that one that cannot be read is a fault."""
 
     @property
     @abstractmethod
@@ -84,10 +90,10 @@ class InputFile(ABC):
         Raises `InputError` for a path that leads out of the input's folder.
         """
 
-    def reject(self, place: str, cause: str | BaseException) -> Rejected:
-        """Set a record aside. `place` is such as `line 12`."""
+    def reject(self, place: str, cause: str | BaseException, **known: str | None) -> Rejected:
+        """Set a record aside. `place` is such as `line 12`; `known` are fields of `Rejected`."""
         reason = cause if isinstance(cause, str) else cause_of(cause)
-        return Rejected(file=str(self), place=place, cause=reason[:500])
+        return Rejected(file=str(self), place=place, cause=reason[:500], **known)
 
 
 def as_object(record: Any) -> dict[str, Any]:
