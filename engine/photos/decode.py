@@ -15,7 +15,7 @@ from ..util.limits import check_size
 
 MAX_PIXELS = 128_000_000
 ANALYSIS_SIDE = 224
-FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "GIF", "TIFF", "BMP")
+FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "TIFF", "BMP")
 
 log = logging.getLogger(__name__)
 register_heif_opener()

@@ -1,16 +1,18 @@
-"""When and where a photo was taken, as its camera recorded it."""
+"""When and where a photo was taken, from its EXIF or else its XMP."""
 
+import re
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
+from defusedxml.ElementTree import fromstring
 from PIL.ExifTags import GPS, IFD, Base
 
 from damagemap.models import Point
 
-from ..util.times import zone_at
+from ..util.times import parse_time, zone_at
 from .decode import opened
 
 Value = TypeVar("Value")
@@ -28,8 +30,13 @@ def read_exif(data: bytes) -> Exif:
     """Whatever is readable: one broken tag costs no other, and nothing raises."""
     gps = _attempt(lambda: _directory(data, IFD.GPSInfo)) or {}
     camera = _attempt(lambda: _directory(data, IFD.Exif)) or {}
-    point = _attempt(lambda: _point(gps))
-    taken_at = _attempt(lambda: _camera_time(camera, point)) or _attempt(lambda: _gps_time(gps))
+    xmp = _attempt(lambda: _xmp(data)) or {}
+    point = _attempt(lambda: _point(gps)) or _attempt(lambda: _xmp_point(xmp))
+    taken_at = (
+        _attempt(lambda: _camera_time(camera, point))
+        or _attempt(lambda: _gps_time(gps))
+        or _attempt(lambda: _xmp_time(xmp, point))
+    )
     return Exif(point, taken_at if taken_at and 1900 < taken_at.year < 2200 else None)
 
 
@@ -78,3 +85,36 @@ def _gps_time(gps: Tags) -> datetime:
     hour, minute, second = map(int, gps[GPS.GPSTimeStamp])
     day = datetime.strptime(gps[GPS.GPSDateStamp], "%Y:%m:%d")
     return day.replace(hour=hour, minute=minute, second=second, tzinfo=UTC)
+
+
+def _xmp(data: bytes) -> dict[str, str]:
+    """Each property under its name in lower case, be it written as an attribute or an element."""
+    with warnings.catch_warnings(action="ignore"), opened(data) as image:
+        packet = image.info.get("xmp")
+    if not packet:
+        return {}
+    return {
+        name.rpartition("}")[2].lower(): value.strip()
+        for element in fromstring(packet.rstrip(b"\0")).iter()
+        for name, value in [*element.attrib.items(), (element.tag, element.text or "")]
+    }
+
+
+def _xmp_point(xmp: Mapping[str, str]) -> Point | None:
+    latitude = _xmp_degrees(xmp.get("gpslatitude") or xmp["latitude"])
+    # Many DJI drones write "GpsLongtitude".
+    written = xmp.get("gpslongitude") or xmp.get("gpslongtitude") or xmp["longitude"]
+    longitude = _xmp_degrees(written)
+    return Point(longitude=longitude, latitude=latitude) if latitude or longitude else None
+
+
+def _xmp_degrees(written: str) -> float:
+    """The standard's `93,55.8W` and `93,55,48W`, or a drone's `-93.93`."""
+    parts = re.sub("^[+-]|[NSEW]$", "", written).split(",")
+    degrees = sum(float(part) / 60**power for power, part in enumerate(parts))
+    return -degrees if re.search("^-|[SW]$", written) else degrees
+
+
+def _xmp_time(xmp: Mapping[str, str], point: Point | None) -> datetime:
+    moment = parse_time(xmp.get("datetimeoriginal") or xmp.get("datecreated") or xmp["createdate"])
+    return moment.replace(tzinfo=moment.tzinfo or (zone_at(point) if point else None))

@@ -27,7 +27,8 @@ RECORD_FAULTS = (
 
 
 PHOTO_SUFFIXES = (
-    ".jpg", ".jpeg", ".jfif", ".png", ".webp", ".heic", ".heif", ".gif", ".tif", ".tiff", ".bmp",
+    ".jpg", ".jpeg", ".jfif", ".png", ".webp", ".heic", ".heif", ".avif", ".gif", ".tif", ".tiff",
+    ".bmp",
 )  # fmt: skip
 
 

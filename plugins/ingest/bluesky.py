@@ -41,7 +41,8 @@ class Bluesky(JsonIngestor):
             id_is_global=True,
             text=record["text"],
             created_at=parse_time(record["createdAt"]),
-            author=item.get("author", {}).get("handle") or did,
+            # A handle can change or lapse, and Jetstream gives none.
+            author=did,
             url=f"https://bsky.app/profile/{did}/post/{key}",
             photos=_pictures(item.get("embed") or record.get("embed") or {}, did),
         )
