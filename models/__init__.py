@@ -4,7 +4,7 @@ from .events import Event
 from .findings import Finding, Flag, Severity
 from .geography import Box, Location, Place, Point, Precision
 from .labels import Labels
-from .posts import Deletion, FemaGrade, Positions, Post, Rejected
+from .posts import Deletion, FemaGrade, Positions, Post, Rejected, SheetSummary
 
 __all__ = [
     "Box",
@@ -22,4 +22,5 @@ __all__ = [
     "Precision",
     "Rejected",
     "Severity",
+    "SheetSummary",
 ]

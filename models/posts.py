@@ -64,3 +64,18 @@ class Deletion(Record):
 
     source: Key
     source_id: Key
+
+
+class SheetSummary(Record):
+    """What a reader made of one sheet. It follows the sheet's last row, and is not a row itself."""
+
+    sheet: Text
+    fields: dict[str, Text]
+    """The columns that were read for each field."""
+    unused: tuple[Text, ...] = ()
+    assumed: tuple[Text, ...] = ()
+    """What had to be inferred, such as the encoding, each as a phrase."""
+    posts: int = 0
+    without_time: int = 0
+    without_place: int = 0
+    without_photo: int = 0
