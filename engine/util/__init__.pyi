@@ -5,6 +5,7 @@ from .errors import InputError as InputError
 from .errors import PhotoError as PhotoError
 from .errors import PluginError as PluginError
 from .errors import describe as describe
+from .languages import language_of as language_of
 from .limits import MAX_PHOTO_BYTES as MAX_PHOTO_BYTES
 from .times import DateOrder as DateOrder
 from .times import date_order_of as date_order_of

@@ -14,14 +14,14 @@ _ISO_639_1 = {"arz": "ar", "azb": "az", "ckb": "ku", "wuu": "zh", "yue": "zh", "
 
 
 @lru_cache(maxsize=4096)
-def language_of(text: str) -> str | None:
+def language_of(text: str, min_confidence: float = MIN_CONFIDENCE) -> str | None:
     """An ISO 639-1 code (or 639-3, for a language without one), or None when unsure."""
     words = " ".join(_NOT_WORDS.sub(" ", text[:500].lower()).split())
     if len(words) < MIN_LATIN_LETTERS and not _OTHER_SCRIPT.search(words):
         return None
     [label], [confidence] = _model().predict(words)
     code = label.removeprefix("__label__")
-    return _ISO_639_1.get(code, code) if confidence >= MIN_CONFIDENCE else None
+    return _ISO_639_1.get(code, code) if confidence >= min_confidence else None
 
 
 @cache
