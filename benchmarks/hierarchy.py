@@ -12,8 +12,8 @@ from sklearn.neural_network import MLPClassifier
 
 from damagemap.models import Finding
 from damagemap.plugins.image.hierarchy.analyzer import Hierarchy
-from damagemap.plugins.image.hierarchy.classifiers import Classifier, answers_by_photo
-from damagemap.plugins.image.hierarchy.traversal import descend
+from damagemap.plugins.image.hierarchy.classifiers import Classifier, scores_by_photo
+from damagemap.plugins.image.hierarchy.traversal import traverse
 
 from .harness import Row, timed
 from .photo_files import analyze_files, held_out, torch_batches
@@ -50,7 +50,7 @@ class PlainHierarchy:
             name: self._estimators[name].predict_proba(features)[:, -len(stage.classes) :]
             for name, stage in self._stages.items()
         }
-        return [descend(answers) for answers in answers_by_photo(self._stages, tables)]
+        return [traverse(answers) for answers in scores_by_photo(self._stages, tables)]
 
 
 def measure(data: Path, scale: float) -> list[Row]:

@@ -26,13 +26,13 @@ from damagemap.engine import (
 from damagemap.plugins.hazards import Earthquake, Wildfire, register_hazards
 from damagemap.plugins.image.photo import maps
 from damagemap.plugins.image.photo.analyzer import PhotoAnalyzer
-from damagemap.plugins.image.photo.backbones import embeddings, glances
+from damagemap.plugins.image.photo.backbones import dino_features, siglip_features
 from damagemap.plugins.image.photo.cascade import SHIPPED, Cascade
-from damagemap.plugins.image.photo.hazard_heads import described
-from damagemap.plugins.image.photo.judge import CAUSE
-from damagemap.plugins.image.photo.memory import Memory
+from damagemap.plugins.image.photo.classifier import CAUSE
+from damagemap.plugins.image.photo.hazard_heads import zero_shot_heads
 from damagemap.plugins.image.photo.new_hazards import NewHazardAnalyzer
 from damagemap.plugins.image.photo.training import fit_cascade
+from damagemap.plugins.image.photo.training_features import TrainingFeatures
 
 HELD_OUT = Selection(splits=["test", "unseen"])
 EXAMPLES = 20
@@ -60,14 +60,14 @@ class Added:
         return [self._analyzer]
 
 
-def retrain(memory: Memory, folder: Path) -> None:
-    fit_cascade(memory, register_hazards(), folder)
+def retrain(data: TrainingFeatures, folder: Path) -> None:
+    fit_cascade(data, register_hazards(), folder)
     shutil.copy(SHIPPED / maps.FILE, folder)
 
 
 def print_left_out(hazard: Hazard, manifest: Path, folder: Path) -> None:
-    memory, name = Memory.read(SHIPPED), f"photo:{hazard.name}"
-    retrain(memory[memory.causes != hazard.name], folder)
+    data, name = TrainingFeatures.read(SHIPPED), f"photo:{hazard.name}"
+    retrain(data[data.causes != hazard.name], folder)
     with Engine(plugins=[Added(hazard, folder)], home=folder / "home") as engine:
 
         def report(way: str) -> None:
@@ -89,8 +89,8 @@ def print_snow(manifest: Path, folder: Path) -> None:
 
     snow = photos("original_label=snow", splits=["train", "test"])
     others = photos("original_label!=snow", "damage=0", splits=HELD_OUT.splits)
-    memory, snowy = Memory.read(SHIPPED), {row.tobytes() for row in glances(snow)}
-    retrain(memory[np.array([row.tobytes() not in snowy for row in memory.glances])], folder)
+    data, snowy = TrainingFeatures.read(SHIPPED), {row.tobytes() for row in dino_features(snow)}
+    retrain(data[np.array([row.tobytes() not in snowy for row in data.dino])], folder)
     default = PhotoAnalyzer([])
     default.weights = folder
     for analyzer in (default, NewHazardAnalyzer(Snow(), folder)):
@@ -99,7 +99,7 @@ def print_snow(manifest: Path, folder: Path) -> None:
             passed = sum(finding.evidence["stage"] == "strong" for finding in findings)
             reported = sum(finding.is_damage for finding in findings)
             print(f"{analyzer.name}, {len(batch)} {kind}: {passed} passed, {reported} reported")
-    ungated = described(Snow(), Cascade(folder))[CAUSE].odds(embeddings(snow)) > 0
+    ungated = zero_shot_heads(Snow(), Cascade(folder))[CAUSE].odds(siglip_features(snow)) > 0
     print(f"photo:snow without a gate, {len(snow)} snow: {ungated.sum()} reported")
 
 

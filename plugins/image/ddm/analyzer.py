@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from damagemap.engine import ImageAnalyzer, ModelCard, Training
+from damagemap.engine import ImageAnalyzer, ModelCard, Training, fingerprint_of
 from damagemap.models import Finding
 
 from .settings import MASK_CUTOFF, MapSettings
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 class DamageDetectionMap(ImageAnalyzer):
     name = "ddm"
+    version = "2"
     rank = 10
     runs = "on_damage"
     profiles = ("paper",)
@@ -31,7 +32,9 @@ class DamageDetectionMap(ImageAnalyzer):
     def model(self) -> Model:
         from .model import Model
 
-        return Model(self.weights, self.settings.method, self.fingerprint)
+        # The maps depend on the weights and the method alone, so they outlast a new `version`.
+        key = fingerprint_of(self.name, "1", self.weights_hash, self.settings.model_dump_json())
+        return Model(self.weights, self.settings.method, key)
 
     def load(self) -> None:
         self.model.network.load()

@@ -24,7 +24,7 @@ def _dense(weight: Tensor) -> nn.Linear:
     return layer
 
 
-class Heat(nn.Module):
+class ActivationMap(nn.Module):
     """Weighs the feature maps, given which units of the two hidden layers are active."""
 
     def __init__(self, head: nn.Sequential, first_layer: Tensor) -> None:
@@ -41,7 +41,7 @@ class Heat(nn.Module):
         raise NotImplementedError
 
 
-class GradCam(Heat):
+class GradCam(ActivationMap):
     """Equations 2 and 3 of the paper."""
 
     def __init__(self, head: nn.Sequential) -> None:
@@ -53,41 +53,41 @@ class GradCam(Heat):
         return gradient / CELLS
 
 
-class GradCamPlusPlus(Heat):
+class GradCamPlusPlus(ActivationMap):
     """Equation 19 of Chattopadhay and others (2018). Cells that pooling drops add nothing."""
 
     def __init__(self, head: nn.Sequential) -> None:
         super().__init__(head, head[0].weight)
 
     def channel_weights(self, gradient: Tensor, features: Tensor) -> Tensor:
-        rising = gradient.reshape(len(gradient), -1, POOLED_CELLS).relu()
+        positive = gradient.reshape(len(gradient), -1, POOLED_CELLS).relu()
         totals = features.sum(dim=(2, 3))[:, :, None]
-        shares = rising**2 / (2 * rising**2 + totals * rising**3 + 1e-6)
-        return (shares * rising).sum(dim=2)
+        shares = positive**2 / (2 * positive**2 + totals * positive**3 + 1e-6)
+        return (shares * positive).sum(dim=2)
 
 
-METHODS: dict[Method, Callable[[nn.Sequential], Heat]] = {
+METHODS: dict[Method, Callable[[nn.Sequential], ActivationMap]] = {
     "grad-cam": GradCam,
     "grad-cam++": GradCamPlusPlus,
 }
 
 
-class Mapper(nn.Module):
+class CamHead(nn.Module):
     """From the last convolution's features to the probability of damage and the raw map."""
 
     def __init__(self, head: nn.Sequential, method: Method) -> None:
         super().__init__()
         self.first, self.second, self.scores = head[0], head[3], head[6]
-        self.heat = METHODS[method](head)
+        self.activation_map = METHODS[method](head)
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         first = self.first(torch.max_pool2d(features, 2).flatten(1)).relu()
         second = self.second(first).relu()
         probability = self.scores(second).softmax(dim=1)[:, DAMAGE]
-        return probability, self.heat(features, first, second)
+        return probability, self.activation_map(features, first, second)
 
 
-def whole_network(model: VGG, method: Method) -> nn.Module:
+def cam_network(model: VGG, method: Method) -> nn.Module:
     """From pixels to probabilities and raw maps, exactly."""
-    parts = OrderedDict(trunk=convolutions(model), mapper=Mapper(model.classifier, method))
+    parts = OrderedDict(trunk=convolutions(model), cam_head=CamHead(model.classifier, method))
     return nn.Sequential(parts).eval()

@@ -22,7 +22,7 @@ FIRST_CONVOLUTION = r"trunk\.1/"
 EXAMPLE = np.zeros((1, SIDE, SIDE, 3), np.uint8)
 
 
-def pictures() -> list[np.ndarray]:
+def calibration_batches() -> list[np.ndarray]:
     return [calibration_pictures(SIDE)]
 
 
@@ -30,20 +30,21 @@ class Model:
     def __init__(self, folder: Path, method: Method, fingerprint: str) -> None:
         self.folder, self.method = folder, method
         self.thresholds = Thresholds(*load_file(folder / THRESHOLDS_FILE)[method].tolist())
-        int8 = Int8(pictures, keep_float=(FIRST_CONVOLUTION, "mapper"), sparse=True)
+        int8 = Int8(calibration_batches, keep_float=(FIRST_CONVOLUTION, "cam_head"), sparse=True)
         self.network = Network(f"vgg19-maps-{fingerprint}", self.build, EXAMPLE, int8)
 
     def build(self) -> Any:
-        from .compact import compact
-        from .maps import whole_network
+        from .maps import cam_network
+        from .quantization import prepare_for_int8
         from .vgg import load_vgg
 
-        return compact(whole_network(load_vgg(self.folder / NETWORK_FILE), self.method))
+        return prepare_for_int8(cam_network(load_vgg(self.folder / NETWORK_FILE), self.method))
 
     def findings(self, photos: Sequence[Photo]) -> list[Finding]:
         rows = features_of(photos, self.network.key, self._compute)
         return [
-            describe(float(row[0]), row[1:].reshape(GRID, GRID), self.thresholds) for row in rows
+            finding_from_map(float(row[0]), row[1:].reshape(GRID, GRID), self.thresholds)
+            for row in rows
         ]
 
     def _compute(self, photos: Sequence[Photo]) -> np.ndarray:
@@ -51,9 +52,9 @@ class Model:
         return np.column_stack([probabilities, maps.reshape(len(photos), -1)])
 
 
-def describe(probability: float, raw_map: np.ndarray, thresholds: Thresholds) -> Finding:
+def finding_from_map(probability: float, raw_map: np.ndarray, thresholds: Thresholds) -> Finding:
     dav = float(raw_map.mean())
-    heatmap = for_display(raw_map, thresholds)
+    heatmap = normalized(raw_map)
     return Finding(
         severity=thresholds.severity(dav),
         probability=probability,
@@ -63,10 +64,6 @@ def describe(probability: float, raw_map: np.ndarray, thresholds: Thresholds) ->
     )
 
 
-def for_display(raw_map: np.ndarray, thresholds: Thresholds) -> np.ndarray:
-    """The map over its maximum, dimmed if its DAV means no damage so that faint stays faint."""
-    peak, dav = raw_map.max(), raw_map.mean()
-    if peak == 0:
-        return np.zeros(raw_map.shape)
-    strength = 1 if dav >= thresholds.minor else dav / thresholds.minor
-    return (raw_map.astype(float) / peak * strength).round(3)
+def normalized(raw_map: np.ndarray) -> np.ndarray:
+    """The map over its maximum, rounded down so that no cell crosses `MASK_CUTOFF`."""
+    return np.floor(1000 * raw_map.astype(float) / (raw_map.max() or 1)) / 1000

@@ -30,15 +30,15 @@ from damagemap.engine.photos import pixels_of
 
 from . import vgg
 from .adapters import CONVOLUTION_RANK, DENSE_RANK, AdaptedTop
-from .maps import METHODS, Mapper
-from .model import EXAMPLE, NETWORK_FILE, SIDE, THRESHOLDS_FILE, pictures
+from .maps import METHODS, CamHead
+from .model import EXAMPLE, NETWORK_FILE, SIDE, THRESHOLDS_FILE, calibration_batches
 from .severity import Thresholds, fit_thresholds
 
 Examples = Sequence[Example[Photo]]
 Inputs = Callable[[Examples], Tensor]
 
 THRESHOLD_PHOTOS = 1000
-FAST_LAYOUT = torch.channels_last
+CHANNELS_LAST = torch.channels_last
 LIMITS = (
     "It knows damage from no damage, not the hazard. Its severity says how much of the photo "
     "looks damaged and how surely, which is only loosely how bad the damage is. The DAV's scale "
@@ -96,7 +96,7 @@ def _tune(examples: Examples, options: Options, seed: int, file: Path) -> Inputs
     origin = file_fingerprint(options.start) if options.start else "imagenet"
     full = options.depth == "full"
     trainer, inputs = (
-        _whole(model, options.rate) if full else _last_block(model, options.rate, origin)
+        _all_layers(model, options.rate) if full else _last_block(model, options.rate, origin)
     )
     labels = [(example.subject.sha256, example.labels.damage) for example in examples]
     key = fingerprint_of(origin, options, seed, labels, str(trainer.model))
@@ -109,7 +109,7 @@ def _tune(examples: Examples, options: Options, seed: int, file: Path) -> Inputs
     return inputs
 
 
-def _whole(model: nn.Module, rate: float) -> tuple[Trainer, Inputs]:
+def _all_layers(model: nn.Module, rate: float) -> tuple[Trainer, Inputs]:
     normalize = Normalize().to(torch_device())
 
     def inputs(batch: Examples) -> Tensor:
@@ -123,16 +123,18 @@ def _whole(model: nn.Module, rate: float) -> tuple[Trainer, Inputs]:
 
 def _last_block(model: nn.Module, rate: float, origin: str) -> tuple[Trainer, Inputs]:
     trunk = vgg.convolutions(model, vgg.LAST_BLOCK)
-    network = Network(f"vgg19-four-blocks-{origin}", lambda: trunk, EXAMPLE, Int8(pictures))
+    network = Network(
+        f"vgg19-four-blocks-{origin}", lambda: trunk, EXAMPLE, Int8(calibration_batches)
+    )
 
     def compute(photos: Sequence[Photo]) -> np.ndarray:
         return network(pixels_of(photos, SIDE)).astype(np.float16)
 
     def inputs(batch: Examples) -> Tensor:
         features = features_of([example.subject for example in batch], network.key, compute)
-        return torch.tensor(features).to(torch_device(), torch.float32, memory_format=FAST_LAYOUT)
+        return torch.tensor(features).to(torch_device(), torch.float32, memory_format=CHANNELS_LAST)
 
-    top = AdaptedTop(model).to(torch_device(), memory_format=FAST_LAYOUT)
+    top = AdaptedTop(model).to(torch_device(), memory_format=CHANNELS_LAST)
     optimizer = torch.optim.Adam(top.parameter_groups(rate))
     return Trainer(
         top, optimizer, _loss(top, inputs), lambda done: min(10 * done, 1 - done)
@@ -157,13 +159,13 @@ def _shuffled_batches(examples: Examples, epochs: int, size: int) -> list[Exampl
 def _thresholds(
     model: nn.Module, examples: Examples, inputs: Inputs, first_layer: int
 ) -> dict[str, Thresholds]:
-    model.to(torch_device(), memory_format=FAST_LAYOUT)
-    mappers = {method: Mapper(model.classifier, method) for method in METHODS}
+    model.to(torch_device(), memory_format=CHANNELS_LAST)
+    cam_heads = {method: CamHead(model.classifier, method) for method in METHODS}
     davs: dict[str, list[float]] = {method: [] for method in METHODS}
     for start in range(0, len(examples), 32):
         features = model.features[first_layer:-1](inputs(examples[start : start + 32]))
-        for method, mapper in mappers.items():
-            davs[method] += mapper(features)[1].mean(dim=(1, 2)).tolist()
+        for method, cam_head in cam_heads.items():
+            davs[method] += cam_head(features)[1].mean(dim=(1, 2)).tolist()
     levels = [example.labels.severity if example.labels.damage else "none" for example in examples]
     return {method: fit_thresholds(np.array(values), levels) for method, values in davs.items()}
 

@@ -41,10 +41,10 @@ class Hierarchy(ImageAnalyzer):
         self.backbone.network.load()
 
     def analyze(self, batch: Sequence[Photo]) -> list[list[Finding]]:
-        from .traversal import descend
+        from .traversal import traverse
 
         return [
-            descend(answers) for answers in self.classifiers.answers(self.backbone.features(batch))
+            traverse(answers) for answers in self.classifiers.answers(self.backbone.features(batch))
         ]
 
     def train(self, training: Training[Photo]) -> ModelCard:

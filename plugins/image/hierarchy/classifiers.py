@@ -13,7 +13,7 @@ CLASSIFIERS_FILE = "classifiers.safetensors"
 OUTDOOR, PRESENCE, TYPE = "outdoor", "hazard_present", "hazard_type"
 GRADED_HAZARDS = ("wind", "flood")
 
-Answers = dict[str, dict[str, float]]
+StageScores = dict[str, dict[str, float]]
 """For one photo, each classifier's probability of each of its classes."""
 
 
@@ -45,9 +45,9 @@ class Classifiers:
 
     stages: dict[str, Classifier]
 
-    def answers(self, features: np.ndarray) -> list[Answers]:
+    def answers(self, features: np.ndarray) -> list[StageScores]:
         tables = {name: each.probabilities(features) for name, each in self.stages.items()}
-        return answers_by_photo(self.stages, tables)
+        return scores_by_photo(self.stages, tables)
 
     def write(self, folder: Path) -> None:
         arrays = {
@@ -71,7 +71,9 @@ class Classifiers:
         return cls(stages)
 
 
-def answers_by_photo(stages: dict[str, Classifier], tables: dict[str, np.ndarray]) -> list[Answers]:
+def scores_by_photo(
+    stages: dict[str, Classifier], tables: dict[str, np.ndarray]
+) -> list[StageScores]:
     """Turns each stage's table of photos and classes into each photo's answers."""
     columns = [
         [dict(zip(stages[name].classes, row, strict=True)) for row in table.tolist()]

@@ -12,7 +12,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.svm import LinearSVC
 
 from .classifiers import Classifier
-from .traversal import YES
+from .traversal import THRESHOLD
 
 FOLDS = 5
 HIDDEN_UNITS = 64
@@ -65,7 +65,7 @@ def _layer(weights: np.ndarray, bias: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Fitted:
+class FittedStage:
     classifier: Classifier
     probabilities: np.ndarray
     """For every photo, from a classifier that was not trained on that photo."""
@@ -81,15 +81,15 @@ def fit_stage(
     truth: np.ndarray,
     classes: list[str],
     seed: int,
-) -> Fitted:
+) -> FittedStage:
     """Fit to the `chosen` rows, in which each class must occur at least `FOLDS` times."""
     rows = np.flatnonzero(chosen)
-    mean, spread = features[rows].mean(axis=0), features[rows].std() + 1e-6
+    mean, std = features[rows].mean(axis=0), features[rows].std() + 1e-6
 
     def fit_to(part: np.ndarray) -> Classifier:
-        scaled = fit((features[part] - mean) / spread, truth[part], classes, seed)
+        scaled = fit((features[part] - mean) / std, truth[part], classes, seed)
         first, *rest = scaled.layers
-        weights = first[:-1] / spread
+        weights = first[:-1] / std
         return replace(scaled, layers=[_layer(weights, first[-1] - mean @ weights), *rest])
 
     classifier = fit_to(rows)
@@ -100,6 +100,6 @@ def fit_stage(
         folds = list(StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(rows, kinds))
     for kept, held in folds:
         probabilities[rows[held]] = fit_to(rows[kept]).probabilities(features[rows[held]])
-    cutoff = probabilities.max(axis=1, keepdims=True) if classifier.exclusive else YES
+    cutoff = probabilities.max(axis=1, keepdims=True) if classifier.exclusive else THRESHOLD
     right = ((probabilities >= cutoff) == truth).all(axis=1)
-    return Fitted(classifier, probabilities, float(right[rows].mean()), len(rows))
+    return FittedStage(classifier, probabilities, float(right[rows].mean()), len(rows))

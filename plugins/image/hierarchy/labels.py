@@ -15,7 +15,7 @@ from damagemap.models import Labels, Severity
 _Blank = BeforeValidator(lambda cell: (cell or "").strip().lower() or None)
 
 
-class Extra(BaseModel):
+class ExtraLabels(BaseModel):
     """The labels that only this analyzer needs. Here `none` is the paper's "little to none"."""
 
     outdoor: Annotated[bool | None, _Blank] = None
@@ -23,7 +23,7 @@ class Extra(BaseModel):
 
 
 @dataclass(frozen=True)
-class Truth:
+class StageLabels:
     """An entry for each photo."""
 
     damage: np.ndarray
@@ -33,13 +33,13 @@ class Truth:
     severity: np.ndarray
 
 
-def truth_of(labels: Sequence[Labels], sheet: Path | None) -> Truth:
+def stage_labels(labels: Sequence[Labels], sheet: Path | None) -> StageLabels:
     extras = _read(sheet) if sheet else {}
-    pairs = [(each, extras.get(each.columns.get("path", ""), Extra())) for each in labels]
+    pairs = [(each, extras.get(each.columns.get("path", ""), ExtraLabels())) for each in labels]
     if sheet and not any(each.columns.get("path") in extras for each in labels):
         raise DamagemapError(f"No `path` in {sheet} is among the training photos.")
     outdoor = [_outdoor(each, extra) for each, extra in pairs]
-    return Truth(
+    return StageLabels(
         damage=np.array([bool(each.damage) for each in labels]),
         outdoor=np.array([each is True for each in outdoor]),
         not_outdoor=np.array([each is False for each in outdoor]),
@@ -48,7 +48,7 @@ def truth_of(labels: Sequence[Labels], sheet: Path | None) -> Truth:
     )
 
 
-def _outdoor(labels: Labels, extra: Extra) -> bool | None:
+def _outdoor(labels: Labels, extra: ExtraLabels) -> bool | None:
     """Unless labelled otherwise, a photo of a named hazard is taken to be outdoors."""
     cells = {"outdoor": labels.columns.get("outdoor", "")}
     own = _validated(cells, labels.columns.get("path", "A photo")).outdoor
@@ -56,13 +56,13 @@ def _outdoor(labels: Labels, extra: Extra) -> bool | None:
     return next((each for each in (own, extra.outdoor) if each is not None), assumed)
 
 
-def _read(sheet: Path) -> dict[str, Extra]:
-    rows = read_rows(sheet, {name: [name] for name in ("path", *Extra.model_fields)})
+def _read(sheet: Path) -> dict[str, ExtraLabels]:
+    rows = read_rows(sheet, {name: [name] for name in ("path", *ExtraLabels.model_fields)})
     return {row.get("path", ""): _validated(row, f"{sheet}: {place}") for place, row in rows}
 
 
-def _validated(cells: dict[str, str], place: str) -> Extra:
+def _validated(cells: dict[str, str], place: str) -> ExtraLabels:
     try:
-        return Extra.model_validate(cells)
+        return ExtraLabels.model_validate(cells)
     except ValidationError as error:
         raise DamagemapError(f"{place}: {describe(error)}") from error

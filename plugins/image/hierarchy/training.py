@@ -12,9 +12,9 @@ from damagemap.engine import DamagemapError, ModelCard, Photo, Settings, Trainin
 from . import fitting
 from .backbone import BACKBONE_FILE, IMAGENET, Backbone, read_resnet18
 from .classifiers import GRADED_HAZARDS, OUTDOOR, PRESENCE, TYPE, Classifiers, severity_stage
-from .fitting import FOLDS, Fitted
-from .labels import Truth, truth_of
-from .traversal import YES
+from .fitting import FOLDS, FittedStage
+from .labels import StageLabels, stage_labels
+from .traversal import THRESHOLD
 
 LIMITS = (
     "As in the paper, it dismisses indoor photos, flooded rooms included, and grades only wind "
@@ -33,7 +33,7 @@ class Options(Settings):
 def train(training: Training[Photo]) -> ModelCard:
     options = training.options_as(Options)
     examples = [example for example in training.examples if example.labels.damage is not None]
-    truth = truth_of([example.labels for example in examples], options.labels)
+    truth = stage_labels([example.labels for example in examples], options.labels)
     _write_backbone(options.start, training.folder / BACKBONE_FILE)
     features = Backbone(training.folder).features([example.subject for example in examples])
     stages = fit_hierarchy(features, truth, training.seed)
@@ -52,8 +52,8 @@ def _write_backbone(checkpoint: Path | None, file: Path) -> None:
 
 # The matrices are small, so threads would only wait for one another.
 @threadpool_limits.wrap(limits=1)
-def fit_hierarchy(features: np.ndarray, truth: Truth, seed: int) -> dict[str, Fitted]:
-    stages: dict[str, Fitted] = {}
+def fit_hierarchy(features: np.ndarray, truth: StageLabels, seed: int) -> dict[str, FittedStage]:
+    stages: dict[str, FittedStage] = {}
 
     def fit(
         name: str,
@@ -72,7 +72,7 @@ def fit_hierarchy(features: np.ndarray, truth: Truth, seed: int) -> dict[str, Fi
         outdoor = fit(
             OUTDOOR, fitting.linear_svm, known, np.where(truth.outdoor, OUTDOOR, ""), [OUTDOOR]
         )
-        reaching = truth.outdoor | (outdoor[:, 0] >= YES)
+        reaching = truth.outdoor | (outdoor[:, 0] >= THRESHOLD)
 
     if not _enough(reaching & truth.damage, reaching & ~truth.damage):
         raise DamagemapError(
@@ -85,12 +85,12 @@ def fit_hierarchy(features: np.ndarray, truth: Truth, seed: int) -> dict[str, Fi
         np.where(truth.damage, PRESENCE, ""),
         [PRESENCE],
     )[:, 0]
-    harmless = reaching & ~truth.damage
+    undamaged = reaching & ~truth.damage
 
     hazards = _frequent(truth.hazard[reaching & truth.damage])
     if not hazards:
         return stages
-    mistaken = _false_positives(present, harmless, at_least=FOLDS)
+    mistaken = _false_positives(present, undamaged, at_least=FOLDS)
     chosen = (reaching & np.isin(truth.hazard, hazards)) | mistaken
     types = fit(TYPE, fitting.neural_network, chosen, truth.hazard, hazards)
 
@@ -99,7 +99,7 @@ def fit_hierarchy(features: np.ndarray, truth: Truth, seed: int) -> dict[str, Fi
         graded = reaching & (truth.hazard == hazard) & (levels != "")
         if {"minor", "severe"} <= set(_frequent(levels[graded])):
             score = present * types[:, hazards.index(hazard)]
-            chosen = graded | _false_positives(score, harmless, at_least=graded.sum() // 10)
+            chosen = graded | _false_positives(score, undamaged, at_least=graded.sum() // 10)
             fit(
                 severity_stage(hazard),
                 fitting.multinomial_regression,
@@ -118,13 +118,13 @@ def _frequent(labels: np.ndarray) -> list[str]:
     return [name for name in np.unique(labels).tolist() if name and _enough(labels == name)]
 
 
-def _false_positives(scores: np.ndarray, harmless: np.ndarray, at_least: int) -> np.ndarray:
-    """The harmless photos that a stage lets through and, if those are few, its nearest misses."""
-    nearest = np.sort(scores[harmless])[-max(at_least, FOLDS) :][0]
-    return harmless & (scores >= min(YES, nearest))
+def _false_positives(scores: np.ndarray, undamaged: np.ndarray, at_least: int) -> np.ndarray:
+    """The undamaged photos that a stage lets through and, if those are few, its nearest misses."""
+    nearest = np.sort(scores[undamaged])[-max(at_least, FOLDS) :][0]
+    return undamaged & (scores >= min(THRESHOLD, nearest))
 
 
-def _method(options: Options, stages: dict[str, Fitted]) -> str:
+def _method(options: Options, stages: dict[str, FittedStage]) -> str:
     backbone = (
         f"`{options.start.name}`"
         if options.start

@@ -4,14 +4,14 @@ from pydantic import JsonValue
 
 from damagemap.models import Finding
 
-from .classifiers import OUTDOOR, PRESENCE, TYPE, Answers, severity_stage
+from .classifiers import OUTDOOR, PRESENCE, TYPE, StageScores, severity_stage
 
-YES = 0.5
-PLAUSIBLE = 0.1
+THRESHOLD = 0.5
+MIN_RUNNER_UP = 0.1
 """Rubble looks alike after wind and after a quake, so the event may choose a runner-up."""
 
 
-def descend(answers: Answers) -> list[Finding]:
+def traverse(answers: StageScores) -> list[Finding]:
     """One finding for each hazard shown, or one that names the stage that dismissed the photo.
 
     A finding's probability is the product of those of the stages on its way.
@@ -21,25 +21,27 @@ def descend(answers: Answers) -> list[Finding]:
     for stage in (OUTDOOR, PRESENCE, TYPE):
         if stage not in answers:
             continue
-        chance = max(answers[stage].values())
-        if chance < YES:
-            evidence = _evidence(stage, seen | {stage: chance})
-            return [Finding(severity="none", probability=probability * chance, evidence=evidence)]
+        score = max(answers[stage].values())
+        if score < THRESHOLD:
+            evidence = _evidence(stage, seen | {stage: score})
+            return [Finding(severity="none", probability=probability * score, evidence=evidence)]
         if stage != TYPE:
-            probability *= chance
-            seen[stage] = chance
+            probability *= score
+            seen[stage] = score
     if TYPE not in answers:
         return [Finding(probability=probability, evidence=_evidence(PRESENCE, seen))]
     likeliest = sorted(answers[TYPE], key=answers[TYPE].__getitem__, reverse=True)
-    shown = [hazard for hazard in likeliest if answers[TYPE][hazard] >= YES]
-    others = tuple(hazard for hazard in likeliest if PLAUSIBLE <= answers[TYPE][hazard] < YES)
+    shown = [hazard for hazard in likeliest if answers[TYPE][hazard] >= THRESHOLD]
+    others = tuple(
+        hazard for hazard in likeliest if MIN_RUNNER_UP <= answers[TYPE][hazard] < THRESHOLD
+    )
     return [_graded(hazard, others, answers, probability, seen) for hazard in shown]
 
 
 def _graded(
     hazard: str,
     others: tuple[str, ...],
-    answers: Answers,
+    answers: StageScores,
     probability: float,
     seen: dict[str, float],
 ) -> Finding:
@@ -57,4 +59,4 @@ def _graded(
 
 
 def _evidence(stage: str, seen: dict[str, float]) -> dict[str, JsonValue]:
-    return {"stage": stage, **{name: round(chance, 4) for name, chance in seen.items()}}
+    return {"stage": stage, **{name: round(score, 4) for name, score in seen.items()}}

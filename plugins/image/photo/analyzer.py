@@ -18,9 +18,9 @@ from damagemap.engine import (
 )
 from damagemap.models import Finding
 
-from .backbones import embeddings, glances, study
+from .backbones import dino_features, run_siglip, siglip_features
 from .cascade import SHIPPED, Cascade, load_backbones
-from .judge import features
+from .classifier import head_inputs
 
 TRAINED_HAZARDS = ("wind", "flood", "wildfire", "earthquake")
 
@@ -49,27 +49,33 @@ class PhotoAnalyzer(ImageAnalyzer):
         load_backbones()
 
     def analyze(self, batch: Sequence[Photo]) -> list[list[Finding]]:
-        gate, glanced = self._cascade.gate, glances(batch)
-        scores = gate.scores(self._cascade.likeness(glanced))
+        gate, dino = self._cascade.gate, dino_features(batch)
+        scores = gate.scores(self._cascade.kernel(dino))
         findings = [
             Finding(severity="none", probability=probability, evidence={"stage": "gate"})
             for probability in gate.probabilities(scores)
         ]
         passed = np.flatnonzero(scores >= gate.threshold).tolist()
-        rows = features(embeddings([batch[n] for n in passed], self._keep_maps), glanced[passed])
-        judged = self._cascade.judge.findings(rows, scores[passed], self.settings.threshold)
-        for n, finding in zip(passed, judged, strict=True):
+        rows = head_inputs(
+            siglip_features([batch[n] for n in passed], self._keep_maps), dino[passed]
+        )
+        classified = self._cascade.classifier.findings(
+            rows, scores[passed], self.settings.threshold
+        )
+        for n, finding in zip(passed, classified, strict=True):
             findings[n] = self._with_map(finding, batch[n]) if finding.is_damage else finding
         return [[finding] for finding in findings]
 
     def _keep_maps(self, photos: Sequence[Photo], tokens: np.ndarray) -> None:
-        mapper = self._cascade.mapper
-        for photo, cells in zip(photos, mapper(tokens), strict=True):
-            photo.features[mapper.key] = cells
+        segmenter = self._cascade.segmenter
+        for photo, cells in zip(photos, segmenter(tokens), strict=True):
+            photo.features[segmenter.key] = cells
 
     def _with_map(self, finding: Finding, photo: Photo) -> Finding:
-        mapper = self._cascade.mapper
-        [cells] = features_of([photo], mapper.key, lambda photos: mapper(study(photos)[1]))
+        segmenter = self._cascade.segmenter
+        [cells] = features_of(
+            [photo], segmenter.key, lambda photos: segmenter(run_siglip(photos)[1])
+        )
         return finding.model_copy(update={"heatmap": (cells / 255).round(3).tolist()})
 
     def train(self, training: Training[Photo]) -> ModelCard:

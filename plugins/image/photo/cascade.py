@@ -2,24 +2,24 @@
 
 from pathlib import Path
 
-from .backbones import SMALL, STRONG
-from .gate import Gate, Likeness
-from .judge import Judge
-from .maps import Mapper
-from .memory import Memory
+from .backbones import DINO, SIGLIP
+from .classifier import DamageClassifier
+from .gate import Gate, Kernel
+from .maps import Segmenter
+from .training_features import TrainingFeatures
 
 SHIPPED = Path(__file__).parent / "weights"
 
 
 class Cascade:
     def __init__(self, folder: Path) -> None:
-        self.memory = Memory.read(folder)
+        self.data = TrainingFeatures.read(folder)
         self.gate = Gate.read(folder)
-        self.judge = Judge.read(folder)
-        self.mapper = Mapper(folder)
-        self.likeness = Likeness.to(self.memory.glances)
+        self.classifier = DamageClassifier.read(folder)
+        self.segmenter = Segmenter(folder)
+        self.kernel = Kernel.to(self.data.dino)
 
 
 def load_backbones() -> None:
-    SMALL.load()
-    STRONG.load()
+    DINO.load()
+    SIGLIP.load()

@@ -1,76 +1,82 @@
-"""The cheap first look: kernel regression from the small backbone's features.
+"""The cheap first look: kernel regression from DINOv2's features.
 
-Far from every remembered photo its score falls to zero, which is above its threshold, so it
+Far from every training photo its score falls to zero, which is above its threshold, so it
 dismisses only what resembles photos known to be undamaged.
 """
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from . import storage
-from .backbones import unit
+from .backbones import l2_normalize
 from .heads import sigmoid
 
 FILE = "gate.safetensors"
-KERNEL_SHARPNESS = 2
+KERNEL_GAMMA = 2
+TENSORS = (
+    "votes", "threshold", "calibration", "imitation", "directions", "typical", "dismissed",
+    "imitated",
+)  # fmt: skip
+"""The file's names for the fields of `Gate`, in order."""
 
 
 @dataclass(frozen=True)
-class Likeness:
-    """How alike photos look to the small backbone: 0 if unrelated, 1 if the same."""
+class Kernel:
+    """How alike photos look to DINOv2: 0 if unrelated, 1 if the same."""
 
-    centre: np.ndarray
-    spread: np.ndarray
+    mean: np.ndarray
+    std: np.ndarray
     known: np.ndarray
 
     @classmethod
-    def to(cls, glances: np.ndarray) -> Self:
-        return cls(glances.mean(axis=0), glances.std(axis=0) + 1e-6, glances).of(glances)
+    def to(cls, dino: np.ndarray) -> Self:
+        return cls(dino.mean(axis=0), dino.std(axis=0) + 1e-6, dino).of(dino)
 
-    def of(self, glances: np.ndarray) -> Self:
+    def of(self, dino: np.ndarray) -> Self:
         """The same measure, to other photos."""
-        return replace(self, known=self._directions(glances))
+        return replace(self, known=self._standardised(dino))
 
-    def __call__(self, glances: np.ndarray) -> np.ndarray:
-        cosines = self._directions(glances) @ self.known.T
-        return np.expm1(KERNEL_SHARPNESS * cosines) / math.expm1(KERNEL_SHARPNESS)
+    def __call__(self, dino: np.ndarray) -> np.ndarray:
+        cosines = self._standardised(dino) @ self.known.T
+        return np.expm1(KERNEL_GAMMA * cosines) / math.expm1(KERNEL_GAMMA)
 
-    def _directions(self, glances: np.ndarray) -> np.ndarray:
-        return unit((glances - self.centre) / self.spread)
+    def _standardised(self, dino: np.ndarray) -> np.ndarray:
+        return l2_normalize((dino - self.mean) / self.std)
 
 
 @dataclass(frozen=True)
 class Gate:
-    votes: np.ndarray
-    """Each remembered photo's weight in the score."""
+    dual_coef: np.ndarray
+    """Each training photo's weight in the score."""
     threshold: np.ndarray
     calibration: np.ndarray
     """The slope and offset that turn a score into log odds."""
-    imitation: np.ndarray
-    """With `directions` and `typical`, predicts the strong backbone's embedding."""
-    directions: np.ndarray
-    typical: np.ndarray
+    embedding_regressor: np.ndarray
+    """With `components` and `mean_embedding`, predicts SigLIP's embedding."""
+    components: np.ndarray
+    mean_embedding: np.ndarray
     dismissed: np.ndarray
-    """Marks the studied, undamaged photos that it dismisses when it has not seen their event."""
-    imitated: np.ndarray
-    """What it predicts for each of those, along `directions`."""
+    """Marks the embedded, undamaged photos that it dismisses with their event held out."""
+    predicted: np.ndarray
+    """What it predicts for each of those, along `components`."""
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        return cls(**storage.read_arrays(folder / FILE))
+        arrays = storage.read_arrays(folder / FILE)
+        return cls(*(arrays[name] for name in TENSORS))
 
     def write(self, folder: Path) -> None:
-        storage.write(folder / FILE, {each.name: getattr(self, each.name) for each in fields(self)})
+        storage.write(folder / FILE, dict(zip(TENSORS, astuple(self), strict=True)))
 
-    def scores(self, likeness: np.ndarray) -> np.ndarray:
-        return likeness @ self.votes
+    def scores(self, kernel: np.ndarray) -> np.ndarray:
+        return kernel @ self.dual_coef
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         return sigmoid(self.calibration[0] * scores + self.calibration[1])
 
     def embeddings(self, coordinates: np.ndarray) -> np.ndarray:
-        return unit(self.typical + coordinates @ self.directions)
+        return l2_normalize(self.mean_embedding + coordinates @ self.components)

@@ -1,37 +1,43 @@
-"""Fits the gate to the labels, and to the strong backbone's embeddings."""
+"""Fits the gate to the labels, and to SigLIP's embeddings."""
 
 import numpy as np
 from scipy.linalg import inv, solve
 from sklearn.linear_model import LogisticRegression
 
-from .gate import Gate, Likeness
-from .memory import Memory
+from .gate import Gate, Kernel
+from .training_features import TrainingFeatures
 
 RIDGE = 0.1
 RECALL = 0.98
 """Of damaged photos from events that the gate has not seen."""
-HIGHEST_THRESHOLD = -0.2
+MAX_THRESHOLD = -0.2
 """Well under the score of an unfamiliar photo, however easy the training photos were."""
-DIRECTIONS = 192
+COMPONENTS = 192
 
 
-def fit_gate(memory: Memory) -> tuple[Gate, np.ndarray]:
+def fit_gate(data: TrainingFeatures) -> tuple[Gate, np.ndarray]:
     """The gate, and the score that each photo gets when its fold is held out."""
-    kernel = Likeness.to(memory.glances)(memory.glances)
-    damaged, studied, folds = memory.damaged, memory.studied, memory.folds
-    votes, scores = _regress(kernel, 2.0 * damaged - 1, RIDGE / memory.importance, folds)
-    threshold = min(np.quantile(scores[damaged], 1 - RECALL), HIGHEST_THRESHOLD)
+    kernel = Kernel.to(data.dino)(data.dino)
+    damaged, has_siglip, folds = data.damaged, data.has_siglip, data.folds
+    dual_coef, scores = _regress(kernel, 2.0 * damaged - 1, RIDGE / data.sample_weight, folds)
+    threshold = min(np.quantile(scores[damaged], 1 - RECALL), MAX_THRESHOLD)
 
-    typical = memory.embeddings[studied].mean(axis=0)
-    centred = memory.embeddings[studied] - typical
-    directions = np.linalg.eigh(centred.T @ centred).eigenvectors[:, -DIRECTIONS:].T
-    imitation, imitated = _regress(
-        kernel[np.ix_(studied, studied)], centred @ directions.T, RIDGE, folds[studied]
+    mean_embedding = data.siglip[has_siglip].mean(axis=0)
+    centred = data.siglip[has_siglip] - mean_embedding
+    components = np.linalg.eigh(centred.T @ centred).eigenvectors[:, -COMPONENTS:].T
+    embedding_regressor, predicted = _regress(
+        kernel[np.ix_(has_siglip, has_siglip)], centred @ components.T, RIDGE, folds[has_siglip]
     )
-    dismissed = studied & ~damaged & (scores < threshold)
+    dismissed = has_siglip & ~damaged & (scores < threshold)
     calibration = log_odds_fit(scores[:, None], damaged)
-    parts = imitation, directions, typical, dismissed, imitated[dismissed[studied]]
-    return Gate(votes, np.array(threshold), calibration, *parts), scores
+    parts = (
+        embedding_regressor,
+        components,
+        mean_embedding,
+        dismissed,
+        predicted[dismissed[has_siglip]],
+    )
+    return Gate(dual_coef, np.array(threshold), calibration, *parts), scores
 
 
 def log_odds_fit(scores: np.ndarray, damaged: np.ndarray) -> np.ndarray:

@@ -13,12 +13,12 @@ SIGLIP_SCALE = 100
 """About the factor by which SigLIP itself turns a cosine into a logit."""
 
 
-def log_sum(logits: np.ndarray) -> np.ndarray:
+def logsumexp(logits: np.ndarray) -> np.ndarray:
     return np.logaddexp.reduce(logits, axis=1)
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
-    return np.exp(logits - log_sum(logits)[:, None])
+    return np.exp(logits - logsumexp(logits)[:, None])
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:
@@ -31,7 +31,7 @@ class Head:
 
     sentences: Mapping[str, np.ndarray]
     """For each class, the embeddings of its sentences."""
-    trust: np.ndarray
+    prior_weight: np.ndarray
     """The weight of the sentences."""
     weight: np.ndarray
     bias: np.ndarray
@@ -46,7 +46,7 @@ class Head:
 
     def prior(self, features: np.ndarray) -> np.ndarray:
         scores = [
-            log_sum(SIGLIP_SCALE * features[:, : rows.shape[1]] @ rows.T)
+            logsumexp(SIGLIP_SCALE * features[:, : rows.shape[1]] @ rows.T)
             for rows in self.sentences.values()
         ]
         stacked = np.stack(scores, axis=1)
@@ -54,50 +54,53 @@ class Head:
 
     def logits(self, features: np.ndarray) -> np.ndarray:
         learned = features[:, : len(self.weight)] @ self.weight
-        return self.trust * self.prior(features) + learned + self.bias
+        return self.prior_weight * self.prior(features) + learned + self.bias
 
     def odds(self, features: np.ndarray) -> np.ndarray:
         """The log odds of the first class against all the others."""
         logits = self.logits(features)
-        return logits[:, 0] - log_sum(logits[:, 1:])
+        return logits[:, 0] - logsumexp(logits[:, 1:])
 
     def fitted(
         self,
         features: np.ndarray,
         allowed: np.ndarray,
-        importance: np.ndarray,
+        sample_weight: np.ndarray,
         penalty: float,
-        trust: float,
+        prior_weight: float,
     ) -> Self:
         """`allowed` marks each example's possible classes: several, if its cause is unknown."""
         from scipy.optimize import minimize
 
-        centre = features.mean(axis=0)
-        design = np.column_stack([features - centre, np.ones(len(features), np.float32)])
-        prior, shares = trust * self.prior(features), importance[:, None] / importance.sum()
+        mean = features.mean(axis=0)
+        design = np.column_stack([features - mean, np.ones(len(features), np.float32)])
+        prior, shares = (
+            prior_weight * self.prior(features),
+            sample_weight[:, None] / sample_weight.sum(),
+        )
         shape = design.shape[1], len(self.sentences)
-        shrinkage = np.append(np.full(len(centre), penalty), penalty / 100)[:, None]
+        shrinkage = np.append(np.full(len(mean), penalty), penalty / 100)[:, None]
 
         def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
             weight = flat.reshape(shape)
             logits = (prior + design @ weight.astype(np.float32)).astype(float)
             possible = np.where(allowed, logits, -np.inf)
-            surprise = shares[:, 0] @ (log_sum(logits) - log_sum(possible))
+            cross_entropy = shares[:, 0] @ (logsumexp(logits) - logsumexp(possible))
             errors = shares * (softmax(logits) - softmax(possible))
-            slope = design.T @ errors.astype(np.float32) + shrinkage * weight
-            return surprise + (shrinkage * weight**2).sum() / 2, slope.ravel()
+            gradient = design.T @ errors.astype(np.float32) + shrinkage * weight
+            return cross_entropy + (shrinkage * weight**2).sum() / 2, gradient.ravel()
 
         start = np.zeros(shape).ravel()
         best = minimize(loss, start, jac=True, method="L-BFGS-B", tol=1e-7).x.reshape(shape)
-        weight, bias = best[:-1], best[-1] - centre @ best[:-1]
-        return replace(self, trust=np.array([trust]), weight=weight, bias=bias)
+        weight, bias = best[:-1], best[-1] - mean @ best[:-1]
+        return replace(self, prior_weight=np.array([prior_weight]), weight=weight, bias=bias)
 
 
 def write_heads(file: Path, heads: Mapping[str, Head]) -> None:
     arrays: storage.Arrays = {}
     for name, head in heads.items():
         parts = {f"sentences/{label}": rows for label, rows in head.sentences.items()}
-        parts |= {"trust": head.trust, "weight": head.weight, "bias": head.bias}
+        parts |= {"trust": head.prior_weight, "weight": head.weight, "bias": head.bias}
         arrays |= {f"{name}/{part}": values for part, values in parts.items()}
     storage.write(file, arrays, {name: head.classes for name, head in heads.items()})
 

@@ -1,4 +1,4 @@
-"""Where in the photo the damage is, read from the strong backbone's patch tokens."""
+"""Where in the photo the damage is, read from SigLIP's patch tokens."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -34,11 +34,11 @@ def map_logits(weights: Mapping[str, Any], tokens: Any) -> Any:
     return cells.reshape(-1, PATCHES, PATCHES, SPLIT, SPLIT).swapaxes(2, 3).reshape(-1, SIDE, SIDE)
 
 
-class Mapper:
+class Segmenter:
     def __init__(self, folder: Path) -> None:
         self._weights = storage.read_arrays(folder / FILE)
         self.key = f"damage-map-{file_fingerprint(folder / FILE)[:12]}"
 
     def __call__(self, tokens: np.ndarray) -> np.ndarray:
-        """For each cell, the chance that it shows damage, in 255ths."""
+        """For each cell, the probability that it shows damage, in 255ths."""
         return np.rint(255 * sigmoid(map_logits(self._weights, tokens))).astype(np.uint8)

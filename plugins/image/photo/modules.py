@@ -25,7 +25,7 @@ def standardised(tokens: Tensor) -> Tensor:
     return layer_norm(tokens, (tokens.shape[-1],))
 
 
-class Small(nn.Module):
+class DinoEncoder(nn.Module):
     """DINOv2 small: pixels to its class token and mean patch token."""
 
     PATCH_LAYER = 9
@@ -41,7 +41,7 @@ class Small(nn.Module):
         return torch.cat([output.last_hidden_state[:, 0], patches.mean(dim=1)], dim=1)
 
 
-class Strong(nn.Module):
+class SiglipEncoder(nn.Module):
     """SigLIP 2's image tower: pixels to the embedding and the patch tokens."""
 
     PATCH_LAYERS = (5, 8)

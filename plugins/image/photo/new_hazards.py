@@ -19,13 +19,13 @@ from damagemap.engine import (
 from damagemap.models import Finding
 
 from . import gate, storage
-from .backbones import embeddings, glances
+from .backbones import dino_features, siglip_features
 from .cascade import SHIPPED, Cascade, load_backbones
-from .hazard_heads import described, trained
+from .classifier import CAUSE, SEVERITY, grade, head_inputs
+from .hazard_gate import HazardGate
+from .hazard_heads import few_shot_heads, zero_shot_heads
 from .heads import read_heads, sigmoid, write_heads
-from .judge import CAUSE, SEVERITY, features, grade
-from .memory import Memory, labelled
-from .search import Search
+from .training_features import TrainingFeatures, labelled
 
 FILE = "heads.safetensors"
 EXAMPLES_FILE = "examples.safetensors"
@@ -53,26 +53,26 @@ class NewHazardAnalyzer(ImageAnalyzer):
         return fingerprint_of(super().fingerprint, *map(list, wording), base)
 
     def load(self) -> None:
-        _ = self._search
+        _ = self._gate
         load_backbones()
 
     @cached_property
-    def _search(self) -> Search:
+    def _gate(self) -> HazardGate:
         cascade = Cascade(self._base)
         if self.weights is None:
-            return Search(cascade, described(self._hazard, cascade))
+            return HazardGate(cascade, zero_shot_heads(self._hazard, cascade))
         examples = storage.read_arrays(self.weights / EXAMPLES_FILE)["glances"]
-        return Search(cascade, read_heads(self.weights / FILE), examples)
+        return HazardGate(cascade, read_heads(self.weights / FILE), examples)
 
     def analyze(self, batch: Sequence[Photo]) -> list[list[Finding]]:
-        glanced = glances(batch)
+        dino = dino_features(batch)
         findings = [Finding(severity="none", evidence={"stage": "gate"})] * len(batch)
-        passed = np.flatnonzero(self._search.candidates(glanced)).tolist()
-        rows = features(embeddings([batch[n] for n in passed]), glanced[passed])
-        for n, row, odds in zip(passed, rows, self._search.heads[CAUSE].odds(rows), strict=True):
+        passed = np.flatnonzero(self._gate.candidates(dino)).tolist()
+        rows = head_inputs(siglip_features([batch[n] for n in passed]), dino[passed])
+        for n, row, odds in zip(passed, rows, self._gate.heads[CAUSE].odds(rows), strict=True):
             findings[n] = Finding(
                 hazard=self._hazard.name if odds > 0 else None,
-                severity=grade(self._search.heads.get(SEVERITY), row) if odds > 0 else "none",
+                severity=grade(self._gate.heads.get(SEVERITY), row) if odds > 0 else "none",
                 probability=sigmoid(odds),
                 evidence={"stage": "strong"},
             )
@@ -84,8 +84,8 @@ class NewHazardAnalyzer(ImageAnalyzer):
         examples = labelled(training.examples)
         if not any(example.labels.hazard == self._hazard.name for example in examples):
             raise DamagemapError(f"No example is labelled {self._hazard.name}.")
-        memory = Memory.of(examples, np.ones(len(examples), bool))
-        write_heads(training.folder / FILE, trained(self._hazard, Cascade(self._base), memory))
-        own = memory.glances[memory.causes == self._hazard.name]
+        data = TrainingFeatures.of(examples, np.ones(len(examples), bool))
+        write_heads(training.folder / FILE, few_shot_heads(self._hazard, Cascade(self._base), data))
+        own = data.dino[data.causes == self._hazard.name]
         storage.write(training.folder / EXAMPLES_FILE, {"glances": own})
         return ModelCard(METHOD, LIMITS)

@@ -1,4 +1,4 @@
-"""Sentences as points in the strong backbone's space, each computed once on a computer."""
+"""Sentences as points in SigLIP's space, each computed once on a computer."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -9,7 +9,7 @@ import numpy as np
 from damagemap.engine import fingerprint_of
 from damagemap.engine.util import cached
 
-from .backbones import SIGLIP, SIGLIP_SIZE, unit
+from .backbones import SIGLIP_MODEL, SIGLIP_SIZE, l2_normalize
 
 
 def embed(sentences: Sequence[str]) -> np.ndarray:
@@ -20,8 +20,8 @@ def embed(sentences: Sequence[str]) -> np.ndarray:
 
 def _embedding(sentence: str) -> np.ndarray:
     folder = cached(
-        f"sentences/{fingerprint_of(SIGLIP, sentence)}",
-        lambda draft: np.save(draft / "embedding.npy", unit(_text_tower()(sentence))),
+        f"sentences/{fingerprint_of(SIGLIP_MODEL, sentence)}",
+        lambda draft: np.save(draft / "embedding.npy", l2_normalize(_text_tower()(sentence))),
     )
     return np.load(folder / "embedding.npy")
 
@@ -30,4 +30,4 @@ def _embedding(sentence: str) -> np.ndarray:
 def _text_tower() -> Any:
     from .modules import TextTower
 
-    return TextTower(*SIGLIP)
+    return TextTower(*SIGLIP_MODEL)

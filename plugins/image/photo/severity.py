@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from .classifier import head_inputs
 from .heads import Head
-from .judge import features
-from .memory import Memory
 from .sentences import embed
+from .training_features import TrainingFeatures
 
 LEVELS = ("severe", "minor")
 PENALTY = 1e-4
-TRUST = 0.7
-FEWEST_OF_A_LEVEL = 5
+PRIOR_WEIGHT = 0.7
+MIN_PER_LEVEL = 5
 
 
 def severity_head(severities: Mapping[Any, Sequence[str]]) -> Head | None:
@@ -23,12 +23,12 @@ def severity_head(severities: Mapping[Any, Sequence[str]]) -> Head | None:
     return Head.from_sentences({level: embed(severities[level]) for level in LEVELS})
 
 
-def fit_severity(prior: Head, memory: Memory) -> Head:
+def fit_severity(prior: Head, data: TrainingFeatures) -> Head:
     """Without a few photos of each level, the sentences grade alone."""
-    allowed = memory.severities[:, None] == np.array(prior.classes)
+    allowed = data.severities[:, None] == np.array(prior.classes)
     counts, graded = allowed.sum(axis=0), allowed.any(axis=1)
-    if counts.min() < FEWEST_OF_A_LEVEL:
+    if counts.min() < MIN_PER_LEVEL:
         return prior
-    rows = features(memory.embeddings[graded], memory.glances[graded])
-    importance = allowed[graded] @ counts**-0.5
-    return prior.fitted(rows, allowed[graded], importance, PENALTY, TRUST)
+    rows = head_inputs(data.siglip[graded], data.dino[graded])
+    sample_weight = allowed[graded] @ counts**-0.5
+    return prior.fitted(rows, allowed[graded], sample_weight, PENALTY, PRIOR_WEIGHT)

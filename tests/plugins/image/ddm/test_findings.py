@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from damagemap.engine.plugin import Registry
 from damagemap.engine.util import Config
 from damagemap.plugins.image.ddm.analyzer import DamageDetectionMap
-from damagemap.plugins.image.ddm.model import describe
+from damagemap.plugins.image.ddm.model import finding_from_map
 from damagemap.plugins.image.ddm.severity import Thresholds, fit_thresholds
 
 THRESHOLDS = Thresholds(minor=1, severe=3)
@@ -15,28 +15,29 @@ SPOT = np.array([[8.0, 2.0], [1.0, 0.0]])
 
 
 def test_the_dav_is_the_raw_mean_and_the_mask_starts_at_a_fifth_of_the_maximum():
-    finding = describe(0.9, SPOT, THRESHOLDS)
+    finding = finding_from_map(0.9, SPOT, THRESHOLDS)
     assert (finding.dav, finding.severity) == (2.75, "minor")
     assert finding.heatmap == [[1, 0.25], [0.125, 0]]
     assert finding.evidence == {"damaged_share": 0.5}
 
 
-def test_faint_evidence_neither_scores_nor_looks_strong():
-    faint, strong = (describe(0.5, SPOT * scale, THRESHOLDS) for scale in (0.01, 10))
+def test_a_faint_map_scores_nothing_and_keeps_its_mask():
+    faint, strong = (finding_from_map(0.5, SPOT * scale, THRESHOLDS) for scale in (0.01, 10))
     assert (faint.severity, strong.severity) == ("none", "severe")
     assert strong.dav == pytest.approx(1000 * faint.dav)
-    assert np.max(faint.heatmap) < 0.03
-    assert np.max(strong.heatmap) == 1
+    for finding in (faint, strong):
+        assert (np.array(finding.heatmap) >= 0.2).tolist() == [[True, True], [False, False]]
+        assert finding.evidence == {"damaged_share": 0.5}
 
 
 @pytest.mark.parametrize(("value", "shown"), [(0, 0), (2, 1)])
 def test_a_constant_map_is_finite(value, shown):
-    assert describe(0.5, np.full((2, 2), value), THRESHOLDS).heatmap == [[shown] * 2] * 2
+    assert finding_from_map(0.5, np.full((2, 2), value), THRESHOLDS).heatmap == [[shown] * 2] * 2
 
 
 def test_a_map_that_is_not_finite_is_no_finding():
     with pytest.raises(ValidationError):
-        describe(0.5, SPOT * np.nan, THRESHOLDS)
+        finding_from_map(0.5, SPOT * np.nan, THRESHOLDS)
 
 
 def right(thresholds, davs, levels):

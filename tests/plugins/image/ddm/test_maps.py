@@ -15,7 +15,7 @@ from damagemap.engine.ml import Normalize
 from damagemap.engine.photos import pixels_of
 from damagemap.plugins.image.ddm import vgg
 from damagemap.plugins.image.ddm.analyzer import DamageDetectionMap, MapSettings
-from damagemap.plugins.image.ddm.maps import Mapper, whole_network
+from damagemap.plugins.image.ddm.maps import CamHead, cam_network
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def test_the_map_equals_the_grad_cam_packages(shipped, flood, method, peer):
     with peer(shipped, [shipped.features[-2]]) as cam:
         theirs = cam(Normalize()(flood).requires_grad_(), [ClassifierOutputTarget(vgg.DAMAGE)])
     with torch.no_grad():
-        ours = whole_network(shipped, method)(flood)[1].numpy()
+        ours = cam_network(shipped, method)(flood)[1].numpy()
     assert ours.shape == (1, 14, 14)
     assert theirs.std() > 0.1
     np.testing.assert_allclose(
@@ -44,14 +44,14 @@ def test_the_raw_map_is_the_papers_equations_unscaled(shipped, flood):
     [gradient] = torch.autograd.grad(scores[0, vgg.DAMAGE], features)
     expected = (gradient.mean(dim=(2, 3), keepdim=True) * features).sum(dim=1).relu()
     with torch.inference_mode():
-        probability, raw = Mapper(shipped.classifier, "grad-cam")(features)
+        probability, raw = CamHead(shipped.classifier, "grad-cam")(features)
     torch.testing.assert_close(raw, expected, atol=1e-6, rtol=1e-3)
     torch.testing.assert_close(probability, scores.softmax(dim=1)[:, vgg.DAMAGE])
 
 
 @pytest.mark.parametrize("method", ["grad-cam", "grad-cam++"])
 def test_silent_features_give_zeros_and_leave_no_hook_or_graph(shipped, method):
-    raw = Mapper(shipped.classifier, method)(torch.zeros(1, 512, 14, 14))[1]
+    raw = CamHead(shipped.classifier, method)(torch.zeros(1, 512, 14, 14))[1]
     assert raw.abs().max() == 0
     assert raw.grad_fn is None
     assert not any(layer._forward_hooks or layer._backward_hooks for layer in shipped.modules())
@@ -82,7 +82,7 @@ def assert_fast_path_agrees(shipped, photos, method):
     analyzer = DamageDetectionMap()
     analyzer.settings = MapSettings(method=method)
     findings = [finding for [finding] in analyzer.analyze(photos)]
-    probabilities, maps = whole_network(shipped, method)(torch.tensor(pixels_of(photos, 224)))
+    probabilities, maps = cam_network(shipped, method)(torch.tensor(pixels_of(photos, 224)))
     davs = maps.mean(dim=(1, 2)).numpy()
     correlations = [
         np.corrcoef(np.ravel(finding.heatmap), reference.ravel())[0, 1]

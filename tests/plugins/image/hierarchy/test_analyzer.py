@@ -13,7 +13,7 @@ from damagemap.engine.photos import pixels_of
 from damagemap.engine.photos.calibration import PHOTOS
 from damagemap.models import Labels
 from damagemap.plugins.image.hierarchy.analyzer import Hierarchy
-from damagemap.plugins.image.hierarchy.traversal import descend
+from damagemap.plugins.image.hierarchy.traversal import traverse
 
 
 def bundled(*names):
@@ -59,7 +59,7 @@ def test_the_fast_path_keeps_the_references_f1(shared):
             Photo.from_file(shared / "photos" / row["path"]) for row in rows[start : start + 32]
         ]
         fast += analyzer.analyze(photos)
-        exact += map(descend, analyzer.classifiers.answers(reference_features(analyzer, photos)))
+        exact += map(traverse, analyzer.classifiers.answers(reference_features(analyzer, photos)))
 
     def f1(results):
         said = [any(finding.is_damage for finding in findings) for findings in results]

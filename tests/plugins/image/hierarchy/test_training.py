@@ -9,9 +9,9 @@ from damagemap.models import Labels
 from damagemap.plugins.image.hierarchy import fitting
 from damagemap.plugins.image.hierarchy.analyzer import Hierarchy
 from damagemap.plugins.image.hierarchy.classifiers import Classifiers
-from damagemap.plugins.image.hierarchy.labels import truth_of
+from damagemap.plugins.image.hierarchy.labels import stage_labels
 from damagemap.plugins.image.hierarchy.training import fit_hierarchy
-from damagemap.plugins.image.hierarchy.traversal import descend
+from damagemap.plugins.image.hierarchy.traversal import traverse
 
 KINDS = [
     Labels(damage=False, columns={"outdoor": "0"}),
@@ -32,7 +32,7 @@ def invented(kinds, seed=0):
 
 def test_the_five_stages_learn_and_survive_saving(tmp_path):
     kinds = list(range(len(KINDS))) * 15
-    stages = fit_hierarchy(invented(kinds), truth_of([KINDS[k] for k in kinds], None), seed=0)
+    stages = fit_hierarchy(invented(kinds), stage_labels([KINDS[k] for k in kinds], None), seed=0)
     assert list(stages) == [
         "outdoor",
         "hazard_present",
@@ -43,7 +43,7 @@ def test_the_five_stages_learn_and_survive_saving(tmp_path):
     Classifiers({name: each.classifier for name, each in stages.items()}).write(tmp_path)
     answers = Classifiers.read(tmp_path).answers(invented(range(len(KINDS)), seed=1))
     assert [
-        (each.hazard, each.severity, each.evidence["stage"]) for [each] in map(descend, answers)
+        (each.hazard, each.severity, each.evidence["stage"]) for [each] in map(traverse, answers)
     ] == [
         (None, "none", "outdoor"),
         (None, "none", "hazard_present"),
@@ -55,17 +55,17 @@ def test_a_stage_trains_on_its_predecessors_false_positives_and_not_what_it_dism
     kinds = [0, 1, 2] * 20
     # Three indoor photos look like streets, so they get past the first stage.
     labels = [KINDS[kind] for kind in [*kinds, 0, 0, 0]]
-    stages = fit_hierarchy(invented([*kinds, 1, 1, 1]), truth_of(labels, None), seed=0)
+    stages = fit_hierarchy(invented([*kinds, 1, 1, 1]), stage_labels(labels, None), seed=0)
     assert stages["outdoor"].photos == 63
     assert stages["hazard_present"].photos == 43
 
 
 def test_stages_that_the_labels_cannot_teach_are_left_out():
     labels = [Labels(damage=False), Labels(damage=True)] * 6
-    stages = fit_hierarchy(invented([1, 2] * 6), truth_of(labels, None), seed=0)
+    stages = fit_hierarchy(invented([1, 2] * 6), stage_labels(labels, None), seed=0)
     assert list(stages) == ["hazard_present"]
     with pytest.raises(DamagemapError, match="5 outdoor photos with damage and 5 without"):
-        fit_hierarchy(invented([1, 2] * 4), truth_of(labels[:8], None), seed=0)
+        fit_hierarchy(invented([1, 2] * 4), stage_labels(labels[:8], None), seed=0)
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_a_sheet_fills_missing_labels_and_overrides_none(tmp_path):
         Labels(**flood, severity="severe", columns={"path": "b.jpg", "outdoor": "1"}),
         Labels(**flood, columns={"path": "c.jpg"}),
     ]
-    truth = truth_of(labels, sheet)
+    truth = stage_labels(labels, sheet)
     assert truth.outdoor.tolist() == [False, True, True]
     assert truth.severity.tolist() == ["minor", "severe", ""]
 
@@ -111,7 +111,7 @@ def test_a_sheet_fills_missing_labels_and_overrides_none(tmp_path):
 def test_a_sheet_that_cannot_be_used_is_refused(tmp_path, row, message):
     (tmp_path / "more.csv").write_text(f"path,outdoor\n{row}\n")
     with pytest.raises(DamagemapError, match=message):
-        truth_of([Labels(damage=True, columns={"path": "a.jpg"})], tmp_path / "more.csv")
+        stage_labels([Labels(damage=True, columns={"path": "a.jpg"})], tmp_path / "more.csv")
 
 
 def test_an_unknown_option_is_refused_with_the_known_ones(tmp_path):

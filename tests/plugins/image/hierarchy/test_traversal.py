@@ -1,6 +1,6 @@
 import pytest
 
-from damagemap.plugins.image.hierarchy.traversal import descend
+from damagemap.plugins.image.hierarchy.traversal import traverse
 
 
 def answers(outdoor=0.9, present=0.8, wind=0.02, flood=0.7, flood_levels=(0.1, 0.3, 0.6)):
@@ -14,7 +14,7 @@ def answers(outdoor=0.9, present=0.8, wind=0.02, flood=0.7, flood_levels=(0.1, 0
 
 
 def test_a_photo_that_passes_every_stage_has_each_ones_probability():
-    [finding] = descend(answers())
+    [finding] = traverse(answers())
     assert (finding.hazard, finding.severity, finding.other_hazards) == ("flood", "severe", ())
     assert finding.probability == pytest.approx(0.9 * 0.8 * 0.7 * 0.9)
     assert finding.evidence == {
@@ -36,22 +36,22 @@ def test_a_photo_that_passes_every_stage_has_each_ones_probability():
     ],
 )
 def test_any_stage_can_dismiss_a_photo(change, stage):
-    [finding] = descend(answers(**change))
+    [finding] = traverse(answers(**change))
     assert not finding.is_damage
     assert finding.evidence["stage"] == stage
     assert finding.probability < 0.5
 
 
 def test_a_photo_can_show_wind_and_flood_each_with_its_own_severity():
-    found = [(finding.hazard, finding.severity) for finding in descend(answers(wind=0.9))]
+    found = [(finding.hazard, finding.severity) for finding in traverse(answers(wind=0.9))]
     assert found == [("wind", "minor"), ("flood", "severe")]
 
 
 def test_a_plausible_second_cause_is_left_for_the_event_to_choose():
-    [finding] = descend(answers(wind=0.3))
+    [finding] = traverse(answers(wind=0.3))
     assert (finding.hazard, finding.other_hazards) == ("flood", ("wind",))
 
 
 def test_a_model_trained_on_damage_alone_claims_no_hazard_or_severity():
-    [finding] = descend({"hazard_present": {"hazard_present": 0.8}})
+    [finding] = traverse({"hazard_present": {"hazard_present": 0.8}})
     assert (finding.is_damage, finding.hazard, finding.severity) == (True, None, None)

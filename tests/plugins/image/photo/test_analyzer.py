@@ -8,10 +8,10 @@ import pytest
 from damagemap.engine import DamagemapError, Engine, Recipe, train
 from damagemap.engine.plugin import Registry
 from damagemap.plugins.image.photo.analyzer import TRAINED_HAZARDS
-from damagemap.plugins.image.photo.backbones import SMALL, STRONG, unit
+from damagemap.plugins.image.photo.backbones import DINO, SIGLIP, l2_normalize
 from damagemap.plugins.image.photo.cascade import SHIPPED
-from damagemap.plugins.image.photo.judge import CAUSE, Judge, features
-from damagemap.plugins.image.photo.memory import Memory
+from damagemap.plugins.image.photo.classifier import CAUSE, DamageClassifier, head_inputs
+from damagemap.plugins.image.photo.training_features import TrainingFeatures
 
 
 @pytest.fixture(scope="module")
@@ -51,31 +51,31 @@ def test_stored_features_are_small_and_suffice(analyzer, demo, without_pixels):
     assert findings_of(analyzer, stored) == first
 
 
-def test_what_the_gate_dismisses_never_reaches_the_strong_backbone(analyzer, demo):
+def test_what_the_gate_dismisses_never_reaches_siglip(analyzer, demo):
     found = findings_of(analyzer, demo)
     dismissed = {name: demo[name] for name in found if found[name].evidence["stage"] == "gate"}
     assert dismissed
-    assert all(list(photo.features) == [SMALL.key] for photo in dismissed.values())
+    assert all(list(photo.features) == [DINO.key] for photo in dismissed.values())
     assert findings_of(analyzer, dismissed).keys() == dismissed.keys()
 
 
 def test_a_collapsed_building_could_be_from_other_hazards_and_a_flooded_car_could_not():
-    memory, judge = Memory.read(SHIPPED), Judge.read(SHIPPED)
+    data, classifier = TrainingFeatures.read(SHIPPED), DamageClassifier.read(SHIPPED)
 
     def share_that_wind_could_cause(rows):
-        part = memory[memory.studied & rows]
-        found = judge.findings(features(part.embeddings, part.glances), np.ones(len(part)), 0.5)
+        part = data[data.has_siglip & rows]
+        found = classifier.findings(head_inputs(part.siglip, part.dino), np.ones(len(part)), 0.5)
         return np.mean(["wind" in each.other_hazards for each in found])
 
-    assert share_that_wind_could_cause(memory.causes == "earthquake") > 0.8
-    assert share_that_wind_could_cause(memory.events == "flooded_cars") < 0.05
+    assert share_that_wind_could_cause(data.causes == "earthquake") > 0.8
+    assert share_that_wind_could_cause(data.events == "flooded_cars") < 0.05
 
 
 def test_the_shipped_weights_name_the_hazards_that_get_no_analyzer_of_their_own():
-    assert Judge.read(SHIPPED).heads[CAUSE].classes[1:-1] == list(TRAINED_HAZARDS)
+    assert DamageClassifier.read(SHIPPED).heads[CAUSE].classes[1:-1] == list(TRAINED_HAZARDS)
 
 
-@pytest.mark.parametrize("network", [SMALL, STRONG], ids=["small", "strong"])
+@pytest.mark.parametrize("network", [DINO, SIGLIP], ids=["dino", "siglip"])
 @pytest.mark.slow
 def test_int8_is_faithful(network, demo):
     import torch
@@ -84,7 +84,7 @@ def test_int8_is_faithful(network, demo):
     with torch.no_grad():
         exact = network.build()(torch.tensor(pixels))
     exact = exact[0] if isinstance(exact, tuple) else exact
-    assert (unit(exact.numpy()) * unit(network(pixels))).sum(axis=1).min() > 0.97
+    assert (l2_normalize(exact.numpy()) * l2_normalize(network(pixels))).sum(axis=1).min() > 0.97
 
 
 def test_a_warm_start_imports_no_torch(analyzer, demo_folder, monkeypatch):

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from .vgg import identity_like
 
 
-class ByteLinear(nn.Module):
+class Int8Linear(nn.Module):
     """A dense layer with a byte for each weight. For one photo, reading them is all its cost."""
 
     def __init__(self, layer: nn.Linear) -> None:
@@ -27,7 +27,7 @@ class ByteLinear(nn.Module):
         return nn.functional.linear(values, weight, self.bias)
 
 
-class NearIdentity(nn.Module):
+class ResidualConv(nn.Module):
     """A convolution as its input plus a change. Rounded together, the ones would drown the rest."""
 
     def __init__(self, layer: nn.Conv2d) -> None:
@@ -39,15 +39,15 @@ class NearIdentity(nn.Module):
         return values + self.change(values)
 
 
-def compact(module: nn.Module) -> nn.Module:
+def prepare_for_int8(module: nn.Module) -> nn.Module:
     """Replaces the module's layers with ones that compute nearly the same."""
     for name, layer in module.named_children():
         if isinstance(layer, nn.Linear):
-            setattr(module, name, ByteLinear(layer))
+            setattr(module, name, Int8Linear(layer))
         elif isinstance(layer, nn.Conv2d) and _is_near_identity(layer):
-            setattr(module, name, NearIdentity(layer))
+            setattr(module, name, ResidualConv(layer))
         else:
-            compact(layer)
+            prepare_for_int8(layer)
     return module
 
 

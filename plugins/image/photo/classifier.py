@@ -1,4 +1,4 @@
-"""The hierarchy on the strong backbone: is there damage, from what, and how bad?"""
+"""The hierarchy on SigLIP: is there damage, from what, and how bad?"""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +9,7 @@ import numpy as np
 from damagemap.models import Finding, Severity
 
 from . import storage
-from .backbones import unit
+from .backbones import l2_normalize
 from .heads import Head, read_heads, sigmoid, softmax, write_heads
 
 FILE = "judge.safetensors"
@@ -22,11 +22,11 @@ WRECKAGE = "wreckage"
 WRECKING_HAZARDS = ("wind", "earthquake", "flood")
 """A photo of a wrecked building seldom shows which of these did it."""
 PLAUSIBLE_SHARE = 0.15
-GLANCE_WEIGHT = 0.4
+DINO_WEIGHT = 0.4
 
 
-def features(embeddings: np.ndarray, glances: np.ndarray) -> np.ndarray:
-    return np.hstack([embeddings, GLANCE_WEIGHT * unit(glances)])
+def head_inputs(siglip: np.ndarray, dino: np.ndarray) -> np.ndarray:
+    return np.hstack([siglip, DINO_WEIGHT * l2_normalize(dino)])
 
 
 def severity_key(cause: str) -> str:
@@ -41,7 +41,7 @@ def grade(head: Head | None, row: np.ndarray) -> Severity | None:
 
 
 @dataclass(frozen=True)
-class Judge:
+class DamageClassifier:
     heads: dict[str, Head]
     """`CAUSE`, whose first class is no damage, `WRECKAGE`, and a severity for each cause."""
     calibration: np.ndarray

@@ -12,36 +12,36 @@ import numpy as np
 from damagemap.engine import Example, Photo
 
 from . import storage
-from .backbones import SIGLIP_SIZE, embeddings, glances
+from .backbones import SIGLIP_SIZE, dino_features, siglip_features
 
 FILE = "memory.safetensors"
 NONE = "none"
 UNKNOWN = ""
-MOST_OF_A_CAUSE = 0.3
+MAX_CAUSE_SHARE = 0.3
 """An event with a larger share of some cause's photos is held out in `PARTS`, not whole."""
 PARTS = 4
 
 
 @dataclass(frozen=True)
-class Memory:
+class TrainingFeatures:
     """One row for each photo."""
 
-    glances: np.ndarray
-    embeddings: np.ndarray
-    """Zero for a photo that only the small backbone saw."""
+    dino: np.ndarray
+    siglip: np.ndarray
+    """Zero for a photo that only DINOv2 saw."""
     causes: np.ndarray
     """`NONE` for no damage, a hazard's name, or `UNKNOWN`."""
     severities: np.ndarray
     events: np.ndarray
 
     @classmethod
-    def of(cls, examples: Sequence[Example[Photo]], studied: np.ndarray) -> Self:
-        """`studied` marks the examples that the strong backbone is to see."""
+    def of(cls, examples: Sequence[Example[Photo]], has_siglip: np.ndarray) -> Self:
+        """`has_siglip` marks the examples that SigLIP is to see."""
         photos = [example.subject for example in examples]
         labels = [example.labels for example in examples]
         return cls(
-            glances(photos),
-            _spread(embeddings(list(compress(photos, studied))), studied),
+            dino_features(photos),
+            _scatter(siglip_features(list(compress(photos, has_siglip))), has_siglip),
             np.array([(each.hazard or UNKNOWN) if each.damage else NONE for each in labels], str),
             np.array([each.severity or UNKNOWN for each in labels], str),
             np.array([each.event for each in labels], str),
@@ -51,13 +51,15 @@ class Memory:
     def read(cls, folder: Path) -> Self:
         arrays = storage.read_arrays(folder / FILE)
         labels = map(np.array, storage.read_names(folder / FILE))
-        return cls(arrays["glances"], _spread(arrays["embeddings"], arrays["studied"] > 0), *labels)
+        return cls(
+            arrays["glances"], _scatter(arrays["embeddings"], arrays["studied"] > 0), *labels
+        )
 
     def write(self, folder: Path) -> None:
-        studied = self.studied
-        arrays = {"glances": self.glances, "embeddings": self.embeddings[studied]}
+        has_siglip = self.has_siglip
+        arrays = {"glances": self.dino, "embeddings": self.siglip[has_siglip]}
         labels = [column.tolist() for column in (self.causes, self.severities, self.events)]
-        storage.write(folder / FILE, arrays | {"studied": studied}, labels)
+        storage.write(folder / FILE, arrays | {"studied": has_siglip}, labels)
 
     def __len__(self) -> int:
         return len(self.causes)
@@ -76,11 +78,11 @@ class Memory:
         return self.causes != NONE
 
     @property
-    def studied(self) -> np.ndarray:
-        return np.count_nonzero(self.embeddings, axis=1) > 0
+    def has_siglip(self) -> np.ndarray:
+        return np.count_nonzero(self.siglip, axis=1) > 0
 
     @property
-    def importance(self) -> np.ndarray:
+    def sample_weight(self) -> np.ndarray:
         """Evens out the events' classes, so that a large collection's style is not learned."""
         weights = self._class_sizes() ** -0.5
         return weights / weights.mean()
@@ -90,7 +92,7 @@ class Memory:
         """An event each, where possible: a model flatters itself on its own events' photos."""
         totals = {**Counter(self.causes), UNKNOWN: self.damaged.sum()}
         shares = self._class_sizes() / np.array([totals[cause] for cause in self.causes])
-        indispensable = self.events[shares > MOST_OF_A_CAUSE]
+        indispensable = self.events[shares > MAX_CAUSE_SHARE]
         _, event = np.unique(self.events, return_inverse=True)
         split = np.isin(self.events, indispensable)
         return np.where(split, np.arange(len(self)) % PARTS, PARTS + event)
@@ -101,10 +103,10 @@ class Memory:
         return np.array([sizes[each] for each in classes])
 
 
-def _spread(rows: np.ndarray, present: np.ndarray) -> np.ndarray:
-    spread = np.zeros((len(present), SIGLIP_SIZE), np.float32)
-    spread[present] = rows
-    return spread
+def _scatter(rows: np.ndarray, present: np.ndarray) -> np.ndarray:
+    result = np.zeros((len(present), SIGLIP_SIZE), np.float32)
+    result[present] = rows
+    return result
 
 
 def labelled(examples: Sequence[Example[Photo]]) -> list[Example[Photo]]:
