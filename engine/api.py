@@ -3,10 +3,14 @@
 from collections import Counter
 from pathlib import Path
 
+from damagemap.models import Box
+
 from .core import Engine
 from .db.roles import Role, grant_roles
 from .layers.tables import create_layers
+from .places.area_names import find_place
 from .plugin.locators import Kind
+from .plugin.places import NamedPlace
 from .queries.reviews import Review, save_review
 
 
@@ -28,6 +32,11 @@ def grant(
     """
     create_layers(engine.database, engine.registry.aggregators.values())
     return grant_roles(engine.database, reader, reviewer, new_passwords)
+
+
+def find_area(engine: Engine, name: str, near: Box | None = None) -> NamedPlace:
+    """The one town or region of that name. Among namesakes, those that meet `near` come first."""
+    return find_place(engine.registry.place_sources.values(), name, near)
 
 
 def load_gazetteer(

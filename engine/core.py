@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from .pipeline.assess import Assessment
     from .pipeline.steps import Pipeline
     from .pipeline.summary import Summary
+    from .places.place_store import PlaceStore
 
 
 class Engine:
@@ -81,6 +82,12 @@ class Engine:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             url = str(folder)
         return PhotoStore(url, self.config.photo_store_limit)
+
+    @property
+    def place_store(self) -> PlaceStore:
+        from .places.place_store import PlaceStore
+
+        return PlaceStore(self.database, self.registry.place_sources.values())
 
     def run(
         self,
@@ -180,15 +187,18 @@ class Engine:
             self.database, self.photo_store, event, offline, self.config.allow_private_hosts
         )
         locate_step = LocateStep(self.database, event, self.registry.locators)
-        return Pipeline(self.database, event, links, locate_step, enabled, dispatch)
+        return Pipeline(
+            self.database, event, links, locate_step, self.place_store, enabled, dispatch
+        )
 
     def aggregate(self, event: Event | str) -> list[PluginError]:
         """Bring the event's layers up to date, and give the faults of any aggregators."""
         from .db.connection import retry_on_disconnect
         from .layers.aggregate import aggregate
 
-        aggregators = self.registry.aggregators.values()
-        return retry_on_disconnect(aggregate)(self.database, self._event(event), aggregators)
+        event, aggregators = self._event(event), self.registry.aggregators.values()
+        faults = retry_on_disconnect(self.place_store.name_posts)(event)
+        return faults + retry_on_disconnect(aggregate)(self.database, event, aggregators)
 
     def assess(
         self,
@@ -278,6 +288,7 @@ class Engine:
         registry = self.registry
         kinds = (registry.analyzers, registry.locators, registry.ingestors, registry.aggregators)
         plugins = [plugin for kind in kinds for plugin in kind.values()]
+        plugins += registry.place_sources.values()
         if self.config.database_url is None:
             EmbeddedServer(self.config.home).start()
         for done, plugin in enumerate(plugins):

@@ -30,6 +30,11 @@ BEGIN
             ('county', 'Its second-level administrative area.'),
             ('state', 'Its first-level administrative area.'),
             ('country', 'Its country.'),
+            ('neighbourhood_key', 'The key in places of its neighbourhood.'),
+            ('locality_key', 'The key in places of its locality.'),
+            ('county_key', 'The key in places of its county.'),
+            ('state_key', 'The key in places of its state.'),
+            ('is_named', 'Whether its places are up to date. If not, the next aggregation finds them.'),
             ('dav', 'The highest Damage Assessment Value among its photos.'),
             ('photo_url', 'Its likeliest damage photo, or else its first: a link or a path.'),
             ('copy_group', 'The same for all near copies of that photo.'),
@@ -179,6 +184,42 @@ COMMENT ON COLUMN damagemap.areas.id IS 'Stays when the set is loaded again.';
 COMMENT ON COLUMN damagemap.areas.area_set IS 'The set that it was loaded with, by default the file''s name.';
 COMMENT ON COLUMN damagemap.areas.name IS 'Its name or code.';
 COMMENT ON COLUMN damagemap.areas.geom IS 'Its outline, in WGS 84.';
+
+COMMENT ON TABLE damagemap.places IS 'Towns and regions: those around posts, in events'' areas and from area packs.';
+COMMENT ON COLUMN damagemap.places.key IS 'Its identity, the same in every database.';
+COMMENT ON COLUMN damagemap.places.name IS 'Its name.';
+COMMENT ON COLUMN damagemap.places.kind IS 'neighbourhood, locality, county, state or country.';
+COMMENT ON COLUMN damagemap.places.population IS 'How many live there. NULL when unknown.';
+COMMENT ON COLUMN damagemap.places.radius_m IS 'How many metres it reaches from geom.';
+COMMENT ON COLUMN damagemap.places.geom IS 'Its centre, in WGS 84.';
+COMMENT ON COLUMN damagemap.places.reach IS 'The box around that circle.';
+COMMENT ON COLUMN damagemap.places.locality_key IS 'The locality that its centre lies in.';
+COMMENT ON COLUMN damagemap.places.county_key IS 'The county that its centre lies in.';
+COMMENT ON COLUMN damagemap.places.state_key IS 'The state that it lies in.';
+COMMENT ON COLUMN damagemap.places.country_key IS 'The country that it lies in.';
+COMMENT ON COLUMN damagemap.places.gazetteer_id IS 'The area pack that it came with, if any.';
+
+COMMENT ON TABLE damagemap.place_boundaries IS 'The outlines of places, cut into small pieces.';
+COMMENT ON COLUMN damagemap.place_boundaries.place_key IS 'The key in places.';
+COMMENT ON COLUMN damagemap.place_boundaries.gazetteer_id IS 'The area pack that it came with, if any.';
+COMMENT ON COLUMN damagemap.place_boundaries.geom IS 'One piece, in WGS 84.';
+
+COMMENT ON TABLE damagemap.gazetteers IS 'The gazetteers and area packs that are loaded. Deleting a row removes its data.';
+COMMENT ON COLUMN damagemap.gazetteers.id IS 'What other relations call gazetteer_id.';
+COMMENT ON COLUMN damagemap.gazetteers.name IS 'Its name.';
+COMMENT ON COLUMN damagemap.gazetteers.features IS 'How many features it has.';
+COMMENT ON COLUMN damagemap.gazetteers.digest IS 'A hash of its content.';
+COMMENT ON COLUMN damagemap.gazetteers.credits IS 'Whom maps and exports must credit.';
+COMMENT ON COLUMN damagemap.gazetteers.area IS 'The box that an area pack was fetched for.';
+
+COMMENT ON TABLE damagemap.gazetteer_features IS 'Streets, landmarks, areas and addresses, one row for each name.';
+COMMENT ON COLUMN damagemap.gazetteer_features.id IS 'Changes when its gazetteer is loaded again.';
+COMMENT ON COLUMN damagemap.gazetteer_features.gazetteer_id IS 'The id in gazetteers.';
+COMMENT ON COLUMN damagemap.gazetteer_features.name IS 'Its name or, for an address, that of its street.';
+COMMENT ON COLUMN damagemap.gazetteer_features.kind IS 'street, landmark, area or address.';
+COMMENT ON COLUMN damagemap.gazetteer_features.house_number IS 'The number of an address.';
+COMMENT ON COLUMN damagemap.gazetteer_features.geom IS 'Its shape, in WGS 84.';
+COMMENT ON COLUMN damagemap.gazetteer_features.road_class IS 'major or minor, for a street that the map draws.';
 
 COMMENT ON TABLE damagemap.layers IS 'The tables that aggregators have made.';
 COMMENT ON COLUMN damagemap.layers.name IS 'The table''s name, and the aggregator''s.';

@@ -2,11 +2,12 @@
 
 from .events import Event
 from .findings import Finding, Flag, Severity
-from .geography import Box, Location, Place, Point, Precision
+from .geography import METRES_PER_DEGREE, Box, Location, Place, Point, Precision
 from .labels import Labels
 from .posts import Deletion, FemaGrade, Positions, Post, Rejected, SheetSummary
 
 __all__ = [
+    "METRES_PER_DEGREE",
     "Box",
     "Deletion",
     "Event",

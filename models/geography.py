@@ -1,6 +1,7 @@
 """Points, boxes and where a post is. Coordinates are WGS 84 degrees."""
 
 from collections.abc import Sequence
+from math import cos, radians
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -10,6 +11,7 @@ from .record import Record, Text
 Longitude = Annotated[float, Field(ge=-180, le=180)]
 Latitude = Annotated[float, Field(ge=-90, le=90)]
 Precision = Literal["exact", "street", "neighbourhood", "town", "region"]
+METRES_PER_DEGREE = 111_195
 
 
 class Point(Record):
@@ -50,9 +52,36 @@ class Box(Record):
     def edges(self) -> tuple[float, float, float, float]:
         return self.west, self.south, self.east, self.north
 
+    @property
+    def width(self) -> float:
+        """In degrees of longitude."""
+        return self.east - self.west + (360 if self.west > self.east else 0)
+
+    def parts(self) -> list[tuple[float, float, float, float]]:
+        """Its edges or, when it crosses the antimeridian, those of its two halves."""
+        if self.west <= self.east:
+            return [self.edges]
+        return [(self.west, self.south, 180, self.north), (-180, self.south, self.east, self.north)]
+
     def contains(self, longitude: float, latitude: float) -> bool:
-        width = self.east - self.west + (360 if self.west > self.east else 0)
-        return self.south <= latitude <= self.north and (longitude - self.west) % 360 <= width
+        return self.south <= latitude <= self.north and (longitude - self.west) % 360 <= self.width
+
+    def intersects(self, other: "Box") -> bool:
+        south = max(self.south, other.south)
+        return any(
+            a.contains(b.west, south) and b.north >= south
+            for a, b in [(self, other), (other, self)]
+        )
+
+    def widened(self, metres: float) -> Self:
+        """With a margin on every side, to four decimals."""
+        margin = metres / METRES_PER_DEGREE
+        south, north = max(self.south - margin, -90), min(self.north + margin, 90)
+        margin /= cos(radians(max(-south, north)))
+        west, east = (self.west - margin + 180) % 360 - 180, (self.east + margin + 180) % 360 - 180
+        if self.width + 2 * margin >= 360:
+            west, east = -180, 180
+        return self.from_edges([round(edge, 4) for edge in (west, south, east, north)])
 
 
 class Place(Record):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import sqlalchemy
 
-from damagemap.models import Event
+from damagemap.models import Event, Location
 
 from ..db import queue
 from ..db.connection import retry_on_disconnect
@@ -14,6 +14,7 @@ from ..ingest.store import store
 from ..photos.links import LinkResolver
 from ..photos.photo import Photo
 from ..places.locate import LocateStep
+from ..places.place_store import PlaceStore
 from ..plugin.enabled import EnabledAnalyzer
 from ..plugin.ingestors import Incoming
 from ..util.errors import PluginError
@@ -38,11 +39,12 @@ class Pipeline:
         event: Event,
         links: LinkResolver,
         locate_step: LocateStep,
+        places: PlaceStore,
         analyzers: Sequence[EnabledAnalyzer],
         dispatch: Dispatch | None = None,
     ) -> None:
         self.database, self.event, self.links, self.work = database, event, links, Work()
-        self._locate_step, self._analyzers = locate_step, analyzers
+        self._locate_step, self._places, self._analyzers = locate_step, places, analyzers
         self._dispatch = dispatch or Pipeline.process
         self.fingerprint = queue.plan_fingerprint(event, analyzers, locate_step.fingerprint)
         self._version_ids: dict[str, int] = {}
@@ -111,6 +113,9 @@ class Pipeline:
                 if isinstance(found, PluginError):
                     results.unfinished.add(id)
                     self.work.problems.setdefault("locators", str(found))
+        self._places.load_around(
+            at for at in results.locations.values() if isinstance(at, Location)
+        )
 
     @retry_on_disconnect
     def _record(self, batch: Batch, results: Results, evict: bool) -> None:

@@ -11,4 +11,6 @@ from .locators import Feature as Feature
 from .locators import Gazetteer as Gazetteer
 from .locators import Scene as Scene
 from .locators import Tally as Tally
+from .places import NamedPlace as NamedPlace
+from .places import PlaceKind as PlaceKind
 from .registry import Registry as Registry

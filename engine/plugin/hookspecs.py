@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .hazards import Hazard
     from .ingestors import Ingestor
     from .locators import Locator
+    from .places import PlaceSource
 
 hookspec = pluggy.HookspecMarker("damagemap")
 hookimpl = pluggy.HookimplMarker("damagemap")
@@ -52,6 +53,12 @@ def register_text_analyzers(hazards: Sequence[Hazard]) -> Iterable[TextAnalyzer]
 @hookspec
 def register_locators() -> Iterable[Locator]:
     """Ways to place a post."""
+    return ()
+
+
+@hookspec
+def register_place_sources() -> Iterable[PlaceSource]:
+    """Named places: towns, regions and their boundaries."""
     return ()
 
 

@@ -20,6 +20,7 @@ from .feeds import Feed
 from .hazards import Hazard
 from .ingestors import Ingestor
 from .locators import Locator
+from .places import PlaceSource
 from .settings import configure, unread_settings
 from .trained_models import read_model, trained_folders
 
@@ -93,6 +94,10 @@ class Registry:
         return self._collect("register_locators", Locator)
 
     @cached_property
+    def place_sources(self) -> dict[str, PlaceSource]:
+        return self._collect("register_place_sources", PlaceSource)
+
+    @cached_property
     def aggregators(self) -> dict[str, Aggregator]:
         return self._collect("register_aggregators", Aggregator)
 
@@ -121,6 +126,7 @@ class Registry:
             "ingestor": [*self.ingestors.values()],
             "feed": [*self.feeds.values()],
             "locator": [*self.locators.values()],
+            "place source": [*self.place_sources.values()],
             "aggregator": [*self.aggregators.values()],
         }
 

@@ -6,6 +6,7 @@ from .events import damage_types, events, hazards, secrets
 from .feeds import feed_cursors, watched_files
 from .layers import areas, layer_changes, layer_posts, layer_states, layers
 from .map_indexes import IS_PIN
+from .named_places import place_boundaries, place_cells, places
 from .photos import discarded_photos, photo_features, photo_links, photos, post_photos
 from .places import gazetteer_features, gazetteers, post_clues, surveys
 from .posts import posts, purged, rejected_records

@@ -13,6 +13,8 @@ gazetteers = Table(
     Column("features", Integer, nullable=False),
     # Of the features, so that loading the same ones again locates nothing again.
     Column("digest", Text, nullable=False),
+    Column("credits", ARRAY(Text), nullable=False, server_default="{}"),
+    geometry("area", "MULTIPOLYGON"),
 )
 
 gazetteer_features = Table(
@@ -25,6 +27,7 @@ gazetteer_features = Table(
     # An address has its street as its name.
     Column("house_number", KeyText),
     geometry(kind="GEOMETRY"),
+    Column("road_class", Text),
     Index("gazetteer_features_name", "name", "house_number"),
     Index("gazetteer_features_geom", "geom", postgresql_using="gist"),
 )

@@ -1,6 +1,16 @@
 """Posts, the records that were set aside, and the traces of purged posts."""
 
-from sqlalchemy import ARRAY, Column, Double, Index, LargeBinary, Table, Text, UniqueConstraint
+from sqlalchemy import (
+    ARRAY,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    LargeBinary,
+    Table,
+    Text,
+    UniqueConstraint,
+)
 
 from .base import KeyText, Timestamp, geometry, identity, metadata, owner
 
@@ -33,7 +43,15 @@ posts = Table(
     Column("county", Text),
     Column("state", Text),
     Column("country", Text),
+    Column("neighbourhood_key", KeyText),
+    Column("locality_key", KeyText),
+    Column("county_key", KeyText),
+    Column("state_key", KeyText),
+    Column("is_named", Boolean, nullable=False, server_default="false"),
     UniqueConstraint("event", "source_id", "source", name="posts_key"),
+    Index(
+        "posts_unnamed", "event", postgresql_where="location_radius_m IS NOT NULL AND NOT is_named"
+    ),
     Index("posts_geom", "geom", postgresql_using="gist", postgresql_where="geom IS NOT NULL"),
 )
 

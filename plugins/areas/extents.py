@@ -1,0 +1,32 @@
+"""How far places reach."""
+
+from math import cos, hypot, radians, sqrt
+
+import numpy as np
+
+from damagemap.engine.plugin import NamedPlace, PlaceKind
+from damagemap.models import METRES_PER_DEGREE, Box
+
+WIDEST_TOWN_M = 40_000
+
+
+def town_radius_m(population: int) -> float:
+    """The built-up area at 800 people a square kilometre, and 2 km of outskirts."""
+    return round(min(2_000 + 20 * sqrt(population), WIDEST_TOWN_M), -2)
+
+
+def box_around(points: np.ndarray) -> Box:
+    """The narrowest box that holds rows of longitude and latitude, even across the antimeridian."""
+    longitudes, latitudes = np.sort(points[:, 0]), points[:, 1]
+    after_gap = np.diff(longitudes, prepend=longitudes[-1] - 360).argmax()
+    edges = longitudes[after_gap], latitudes.min(), longitudes[after_gap - 1], latitudes.max()
+    return Box.from_edges([round(float(edge), 4) for edge in edges])
+
+
+def region(key: str, name: str, kind: PlaceKind, extent: Box) -> NamedPlace:
+    """A place at the middle of its extent, with a radius that reaches the corners."""
+    longitude = (extent.west + extent.width / 2 + 180) % 360 - 180
+    latitude = (extent.south + extent.north) / 2
+    diagonal = hypot(extent.width * cos(radians(latitude)), extent.north - extent.south)
+    radius_m = round(diagonal / 2 * METRES_PER_DEGREE)
+    return NamedPlace(key, name, kind, longitude, latitude, radius_m, extent=extent)
