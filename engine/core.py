@@ -287,8 +287,7 @@ class Engine:
 
         registry = self.registry
         kinds = (registry.analyzers, registry.locators, registry.ingestors, registry.aggregators)
-        plugins = [plugin for kind in kinds for plugin in kind.values()]
-        plugins += registry.place_sources.values()
+        plugins = [each for kind in (*kinds, registry.place_sources) for each in kind.values()]
         if self.config.database_url is None:
             EmbeddedServer(self.config.home).start()
         for done, plugin in enumerate(plugins):
