@@ -68,6 +68,7 @@ def _as_json(assessment: Assessment, overlays: dict[Path | str, Path]) -> dict[s
     return {
         "photo" if isinstance(subject, Path) else "text": str(subject),
         "status": assessment.status,
+        "language": assessment.language,
         "findings": [
             {"analyzer": name, **finding.model_dump(mode="json", exclude={"heatmap"})}
             for name, found in assessment.findings.items()
@@ -97,6 +98,8 @@ def _in_words(finding: Finding) -> str:
     parts = ([*filter(None, claim)] or ["damage"]) if finding.is_damage else ["no damage"]
     if finding.probability is not None:
         parts.append(f"probability {finding.probability:.2f}")
+    if finding.water_depth_m is not None:
+        parts.append(f"water {finding.water_depth_m:g} m deep")
     if finding.dav is not None:
         parts.append(f"DAV {finding.dav:.3f}")
     if isinstance(words := finding.evidence.get("words"), list) and words:
