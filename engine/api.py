@@ -11,12 +11,12 @@ from .layers.tables import create_layers
 from .places.area_names import find_place
 from .plugin.locators import Kind
 from .plugin.places import NamedPlace
-from .queries.reviews import Review, save_review
+from .queries.reviews import Review, Signature, save_review
 
 
-def review(engine: Engine, post_id: int, changes: Review) -> None:
+def review(engine: Engine, post_id: int, changes: Review, reviewer: str | None = None) -> None:
     """Record a verdict. The post's result follows at once, and layers at the next `aggregate`."""
-    save_review(engine.database, post_id, changes)
+    save_review(engine.database, post_id, changes, Signature(reviewer=reviewer))
 
 
 def grant(

@@ -39,6 +39,7 @@ BEGIN
             ('photo_url', 'Its likeliest damage photo, or else its first: a link or a path.'),
             ('copy_group', 'The same for all near copies of that photo.'),
             ('flags', 'Such as needs_help, second_hand and old_photo, comma-separated.'),
+            ('help_status', 'For a call for help: open, passed_on or resolved. NULL for any other post.'),
             ('review', 'A reviewer''s verdict: confirmed or rejected. It overrides the models.')
         ) AS meanings (attname, meaning)
         JOIN pg_attribute USING (attname)
@@ -167,6 +168,26 @@ COMMENT ON COLUMN damagemap.reviews.note IS 'The reviewer''s remark.';
 COMMENT ON COLUMN damagemap.reviews.reviewer IS 'Who reviewed it: the database role, unless given.';
 COMMENT ON COLUMN damagemap.reviews.reviewed_at IS 'When.';
 COMMENT ON COLUMN damagemap.reviews.replaced_location IS 'Where the post was before geom moved it.';
+COMMENT ON COLUMN damagemap.reviews.help_status IS 'open, passed_on or resolved make the post a call for help; dismissed says that it is none.';
+
+COMMENT ON TABLE damagemap.review_history IS 'Every change to reviews, from the map, the API or SQL.';
+COMMENT ON COLUMN damagemap.review_history.id IS 'Rises with each change.';
+COMMENT ON COLUMN damagemap.review_history.post_id IS 'The id in posts.';
+COMMENT ON COLUMN damagemap.review_history.reviewer IS 'The name given, or else the database role.';
+COMMENT ON COLUMN damagemap.review_history.role IS 'The database role that made it.';
+COMMENT ON COLUMN damagemap.review_history.changed_at IS 'When.';
+COMMENT ON COLUMN damagemap.review_history.fields IS 'The fields that it changed, or stated again.';
+COMMENT ON COLUMN damagemap.review_history.before IS 'The review that it replaced.';
+COMMENT ON COLUMN damagemap.review_history.after IS 'The review that it left.';
+COMMENT ON COLUMN damagemap.review_history.undoes IS 'The id of the change that it took back.';
+COMMENT ON COLUMN damagemap.review_history.session IS 'The browser tab or program that sent it.';
+COMMENT ON COLUMN damagemap.review_history.key IS 'The sender''s id for it, so that sending it again changes nothing.';
+
+COMMENT ON TABLE damagemap.review_claims IS 'The post that each reviewer has open, which the others'' queues pass over.';
+COMMENT ON COLUMN damagemap.review_claims.session IS 'The browser tab.';
+COMMENT ON COLUMN damagemap.review_claims.post_id IS 'The id in posts.';
+COMMENT ON COLUMN damagemap.review_claims.reviewer IS 'The name given.';
+COMMENT ON COLUMN damagemap.review_claims.expires_at IS 'When it lapses.';
 
 COMMENT ON VIEW damagemap.failures IS 'What could not be fetched, analyzed or located, and why.';
 COMMENT ON COLUMN damagemap.failures.post_id IS 'The id in posts.';

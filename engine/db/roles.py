@@ -39,6 +39,8 @@ READABLE = (
     "post_results",
     "posts",
     "rejected_records",
+    "review_claims",
+    "review_history",
     "reviews",
 )
 LONGEST_NAME_BYTES = 63
@@ -78,7 +80,8 @@ def grant_roles(
         )
         for name in names:
             _let_read(connection, Identifier(name), Identifier(database))
-        writes = "GRANT INSERT, UPDATE, DELETE ON damagemap.reviews TO {role}"
+        writes = """GRANT INSERT, UPDATE, DELETE ON damagemap.reviews, damagemap.review_claims
+                    TO {role}"""
         run_verbatim(connection, compose(writes, role=Identifier(reviewing.name)))
     return reading, reviewing
 

@@ -10,7 +10,7 @@ from ..photos.decode import decode
 from ..photos.overlay import overlay
 from ..photos.store import PhotoStore
 from ..util.errors import NotFoundError, PhotoError
-from .reviews import Review
+from .reviews import Review, current_review
 from .rows import rows
 
 
@@ -73,10 +73,6 @@ _POST = """
     FROM damagemap.post_results
     LEFT JOIN LATERAL (SELECT geom AS located) l ON location_precision IS NOT NULL
     WHERE id = :id"""
-_REVIEW = """
-    SELECT verdict, hazard, severity, fema_grade, note, CASE WHEN geom IS NOT NULL THEN
-           json_build_object('longitude', ST_X(geom), 'latitude', ST_Y(geom)) END AS pin
-    FROM damagemap.reviews WHERE post_id = :id"""
 _PHOTOS = """
     SELECT ph.id, ph.evicted, l.error, ph.taken_at, ph.first_seen_at, (
         SELECT count(DISTINCT post.id)
@@ -110,7 +106,7 @@ def post_details(connection: Connection, post_id: int) -> PostDetails:
     photos = rows(connection, _PHOTOS, **key)
     photo_ids = [photo["id"] for photo in photos if photo["id"]]
     parts = {
-        "review": dict(*rows(connection, _REVIEW, **key)),
+        "review": current_review(connection, post_id),
         "photos": photos,
         "findings": rows(connection, _FINDINGS, **key, photo_ids=photo_ids),
         "failures": [row["failure"] for row in rows(connection, _FAILURES, **key)],

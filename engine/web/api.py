@@ -17,7 +17,7 @@ from ..queries import overview
 from ..queries.evidence import PostDetails, photo_jpeg, post_details
 from ..queries.filters import Filters
 from ..queries.post_lists import Listing, Row, list_posts
-from ..queries.reviews import Review, save_review
+from ..queries.reviews import Review, Signature, save_review
 from ..queries.shaded_layers import (
     Fact,
     ShadedLayer,
@@ -150,7 +150,7 @@ def read_post(site: State, post_id: Id) -> PostDetails:
 @router.patch("/posts/{post_id}/review", tags=["posts"])
 def change_review(site: State, post_id: Id, changes: Review) -> PostDetails:
     """Give or change a verdict. A hazard, severity or grade also confirms the report."""
-    save_review(site.engine.database, post_id, changes)
+    save_review(site.engine.database, post_id, changes, Signature())
     details = site.ask(post_details, post_id)
     site.refresher.request(details.event)
     return details

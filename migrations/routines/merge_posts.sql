@@ -135,39 +135,56 @@ WITH batch AS MATERIALIZED (
            CASE WHEN m.found THEN m.probability ELSE m.score END AS probability,
            m.dav, m.photo_id, m.link,
            (SELECT copy_group FROM damagemap.photos WHERE id = m.photo_id) AS copy_group,
-           CASE WHEN v.damaged THEN m.flags END AS flags, r.verdict, m.language,
+           CASE WHEN v.damaged THEN f.flags END AS flags, r.verdict, m.language,
            CASE WHEN v.damaged THEN m.water_depth_m END AS water_depth_m,
-           CASE WHEN v.damaged THEN r.fema_grade END AS fema_grade
+           CASE WHEN v.damaged THEN r.fema_grade END AS fema_grade,
+           CASE WHEN v.damaged THEN h.status END AS help_status
     FROM parts m
     LEFT JOIN LATERAL (SELECT * FROM damagemap.reviews WHERE post_id = m.id OFFSET 0) r ON true
     LEFT JOIN LATERAL (SELECT * FROM damagemap.outcomes WHERE post_id = m.id OFFSET 0) o ON true
-    CROSS JOIN LATERAL (SELECT coalesce(r.verdict = 'confirmed', m.found, false) AS damaged) v
+    CROSS JOIN LATERAL (
+        SELECT nullif(coalesce(r.help_status, CASE
+            WHEN 'needs_help' = ANY (string_to_array(m.flags, ',')) THEN 'open'
+        END), 'dismissed') AS status
+    ) h
+    CROSS JOIN LATERAL (
+        SELECT CASE WHEN r.help_status IS NULL THEN m.flags ELSE (
+            SELECT string_agg(flag, ',' ORDER BY flag) FROM unnest(
+                array_remove(string_to_array(m.flags, ','), 'needs_help')
+                || CASE WHEN h.status IS NOT NULL THEN ARRAY['needs_help'] END
+            ) flag
+        ) END AS flags
+    ) f
+    CROSS JOIN LATERAL (
+        SELECT coalesce(r.verdict = 'confirmed', m.found, h.status IS NOT NULL) AS damaged
+    ) v
 )
 INSERT INTO damagemap.outcomes AS old (
     post_id, status, hazard, hazards, severity, damage_types, probability, dav, photo_id,
-    photo_url, copy_group, flags, review, language, water_depth_m, fema_grade, plan, located_with,
-    merged_at
+    photo_url, copy_group, flags, review, language, water_depth_m, fema_grade, help_status, plan,
+    located_with, merged_at
 )
 SELECT *, finished_plan, finished_locators, clock_timestamp() FROM merged
 ON CONFLICT (post_id) DO UPDATE SET (
     status, hazard, hazards, severity, damage_types, probability, dav, photo_id, photo_url,
-    copy_group, flags, review, language, water_depth_m, fema_grade, plan, located_with, merged_at
+    copy_group, flags, review, language, water_depth_m, fema_grade, help_status, plan, located_with,
+    merged_at
 ) = (
     excluded.status, excluded.hazard, excluded.hazards, excluded.severity, excluded.damage_types,
     excluded.probability, excluded.dav, excluded.photo_id, excluded.photo_url,
     excluded.copy_group, excluded.flags, excluded.review, excluded.language,
-    excluded.water_depth_m, excluded.fema_grade, coalesce(finished_plan, old.plan),
+    excluded.water_depth_m, excluded.fema_grade, excluded.help_status, coalesce(finished_plan, old.plan),
     coalesce(finished_locators, old.located_with), excluded.merged_at
 )
 WHERE (
     old.status, old.hazard, old.hazards, old.severity, old.damage_types, old.probability, old.dav,
     old.photo_id, old.photo_url, old.copy_group, old.flags, old.review, old.language,
-    old.water_depth_m, old.fema_grade, old.plan, old.located_with
+    old.water_depth_m, old.fema_grade, old.help_status, old.plan, old.located_with
 ) IS DISTINCT FROM (
     excluded.status, excluded.hazard, excluded.hazards, excluded.severity, excluded.damage_types,
     excluded.probability, excluded.dav, excluded.photo_id, excluded.photo_url,
     excluded.copy_group, excluded.flags, excluded.review, excluded.language,
-    excluded.water_depth_m, excluded.fema_grade, coalesce(finished_plan, old.plan),
+    excluded.water_depth_m, excluded.fema_grade, excluded.help_status, coalesce(finished_plan, old.plan),
     coalesce(finished_locators, old.located_with)
 );
 

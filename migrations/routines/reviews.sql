@@ -39,8 +39,29 @@ END $$;
 REVOKE EXECUTE ON FUNCTION damagemap.apply_review FROM PUBLIC;
 
 CREATE OR REPLACE TRIGGER apply_review
-AFTER INSERT OR DELETE OR UPDATE OF post_id, verdict, hazard, severity, fema_grade, geom
+AFTER INSERT OR DELETE OR UPDATE OF post_id, verdict, hazard, severity, fema_grade, geom, help_status
 ON damagemap.reviews FOR EACH ROW EXECUTE FUNCTION damagemap.apply_review();
+
+-- A grade sets the severity, and a later severity that contradicts the grade removes it.
+CREATE OR REPLACE FUNCTION damagemap.match_grade() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+    implied text := CASE WHEN NEW.fema_grade IN ('major', 'destroyed') THEN 'severe' ELSE 'minor' END;
+    contradicts boolean := NEW.severity <> implied AND NEW.severity IS DISTINCT FROM OLD.severity;
+BEGIN
+    IF contradicts IS NOT TRUE THEN
+        NEW.severity := implied;
+    ELSIF NEW.fema_grade = OLD.fema_grade THEN
+        NEW.fema_grade := NULL;
+    ELSE
+        RAISE check_violation USING MESSAGE = 'The FEMA grade ' || NEW.fema_grade
+            || ' means the severity ' || implied || ', not ' || NEW.severity || '.';
+    END IF;
+    RETURN NEW;
+END $$;
+
+CREATE OR REPLACE TRIGGER match_grade BEFORE INSERT OR UPDATE OF severity, fema_grade
+ON damagemap.reviews FOR EACH ROW WHEN (NEW.fema_grade IS NOT NULL)
+EXECUTE FUNCTION damagemap.match_grade();
 
 -- A verdict waits for the batch that is being written, which would otherwise overwrite it.
 CREATE OR REPLACE FUNCTION damagemap.wait_for_writers() RETURNS trigger LANGUAGE plpgsql AS $$

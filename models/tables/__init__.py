@@ -11,4 +11,5 @@ from .photos import discarded_photos, photo_features, photo_links, photos, post_
 from .places import gazetteer_features, gazetteers, post_clues, surveys
 from .posts import posts, purged, rejected_records
 from .queue import queue_migrations
-from .results import damage_reports, outcomes, reviews
+from .results import damage_reports, outcomes
+from .reviews import review_claims, review_history, reviews

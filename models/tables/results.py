@@ -1,17 +1,6 @@
-"""The merge of each post's findings, and reviewers' verdicts on it."""
+"""The merge of each post's findings."""
 
-from sqlalchemy import (
-    CheckConstraint,
-    Column,
-    Double,
-    ForeignKey,
-    Index,
-    Integer,
-    Table,
-    Text,
-    func,
-)
-from sqlalchemy.dialects.postgresql import JSONB
+from sqlalchemy import Column, Double, Index, Integer, Table, Text, func
 
 from .base import Timestamp, geometry, metadata, owner
 
@@ -40,6 +29,7 @@ outcomes = Table(
     Column("language", Text),
     Column("water_depth_m", Double),
     Column("fema_grade", Text),
+    Column("help_status", Text),
 )
 
 # A copy of the rows of `post_results` that show damage, so that a box query reads one table.
@@ -76,27 +66,6 @@ damage_reports = Table(
     Column("county", Text),
     Column("state", Text),
     Column("country", Text),
+    Column("help_status", Text),
     Index("damage_reports_geom", "geom", postgresql_using="gist"),
-)
-
-reviews = Table(
-    "reviews",
-    metadata,
-    owner("post_id", "posts.id", primary_key=True, autoincrement=False),
-    # Each NULL leaves that part to the models.
-    Column("verdict", Text),
-    Column("hazard", ForeignKey("hazards.name")),
-    Column("severity", Text),
-    Column("fema_grade", Text),
-    geometry(),
-    Column("note", Text),
-    Column("reviewer", Text, nullable=False, server_default=func.session_user()),
-    Column("reviewed_at", Timestamp, nullable=False, server_default=func.now()),
-    # Where the post was before `geom` moved it, for when the move is undone.
-    Column("replaced_location", JSONB),
-    CheckConstraint("verdict IN ('confirmed', 'rejected')", name="reviews_verdict"),
-    CheckConstraint("severity IN ('minor', 'severe')", name="reviews_severity"),
-    CheckConstraint(
-        "fema_grade IN ('affected', 'minor', 'major', 'destroyed')", name="reviews_fema_grade"
-    ),
 )
