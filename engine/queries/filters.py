@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import ConfigDict, Field, field_validator
 
 from damagemap.models import Box, Flag
+from damagemap.models.geography import Precision
 from damagemap.models.record import Record, Text
 from damagemap.models.tables import damage_reports
 
@@ -37,6 +38,27 @@ _CONDITIONS = {
         "string_to_array({column}, ',') && CAST(:damage_type AS text[])",
     ),
     "flag": ("flag", ["flags"], "string_to_array({column}, ',') && CAST(:flag AS text[])"),
+    "first_hand": (
+        "first-hand reports",
+        ["flags"],
+        f"(strpos({{column}}, '{Flag.SECOND_HAND}') > 0) IS TRUE <> :first_hand",
+    ),
+    "help_status": ("the state of a call", ["help_status"], "{column} = ANY (:help_status)"),
+    "language": ("language", ["language"], "coalesce({column}, 'unknown') = ANY (:language)"),
+    "precision": (
+        "precision",
+        ["location_precision"],
+        "coalesce({column}, 'unlocated') = ANY (:precision)",
+    ),
+    # Only posts have the keys. The inner `id` is renamed so that it does not hide the layer's.
+    "place": (
+        "place",
+        ["source_id"],
+        """(SELECT :place = ANY (keys) FROM (
+                SELECT id, ARRAY[neighbourhood_key, locality_key, county_key, state_key]
+                FROM damagemap.posts
+            ) named (post_id, keys) WHERE post_id = id)""",
+    ),
 }
 _EVENT_ZONE = "(SELECT timezone FROM damagemap.events WHERE name = event)"
 
@@ -53,6 +75,11 @@ class Filters(Record):
     review: list[Literal["unreviewed", "confirmed"]] = Field(default=[])
     damage_type: list[Text] = Field(default=[])
     flag: list[Text] = Field(default=[], description="Such as `needs_help`.")
+    first_hand: bool | None = Field(default=None, description="False is news and hearsay.")
+    help_status: list[Literal["open", "passed_on", "resolved"]] = Field(default=[])
+    language: list[Text] = Field(default=[], description="An ISO 639-1 code, or `unknown`.")
+    precision: list[Precision | Literal["unlocated"]] = Field(default=[])
+    place: Text | None = Field(default=None, description="A key of `damagemap.places`.")
     since: datetime | None = Field(default=None, description="Without a zone, in the event's.")
     until: datetime | None = None
 
