@@ -2,6 +2,7 @@ from .api import find_area as find_area
 from .api import grant as grant
 from .api import load_areas as load_areas
 from .api import load_gazetteer as load_gazetteer
+from .api import load_pack as load_pack
 from .api import review as review
 from .core import Engine as Engine
 from .export.formats import export as export
@@ -32,6 +33,7 @@ from .plugin.ingestors import Ingestor as Ingestor
 from .plugin.ingestors import JsonIngestor as JsonIngestor
 from .plugin.ingestors import as_object as as_object
 from .plugin.locators import Locator as Locator
+from .plugin.packs import PackSource as PackSource
 from .plugin.places import PlaceSource as PlaceSource
 from .plugin.training import Example as Example
 from .plugin.training import ModelCard as ModelCard

@@ -1,7 +1,12 @@
 """Public functions that take an engine, and pass on only the parts that the work needs."""
 
+from __future__ import annotations
+
 from collections import Counter
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from damagemap.models import Box
 
@@ -12,6 +17,13 @@ from .places.area_names import find_place
 from .plugin.locators import Kind
 from .plugin.places import NamedPlace
 from .queries.reviews import Review, Signature, save_review
+from .util.errors import DamagemapError
+from .util.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from .places.packs import Pack
+
+PACK_LIMIT_BYTES = 10**9
 
 
 def review(engine: Engine, post_id: int, changes: Review, reviewer: str | None = None) -> None:
@@ -58,6 +70,25 @@ def load_gazetteer(
     path = Path(path)
     name = name or " ".join(filter(None, (path.name, layer)))
     return store_gazetteer(engine.database, name, read_entries(path, layer, name_field, kind))
+
+
+def load_pack(
+    engine: Engine, event: str, *, limit_bytes: int = PACK_LIMIT_BYTES, progress: Progress = silent
+) -> Pack:
+    """Download the streets and places of the event's area, and locate its posts again."""
+    from .places.packs import count_located, fetch_pack
+
+    if not (box := engine.event(event).box):
+        raise DamagemapError(
+            f'The event {event!r} has no area: give one, as --area "Harris County, TX" or W,S,E,N.'
+        )
+    sources = engine.registry.pack_sources.values()
+    pack = fetch_pack(engine.database, engine.place_store, sources, box, limit_bytes, progress)
+    with closing(engine.pipeline(event, offline=True)) as pipeline:
+        pipeline.relocate(progress)
+    problems = [*pipeline.work.problems.values(), *map(str, engine.aggregate(event))]
+    located, on_streets = count_located(engine.database, event)
+    return replace(pack, located=located, on_streets=on_streets, problems=problems)
 
 
 def load_areas(

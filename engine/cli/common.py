@@ -41,7 +41,13 @@ Profile = Annotated[
     str | None, typer.Option(help="A named set of analyzers: 'paper' is the papers' methods.")
 ]
 BoundingBox = Annotated[
-    str | None, typer.Option("--bbox", metavar="W,S,E,N", help="The event's area, in degrees.")
+    str | None,
+    typer.Option(
+        "--area",
+        "--bbox",
+        metavar="AREA",
+        help='The event\'s area: a name, as "Harris County, TX", or W,S,E,N in degrees.',
+    ),
 ]
 Hazards = Annotated[
     list[str] | None,
@@ -98,14 +104,23 @@ def name_broken_plugins(engine: Engine) -> None:
 
 
 def parse_box(text: str | None) -> Box | None:
+    """Four numbers, or the name of a place, which is then shown as it was understood."""
     from damagemap.models import Box
 
-    from ..util.errors import describe
+    from ..places.area_names import find_place
+    from ..util.errors import DamagemapError, describe
 
+    if text is None:
+        return None
     try:
-        return None if text is None else Box.parse(text)
-    except ValueError as error:
-        raise typer.BadParameter(describe(error), param_hint="--bbox") from error
+        if not re.search(r"[^\W\d]{2}", text):
+            return Box.parse(text)
+        place = find_place(open_engine().registry.place_sources.values(), text)
+    except (ValueError, DamagemapError) as error:
+        raise typer.BadParameter(describe(error), param_hint="--area or --bbox") from error
+    edges = ",".join(map(str, place.box.edges))
+    errors.print(printable(f"The area is the box around {place.label} ({place.kind}): {edges}"))
+    return place.box
 
 
 def parse_columns(pairs: list[str] | None) -> dict[str, str]:

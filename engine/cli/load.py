@@ -5,9 +5,12 @@ from typing import Annotated, Literal
 
 import typer
 
-from .common import Database, console, open_engine
+from .common import BoundingBox, Database, console, open_engine
+from .pack import Limit, load_and_report
 
-app = typer.Typer(help="Load a gazetteer or areas from a GIS file.", no_args_is_help=True)
+app = typer.Typer(
+    help="Fetch an area pack, or load a gazetteer or areas from a GIS file.", no_args_is_help=True
+)
 
 GisFile = Annotated[Path, typer.Argument(help="A GIS file, in any coordinate system.")]
 NameField = Annotated[str | None, typer.Option(help="The field that holds each one's name.")]
@@ -16,6 +19,18 @@ Name = Annotated[
     str | None,
     typer.Option(help="What to call the set. It replaces one so called. Default: the file's name."),
 ]
+
+
+@app.command()
+def pack(
+    event: Annotated[str, typer.Option("--event", "-e", help="The event whose area to fetch.")],
+    area: BoundingBox = None,
+    limit: Limit = None,
+    database: Database = None,
+) -> None:
+    """Fetch the area's streets, villages, landmarks and boundaries, and locate its posts again."""
+    with open_engine(database) as engine:
+        load_and_report(engine, event, area, limit)
 
 
 @app.command()

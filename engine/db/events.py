@@ -39,7 +39,7 @@ def save_event(connection: Connection, name: str, **changes: Any) -> Event:
     values = {
         "name": name,
         "box": list(event.box.edges) if event.box else None,
-        "area": _area(event.box) if event.box else None,
+        "area": area_of(event.box) if event.box else None,
         "starts_at": starts_at,
         "ends_at": ends_at,
         "hazards": list(event.hazards),
@@ -52,7 +52,7 @@ def save_event(connection: Connection, name: str, **changes: Any) -> Event:
     return load_event(connection, name)
 
 
-def _area(box: Box) -> Any:
+def area_of(box: Box) -> Any:
     spans = [(box.west, box.east)] if box.west <= box.east else [(box.west, 180), (-180, box.east)]
     parts = [func.ST_MakeEnvelope(west, box.south, east, box.north, 4326) for west, east in spans]
     return func.ST_Multi(parts[0]) if len(parts) == 1 else func.ST_Collect(*parts)

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Mapping
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 import shapely
 
 from ..plugin.locators import Kind
+from ..plugin.packs import GazetteerEntry
 from ..util.errors import DamagemapError
 from .gis_files import GisFeature, as_name, layer_names, read_features
 
@@ -28,16 +29,9 @@ LARGEST_LANDMARK_SQUARE_DEGREES = 1e-4
 _ADDRESS = re.compile(r"(\d+[A-Za-z]?) +([^,]+)")
 
 
-class Entry(NamedTuple):
-    name: str
-    kind: Kind
-    house_number: str | None
-    geometry: shapely.Geometry
-
-
 def read_entries(
     path: Path, layer: str | None, name_field: str | None, kind: Kind | None
-) -> Iterator[Entry]:
+) -> Iterator[GazetteerEntry]:
     if path.suffix.lower() not in OSM_SUFFIXES:
         entries = _plain_entries(path, layer, name_field)
     elif layer or name_field:
@@ -51,7 +45,9 @@ def read_entries(
         yield entry._replace(kind=kind) if kind and not entry.house_number else entry
 
 
-def _plain_entries(path: Path, layer: str | None, name_field: str | None) -> Iterator[Entry]:
+def _plain_entries(
+    path: Path, layer: str | None, name_field: str | None
+) -> Iterator[GazetteerEntry]:
     fields: set[str] = set()
     is_named = False
     for each in [layer] if layer else layer_names(path):
@@ -80,11 +76,11 @@ def _simplified(field: str) -> str:
     return re.sub(r"[\W_]", "", field).casefold()
 
 
-def _plain_entry(name: str, geometry: shapely.Geometry) -> Entry:
+def _plain_entry(name: str, geometry: shapely.Geometry) -> GazetteerEntry:
     kind = "area" if name.isdigit() else _kind_of(geometry)
     if kind == "landmark" and (address := _ADDRESS.match(name)):
-        return Entry(address[2], "address", address[1].lower(), geometry)
-    return Entry(name, kind, None, geometry)
+        return GazetteerEntry(address[2], "address", address[1].lower(), geometry)
+    return GazetteerEntry(name, kind, None, geometry)
 
 
 def _kind_of(geometry: shapely.Geometry) -> Kind:
@@ -93,7 +89,7 @@ def _kind_of(geometry: shapely.Geometry) -> Kind:
     return "area" if geometry.area > LARGEST_LANDMARK_SQUARE_DEGREES else "landmark"
 
 
-def _osm_entries(path: Path) -> Iterator[Entry]:
+def _osm_entries(path: Path) -> Iterator[GazetteerEntry]:
     where = (
         "name IS NOT NULL OR other_tags LIKE '%addr:housenumber%' OR other_tags LIKE '%\"ref\"%'"
     )
@@ -102,17 +98,19 @@ def _osm_entries(path: Path) -> Iterator[Entry]:
             yield from _tagged_entries(feature)
 
 
-def _tagged_entries(feature: GisFeature) -> Iterator[Entry]:
+def _tagged_entries(feature: GisFeature) -> Iterator[GazetteerEntry]:
     properties, geometry = feature
     tags = orjson.loads(properties["other_tags"] or "{}")
     tags |= {key: value for key, value in properties.items() if value}
     if "addr:housenumber" in tags and "addr:street" in tags:
         for number in tags["addr:housenumber"].lower().split(";"):
-            yield Entry(as_name(tags["addr:street"]), "address", number[:20], geometry.centroid)
+            yield GazetteerEntry(
+                as_name(tags["addr:street"]), "address", number[:20], geometry.centroid
+            )
     if kind := _osm_kind(tags, geometry):
         keys = (*OSM_NAME_TAGS, "ref") if "highway" in tags else OSM_NAME_TAGS
         names = {as_name(name) for key in keys for name in tags.get(key, "").split(";")}
-        yield from (Entry(name, kind, None, geometry) for name in sorted(names))
+        yield from (GazetteerEntry(name, kind, None, geometry) for name in sorted(names))
 
 
 def _osm_kind(tags: Mapping[str, str], geometry: shapely.Geometry) -> Kind | None:

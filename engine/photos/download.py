@@ -10,6 +10,7 @@ import httpx
 import stamina
 
 from ..util.errors import PhotoError
+from ..util.http import is_retryable
 from ..util.limits import check_size
 
 TIMEOUT_S = 10
@@ -44,16 +45,16 @@ class Fetcher:
         try:
             return self._download(url)
         except httpx.HTTPStatusError as error:
-            kind = TransientPhotoError if _is_retryable(error) else PhotoError
+            kind = TransientPhotoError if is_retryable(error) else PhotoError
             raise kind(f"the server answered {error.response.status_code}") from error
         except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError) as error:
-            kind = TransientPhotoError if _is_retryable(error) else PhotoError
+            kind = TransientPhotoError if is_retryable(error) else PhotoError
             raise kind(f"{type(error).__name__}: {error}") from error
 
     def close(self) -> None:
         self._client.close()
 
-    @stamina.retry(on=lambda error: _is_retryable(error), attempts=3, wait_initial=0.2, timeout=30)
+    @stamina.retry(on=is_retryable, attempts=3, wait_initial=0.2, timeout=30)
     def _download(self, url: str) -> bytes:
         deadline = time.monotonic() + DEADLINE_S
         request = self._client.build_request("GET", url)
@@ -75,13 +76,6 @@ def _body(response: httpx.Response, deadline: float) -> bytes:
         if time.monotonic() > deadline:
             raise TransientPhotoError(f"took more than {DEADLINE_S} s")
     return bytes(body)
-
-
-def _is_retryable(error: BaseException) -> bool:
-    if isinstance(error, httpx.HTTPStatusError):
-        return error.response.is_server_error or error.response.status_code in (408, 429)
-    passing = (httpx.NetworkError, httpx.TimeoutException, httpx.RemoteProtocolError, OSError)
-    return isinstance(error, (*passing, httpx.ProxyError))
 
 
 def _guard(request: httpx.Request) -> None:

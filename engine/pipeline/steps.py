@@ -89,6 +89,19 @@ class Pipeline:
             self._record(batch, results, evict=bool(photos))  # 6. Record
             yield len(post_ids)
 
+    def relocate(self, progress: Progress) -> None:
+        """Locate again the posts that need it, and leave their analyses as they are."""
+        with session_lock(self.database, f"analyze {self.event.name}"):
+            self._locate_step.update_statistics()
+            batches = queue.pending_batches(self.database, self.event, plan="relocating")
+            for done, post_ids in enumerate(batches):
+                progress("Locating", done, len(batches))
+                batch = self._read(post_ids.tolist(), {})
+                results = Results(unfinished={id for id in batch.links if batch.awaits_photo(id)})
+                self._locate(batch, results)
+                with write_transaction(self.database) as connection:
+                    record(connection, batch, results, "", self._locate_step.fingerprint)
+
     def fail(self, post_ids: Sequence[int], cause: str) -> None:
         batch = self._read(post_ids, {})
         self._record(batch, self.analyze_step.fail(batch, cause), evict=False)

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import sqlalchemy
-from sqlalchemy import select, text
+from sqlalchemy import ColumnElement, func, select, text
 
 from damagemap.models import Box
 from damagemap.models.tables import gazetteers
 
+from ..db.events import area_of
 from ..plugin.locators import Feature, Gazetteer, Kind
 from ..util.hashing import fingerprint_of
 
@@ -18,7 +19,9 @@ IN_BOX = """(
     geom && ST_MakeEnvelope(:west, :south, CASE WHEN :west > :east THEN 180 ELSE :east END, :north)
     OR :west > :east AND geom && ST_MakeEnvelope(-180, :south, :east, :north)
 )"""
-NAMES = text(f"SELECT DISTINCT name, kind FROM damagemap.gazetteer_features WHERE {IN_BOX}")
+NAMES = text(f"""
+    SELECT DISTINCT name, kind FROM damagemap.gazetteer_features WHERE name <> '' AND {IN_BOX}
+""")
 FEATURES = text(f"""
     SELECT min(name), kind, ST_AsBinary(ST_Collect(geom ORDER BY id)) FROM (
         SELECT *, ST_ClusterDBSCAN(geom, {GAP_DEGREES}, 1) OVER (PARTITION BY kind) AS cluster
@@ -50,11 +53,16 @@ class StoredGazetteer(Gazetteer):
             return [Feature(name, kind, shapely.from_wkb(shape)) for name, kind, shape in rows]
 
 
+def serves(box: Box) -> ColumnElement[bool]:
+    """Whether a gazetteer may have features in the box. Only a pack's area is known."""
+    return func.coalesce(func.ST_Intersects(gazetteers.c.area, area_of(box)), True)
+
+
 def open_gazetteer(database: sqlalchemy.Engine, box: Box | None) -> Gazetteer | None:
-    """None until something is loaded."""
+    """None until something is loaded, other than packs for elsewhere."""
+    box = box or WORLD
     with database.connect() as connection:
-        digests = sorted(connection.scalars(select(gazetteers.c.digest)))
+        digests = sorted(connection.scalars(select(gazetteers.c.digest).where(serves(box))))
     if not digests:
         return None
-    box = box or WORLD
     return StoredGazetteer(database, box, fingerprint_of(digests, box.edges))

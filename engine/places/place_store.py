@@ -37,8 +37,10 @@ ADD_PLACES = text("""
         key text, name text, kind text, population int, radius_m float8, longitude float8,
         latitude float8, locality text, county text, state text, country text
     ), ST_Point(longitude, latitude, 4326) spot
-    ON CONFLICT (key) DO UPDATE SET gazetteer_id = excluded.gazetteer_id
-    WHERE places.gazetteer_id IS NOT NULL
+    ON CONFLICT (key) DO UPDATE
+    SET population = coalesce(places.population, excluded.population),
+        gazetteer_id = CASE WHEN places.gazetteer_id IS NOT NULL THEN excluded.gazetteer_id END
+    WHERE excluded.gazetteer_id IS NOT NULL
 """)
 ADD_BOUNDARY = text("""
     INSERT INTO damagemap.place_boundaries (place_key, gazetteer_id, geom)
@@ -77,7 +79,7 @@ class PlaceStore:
             self._load({_row(at.latitude) * COLUMNS + _column(at.longitude) for at in locations})
 
     def load_within(self, box: Box | None) -> None:
-        self._load(_cells_of(box) if box else set())
+        self._load(cells_of(box) if box else set())
 
     def name_posts(self, event: Event) -> list[PluginError]:
         """Name the located posts that lack names, and give the fault of any source.
@@ -113,18 +115,13 @@ class PlaceStore:
                 connection.exec_driver_sql(FORGET)
             missing = cells
         if missing:
-            places = [each for cell in sorted(missing) for each in self._places_in(cell)]
+            places = [each for cell in sorted(missing) for each in self.places_in(_box_of(cell))]
             rows = [{"id": cell, "sources": self._fingerprint} for cell in missing]
             with write_transaction(self._database) as connection:
-                add_places(connection, places)
+                add_places(connection, with_ancestors(places))
                 connection.execute(insert(place_cells).on_conflict_do_nothing(), rows)
 
-    def _places_in(self, cell: int) -> Iterator[NamedPlace]:
-        row, column = divmod(cell, COLUMNS)
-        west, south = column / CELLS_PER_DEGREE - 180, row / CELLS_PER_DEGREE - 90
-        box = Box.from_edges(
-            (west, south, west + 1 / CELLS_PER_DEGREE, south + 1 / CELLS_PER_DEGREE)
-        )
+    def places_in(self, box: Box) -> Iterator[NamedPlace]:
         for source in self._sources:
             try:
                 yield from source.places(box)
@@ -133,13 +130,18 @@ class PlaceStore:
                 raise PluginError(message) from error
 
 
+def with_ancestors(places: Iterable[NamedPlace]) -> list[NamedPlace]:
+    given = {each.key: each for each in places}
+    ancestors = {above.key: above for each in given.values() for above in each.ancestors()}
+    return list((ancestors | given).values())
+
+
 def add_places(
     connection: Connection, places: Iterable[NamedPlace], gazetteer_id: int | None = None
 ) -> None:
-    """Store places with their ancestors and boundaries. A key that is stored keeps its row."""
+    """Store places and their boundaries. A key that is stored keeps its row."""
     given = {each.key: each for each in places}
-    ancestors = {above.key: above for each in given.values() for above in each.ancestors()}
-    rows = orjson.dumps([_values(each) for each in (ancestors | given).values()]).decode()
+    rows = orjson.dumps(list(map(_values, given.values()))).decode()
     connection.execute(ADD_PLACES, {"places": rows, "gazetteer_id": gazetteer_id})
     if boundaries := [
         {"key": key, "shape": each.boundary.wkb, "gazetteer_id": gazetteer_id}
@@ -155,7 +157,8 @@ def _values(place: NamedPlace) -> dict[str, Any]:
     return {name: getattr(place, name) for name in fields} | above
 
 
-def _cells_of(box: Box) -> set[int]:
+def cells_of(box: Box) -> set[int]:
+    """None at all for a box that is too large to load."""
     rows = range(_row(box.south), _row(box.north) + 1)
     columns = [
         column
@@ -165,6 +168,16 @@ def _cells_of(box: Box) -> set[int]:
     if len(rows) * len(columns) > MAX_EVENT_CELLS:
         return set()
     return {row * COLUMNS + column for row in rows for column in columns}
+
+
+def _box_of(cell: int) -> Box:
+    row, column = divmod(cell, COLUMNS)
+    west, south, side = (
+        column / CELLS_PER_DEGREE - 180,
+        row / CELLS_PER_DEGREE - 90,
+        1 / CELLS_PER_DEGREE,
+    )
+    return Box.from_edges((west, south, west + side, south + side))
 
 
 def _row(latitude: float) -> int:

@@ -11,6 +11,9 @@ from .locators import Feature as Feature
 from .locators import Gazetteer as Gazetteer
 from .locators import Scene as Scene
 from .locators import Tally as Tally
+from .packs import Downloader as Downloader
+from .packs import GazetteerEntry as GazetteerEntry
+from .packs import PackPart as PackPart
 from .places import NamedPlace as NamedPlace
 from .places import PlaceKind as PlaceKind
 from .registry import Registry as Registry

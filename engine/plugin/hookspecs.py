@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .hazards import Hazard
     from .ingestors import Ingestor
     from .locators import Locator
+    from .packs import PackSource
     from .places import PlaceSource
 
 hookspec = pluggy.HookspecMarker("damagemap")
@@ -59,6 +60,12 @@ def register_locators() -> Iterable[Locator]:
 @hookspec
 def register_place_sources() -> Iterable[PlaceSource]:
     """Named places: towns, regions and their boundaries."""
+    return ()
+
+
+@hookspec
+def register_pack_sources() -> Iterable[PackSource]:
+    """Services that `load pack` downloads an area's streets and places from."""
     return ()
 
 

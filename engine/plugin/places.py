@@ -31,6 +31,8 @@ class NamedPlace:
     """The smallest place that it lies in."""
     extent: Box | None = None
     boundary: shapely.Geometry | None = field(default=None, compare=False, repr=False)
+    aliases: tuple[str, ...] = ()
+    """Other names by which posts may call a place of an area pack."""
 
     @property
     def box(self) -> Box:

@@ -20,6 +20,7 @@ from .feeds import Feed
 from .hazards import Hazard
 from .ingestors import Ingestor
 from .locators import Locator
+from .packs import PackSource
 from .places import PlaceSource
 from .settings import configure, unread_settings
 from .trained_models import read_model, trained_folders
@@ -98,6 +99,10 @@ class Registry:
         return self._collect("register_place_sources", PlaceSource)
 
     @cached_property
+    def pack_sources(self) -> dict[str, PackSource]:
+        return self._collect("register_pack_sources", PackSource)
+
+    @cached_property
     def aggregators(self) -> dict[str, Aggregator]:
         return self._collect("register_aggregators", Aggregator)
 
@@ -127,6 +132,7 @@ class Registry:
             "feed": [*self.feeds.values()],
             "locator": [*self.locators.values()],
             "place source": [*self.place_sources.values()],
+            "pack source": [*self.pack_sources.values()],
             "aggregator": [*self.aggregators.values()],
         }
 

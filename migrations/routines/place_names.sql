@@ -70,7 +70,7 @@ BEGIN
 
     -- From the finest level to the widest. Naming a level rules out those below it.
     FOR place IN
-        SELECT p.key, p.name, p.kind, p.radius_m, p.country_key
+        SELECT p.key, p.name, p.kind, p.radius_m
         FROM unnest(ARRAY[
             coalesce(neighbourhood_key, bounded.neighbourhood),
             CASE WHEN town.is_near THEN town.key END,
@@ -143,9 +143,15 @@ CREATE OR REPLACE FUNCTION damagemap.unname_posts() RETURNS trigger LANGUAGE plp
 SET search_path FROM CURRENT AS $$
 BEGIN
     UPDATE damagemap.posts SET is_named = false
-    WHERE is_named AND geom && ST_Expand(coalesce(NEW.area, OLD.area), 0.5);
-    RETURN NULL;
+    WHERE is_named AND geom && (
+        SELECT ST_SetSRID(ST_Extent(geom), 4326) FROM (
+            SELECT geom FROM damagemap.place_boundaries WHERE gazetteer_id = OLD.id
+            UNION ALL
+            SELECT ST_Expand(coalesce(NEW.area, OLD.area), 0.5)
+        ) reached
+    );
+    RETURN coalesce(NEW, OLD);
 END $$;
 
-CREATE OR REPLACE TRIGGER unname_posts AFTER INSERT OR DELETE ON damagemap.gazetteers
+CREATE OR REPLACE TRIGGER unname_posts BEFORE UPDATE OF area OR DELETE ON damagemap.gazetteers
 FOR EACH ROW EXECUTE FUNCTION damagemap.unname_posts();

@@ -1,6 +1,6 @@
 """Names for positions, and the sources of area packs."""
 
-from damagemap.engine import PlaceSource, hookimpl
+from damagemap.engine import PackSource, PlaceSource, hookimpl
 
 
 @hookimpl
@@ -8,3 +8,11 @@ def register_place_sources() -> list[PlaceSource]:
     from .world import World
 
     return [World()]
+
+
+@hookimpl
+def register_pack_sources() -> list[PackSource]:
+    from .geonames import GeoNames
+    from .overture import Overture
+
+    return [Overture(), GeoNames()]

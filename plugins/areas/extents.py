@@ -1,5 +1,6 @@
 """How far places reach."""
 
+from collections.abc import Sequence
 from math import cos, hypot, radians, sqrt
 
 import numpy as np
@@ -8,11 +9,30 @@ from damagemap.engine.plugin import NamedPlace, PlaceKind
 from damagemap.models import METRES_PER_DEGREE, Box
 
 WIDEST_TOWN_M = 40_000
+HAMLET_RADIUS_M = 800
 
 
 def town_radius_m(population: int) -> float:
     """The built-up area at 800 people a square kilometre, and 2 km of outskirts."""
     return round(min(2_000 + 20 * sqrt(population), WIDEST_TOWN_M), -2)
+
+
+def settlement(
+    key: str,
+    names: Sequence[str],
+    kind: PlaceKind,
+    longitude: float,
+    latitude: float,
+    population: int | None,
+) -> NamedPlace:
+    """A place that is known by its centre alone. One without a population is taken to be small."""
+    radius_m = town_radius_m(population) if population else HAMLET_RADIUS_M
+    if kind == "neighbourhood":
+        radius_m = max(radius_m / 3, HAMLET_RADIUS_M)
+    name, *aliases = names
+    return NamedPlace(
+        key, name, kind, longitude, latitude, radius_m, population or None, aliases=tuple(aliases)
+    )
 
 
 def box_around(points: np.ndarray) -> Box:

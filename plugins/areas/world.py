@@ -1,8 +1,6 @@
 """The world's towns and regions, and the boundaries of US counties."""
 
-import re
 import sqlite3
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, lru_cache
@@ -14,6 +12,8 @@ from damagemap.engine import PlaceSource
 from damagemap.engine.plugin import NamedPlace
 from damagemap.engine.util import cached
 from damagemap.models import METRES_PER_DEGREE, Box
+
+from .names import GEONAMES, US_TERRITORIES, search_key
 
 LAYOUT = 2
 FILE_NAME = "places.sqlite"
@@ -33,16 +33,13 @@ TOWNS = """
       AND latitude BETWEEN :south - radius_m / :up AND :north + radius_m / :up
 """
 BOUNDED = "SELECT key FROM places WHERE boundary IS NOT NULL AND south <= ? AND north >= ?"
-ABBREVIATIONS = {"saint": "st", "sainte": "ste", "fort": "ft", "mount": "mt", "co": "county"}
-_SILENT = re.compile(r"[\u0300-\u036f.'’]")
-_WORD = re.compile(r"\w+")
 
 
 class World(PlaceSource):
     """Towns of 500 people or more with their regions, and the outlines of US counties."""
 
     name = "world"
-    credits = ("GeoNames (CC BY 4.0)", "U.S. Census Bureau")
+    credits = (GEONAMES, "U.S. Census Bureau")
 
     @property
     def version(self) -> str:  # type: ignore[override]
@@ -66,10 +63,15 @@ class World(PlaceSource):
         return [_with_boundary(key) for (key,) in keys.fetchall()]
 
 
-def search_key(name: str) -> str:
-    """Without case, accents or punctuation."""
-    plain = _SILENT.sub("", unicodedata.normalize("NFKD", name.casefold()))
-    return " ".join([ABBREVIATIONS.get(word, word) for word in _WORD.findall(plain)])
+def countries_in(box: Box) -> list[str]:
+    """GeoNames' codes for the countries with a town in the box or, failing that, near it."""
+    towns = list(map(_place, _towns_meeting(box))) or World().places(box)
+    codes = set()
+    for town in towns:
+        *_, below, country = town, *town.ancestors()
+        state = below.key.removeprefix("US.")
+        codes.add(state if state in US_TERRITORIES.values() else country.key)
+    return sorted(codes)
 
 
 def _towns_meeting(box: Box) -> list[str]:
@@ -108,4 +110,4 @@ def _index() -> sqlite3.Connection:
 def _build(folder: Path) -> None:
     from .world_builder import build
 
-    build(folder / FILE_NAME, search_key)
+    build(folder / FILE_NAME)

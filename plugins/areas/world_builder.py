@@ -21,6 +21,7 @@ from damagemap.engine.plugin import NamedPlace
 from damagemap.models import METRES_PER_DEGREE, Box
 
 from .extents import box_around, region, town_radius_m
+from .names import US_TERRITORIES, search_key, spoken_names
 
 City = dict[str, Any]
 Entry = tuple[NamedPlace, Iterable[str]]
@@ -39,8 +40,6 @@ CREATE INDEX towns ON places (latitude, longitude, radius_m) WHERE west IS NULL;
 CREATE INDEX bounded ON places (south, north, key) WHERE boundary IS NOT NULL;
 """
 COUNTIES = Path(__file__).parent / "data" / "us_counties.parquet"
-# GeoNames lists these as countries, and the Census Bureau as states.
-US_TERRITORIES = {"60": "AS", "66": "GU", "69": "MP", "72": "PR", "78": "VI"}
 # County outlines follow the shore, and a town's centre may lie just off it.
 OFFSHORE_DEGREES = 0.5
 # A region reaches beyond its outermost towns.
@@ -55,7 +54,7 @@ RANK = re.compile(
 )
 
 
-def build(path: Path, search_key: Callable[[str], str]) -> None:
+def build(path: Path) -> None:
     names: list[tuple[str, str]] = []
 
     def rows() -> Iterator[tuple[object, ...]]:
@@ -186,8 +185,7 @@ def _towns(cities: Sequence[City]) -> Iterator[Entry]:
             parent,
         )
         nicknames = city["alternatenames"] if population >= NICKNAMED_POPULATION else ()
-        # Capitals are airport codes, and lower case is machine transliteration.
-        yield town, [each for each in nicknames if not (each.isupper() or each.islower())]
+        yield town, spoken_names(nicknames)
         if population >= CITY_POPULATION and not is_part:
             centre = shapely.Point(town.longitude, town.latitude)
             for number in tree.query(centre, "dwithin", radius_m / 2 / METRES_PER_DEGREE):

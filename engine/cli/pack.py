@@ -1,0 +1,44 @@
+"""What `load pack` and `prepare` share."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from . import common
+
+if TYPE_CHECKING:
+    from ..core import Engine
+
+Limit = Annotated[
+    str | None,
+    typer.Option(metavar="SIZE", help="The most that the pack may download. Default: 1GB."),
+]
+
+
+def load_and_report(engine: Engine, event: str, area: str | None, limit: str | None) -> None:
+    from pydantic import ByteSize, TypeAdapter
+
+    from ..api import PACK_LIMIT_BYTES, load_pack
+
+    try:
+        limit_bytes = TypeAdapter(ByteSize).validate_python(limit or PACK_LIMIT_BYTES)
+    except ValueError as error:
+        raise typer.BadParameter("give a size such as 2GB", param_hint="--limit") from error
+    if area is not None:
+        engine.save_event(event, box=common.parse_box(area))
+    with common.progress_bars() as progress:
+        pack = load_pack(engine, event, limit_bytes=limit_bytes, progress=progress)
+    sizes = [ByteSize(each).human_readable(True, " ") for each in (pack.size_bytes, limit_bytes)]
+    kinds = ", ".join(f"{kind} {count:,}" for kind, count in pack.counts.items())
+    lines = {
+        "Fetched": "{}, of a limit of {}".format(*sizes),
+        "Loaded": kinds,
+        "Credits": "; ".join(pack.credits),
+        "Located": f"{pack.located:,} posts, {pack.on_streets:,} to a street or better",
+    }
+    for label, line in lines.items():
+        common.console.print(f"{label:<10}{common.printable(line)}")
+    for fault in pack.problems:
+        common.errors.print(common.printable(fault), style="yellow")
