@@ -13,6 +13,31 @@ from damagemap.engine.db.embedded import EmbeddedServer
 from damagemap.engine.db.schema import upgrade
 
 ROOT = Path(__file__).parent.parent
+NEEDS_DATA = "needs the real data sets: set DAMAGEMAP_TEST_DATA to their folder"
+NEEDS_MOUNT = "needs the right to mount a tmpfs"
+
+
+def fail_unexpected_skip(report):
+    """A test may skip only for want of the real data or of root, so that none stops unnoticed."""
+    if report.skipped and not hasattr(report, "wasxfail"):
+        reason = report.longrepr[2].removeprefix("Skipped: ")
+        is_expected = {
+            NEEDS_DATA: "DAMAGEMAP_TEST_DATA" not in os.environ,
+            NEEDS_MOUNT: not (os.environ.get("CI") and os.geteuid() == 0),
+        }
+        if not is_expected.get(reason):
+            report.outcome, report.longrepr = "failed", f"Unexpected skip: {reason}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return fail_unexpected_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return fail_unexpected_skip((yield))
 
 
 class Server:
@@ -111,5 +136,5 @@ def shared():
     """The folder of real data, with `photos/` and `text/`, which is not part of the project."""
     folder = Path(os.environ.get("DAMAGEMAP_TEST_DATA", ROOT.parent / "shared" / "data"))
     if not folder.is_dir():
-        pytest.skip("needs the real data sets: set DAMAGEMAP_TEST_DATA to their folder")
+        pytest.skip(NEEDS_DATA)
     return folder
