@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import threading
+from collections import Counter
 from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -209,7 +210,21 @@ def test_accuracy_on_a_few_examples(type_page, shared):
         Path(name).symlink_to(folder)
 
     printed = type_page(
-        "docs/accuracy.md", lambda line: line if ".jsonl" in line else f"{line} --sample 8"
+        "docs/accuracy.md", lambda line: f"{line} --json" + " --sample 60" * (".jsonl" not in line)
     )
 
-    assert "Damage accuracy" in printed
+    results = [json.loads(each) for each in re.findall(r"^\{$.*?^\}$", printed, re.S | re.M)]
+    right, scored = Counter(), Counter()
+    for analyzers in (result["analyzers"] for result in results if "analyzers" in result):
+        for name, scores in analyzers.items():
+            assert scores["failures"] == {}
+            accuracy = scores["overall"]["measures"]["accuracy"]
+            right[name] += accuracy["value"] * accuracy["count"]
+            scored[name] += accuracy["count"]
+    # The page's figures, less what so small a sample can lose by chance.
+    for name, least in {"photo": 0.9, "ddm": 0.75, "hierarchy": 0.75, "text": 0.8}.items():
+        assert right[name] / scored[name] >= least, name
+    assert right["text"] / scored["text"] > right["keywords"] / scored["keywords"]
+    places = next(result["scores"] for result in results if "scores" in result)
+    for locators in (methods["locators, given the box"] for methods in places.values()):
+        assert locators["precision"] >= 0.8 and locators["recall"] >= 0.6
