@@ -102,7 +102,9 @@ def test_a_signal_midway(database_url, start_run, start_and_get_midway, undistur
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize(
+    "seed", [pytest.param(n, marks=pytest.mark.ci if n < 3 else ()) for n in range(20)]
+)
 def test_kill_at_a_random_moment(server, start_run, undisturbed, monkeypatch, seed):
     def use_new_database():
         url = server.create_database()

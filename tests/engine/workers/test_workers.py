@@ -80,6 +80,7 @@ def test_a_post_that_kills_workers_is_split_off_and_fails_alone(
 
 
 @pytest.mark.slow
+@pytest.mark.ci
 def test_machines_share_photos_through_s3(
     s3_store, start_worker, write_photo, monkeypatch, tmp_path, engine, wait_until
 ):

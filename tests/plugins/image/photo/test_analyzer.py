@@ -77,6 +77,7 @@ def test_the_shipped_weights_name_the_hazards_that_get_no_analyzer_of_their_own(
 
 @pytest.mark.parametrize("network", [DINO, SIGLIP], ids=["dino", "siglip"])
 @pytest.mark.slow
+@pytest.mark.ci
 def test_int8_is_faithful(network, demo):
     import torch
 
