@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import ValidationError
 
-from damagemap.models import Box, Deletion, Event, Post, Rejected
+from damagemap.models import Box, Event
 
 from .layers import incidents
 from .plugin.enabled import EnabledAnalyzer, enable_analyzers
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from .pipeline.steps import Pipeline
     from .pipeline.summary import Summary
     from .places.place_store import PlaceStore
+    from .plugin.ingestors import Incoming
 
 
 class Engine:
@@ -134,7 +135,7 @@ class Engine:
     def store(
         self,
         event: Event | str,
-        records: Iterable[Post | Rejected | Deletion],
+        records: Iterable[Incoming],
         progress: Progress = silent,
     ) -> Intake:
         """Store posts, each once, without analyzing them."""

@@ -17,6 +17,7 @@ from ..util.cache import cache_folder
 from ..util.errors import InputError
 from ..util.limits import check_expansion, check_size
 
+ARCHIVE_SUFFIXES = (".zip", ".kmz")
 KEEP_UNPACKED_PHOTOS_S = 7 * 24 * 3600
 
 
@@ -37,6 +38,12 @@ class Folder:
             links = [name for name in subfolders if Path(folder, name).is_symlink()]
             relative = Path(folder).relative_to(self.root)
             yield from ((relative / name).as_posix() for name in sorted(files) + links)
+
+    def files_beside(self, path: Path, is_wanted: Callable[[str], object]) -> Iterator[Path]:
+        """Every file below the wanted folders that lie beside a file."""
+        for folder in path.parent.iterdir():
+            if is_wanted(folder.name):
+                yield from folder.rglob("*.*")
 
     def label(self, path: Path) -> str:
         return str(self._as_typed / path.relative_to(self.root))
@@ -81,6 +88,13 @@ class Archive(Folder):
 
     def names(self, on_error: Callable[[OSError], object]) -> Iterator[str]:
         return iter(sorted(path.relative_to(self.root).as_posix() for path in self._entries))
+
+    def files_beside(self, path: Path, is_wanted: Callable[[str], object]) -> Iterator[Path]:
+        for entry in self._entries:
+            if entry.parent.is_relative_to(path.parent) and is_wanted(
+                entry.relative_to(path.parent).parts[0]
+            ):
+                yield entry
 
     def on_disk(self, path: Path) -> Path:
         return self._path.resolve()

@@ -8,7 +8,7 @@ from ..util.errors import InputError
 
 Item = TypeVar("Item")
 
-NOT_UNICODE = "the text is not UTF-8 or UTF-16; save the file as UTF-8 (in Excel: CSV UTF-8)"
+NOT_UNICODE = "the text is not in the encoding of the rest of the file; save it as UTF-8"
 
 
 def is_undecoded(text: str) -> bool:

@@ -1,19 +1,22 @@
 """One input file, wherever it lies and however it is packed."""
 
-import codecs
 import gzip
 import io
+import lzma
 import os
 import re
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import unquote
 from zipfile import BadZipFile
 from zoneinfo import ZoneInfo
+
+import chardet
 
 from ..plugin.ingestors import InputFile
 from ..util.errors import InputError
@@ -25,7 +28,15 @@ from .json_records import json_records
 
 HEAD_CHARACTERS = 4096
 SAMPLE_RECORDS = 20
-_GZIP_MARK = b"\x1f\x8b"
+ENCODING_LINES = 200
+# Unicode, and what Excel saves on Windows. Each rarer one would be mistaken for these more often.
+ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *("cp874", "cp932", "cp949", "gb18030", "big5", *(f"cp{page}" for page in range(1250, 1257))),
+)
+# Where form servers put the files that a sheet names without a folder.
+_MEDIA_FOLDER = re.compile(r"(.*[ _-])?(media|attachments|photos|fotos|images)", re.IGNORECASE)
+_UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"\xfd7": lzma.open}
 _FILE_URL = re.compile(r"^file:(//(localhost)?)?(/(?=[a-z]:))?", re.IGNORECASE)
 _OTHER_SCHEME = re.compile(r"[a-z][a-z0-9+.-]+://|data:", re.IGNORECASE)
 UTC = ZoneInfo("UTC")
@@ -47,7 +58,7 @@ class LocalFile(InputFile):
     ) -> None:
         self.container = container or Folder(path.parent)
         self.path = path if container else self.container.root / path.name
-        self.name = re.sub(r"(?i)\.gz$", "", path.name)
+        self.name = re.sub(r"(?i)\.[gx]z$", "", path.name)
         self.suffix = Path(self.name).suffix.lower()
         self.timezone = timezone
         self.columns = columns or {}
@@ -63,43 +74,52 @@ class LocalFile(InputFile):
     def open(self) -> Iterator[IO[bytes]]:
         with ExitStack() as stack:
             stream: Any = stack.enter_context(self.container.open(self.path))
-            if stream.peek(2).startswith(_GZIP_MARK):
-                check_expansion(*self._gzip_sizes)
-                stream = stack.enter_context(gzip.open(stream))
+            if unpack := _UNPACKERS.get(stream.peek(2)[:2]):
+                check_expansion(*self._packed_sizes)
+                stream = stack.enter_context(unpack(stream))
             yield io.BufferedReader(_Unpacking(stream))
 
     @cached_property
-    def _gzip_sizes(self) -> tuple[int, int]:
+    def _packed_sizes(self) -> tuple[int, int]:
         """Packed and unpacked bytes, up to the end or to where the expansion passes its limit.
 
         A .gz does not state its size reliably, and unpacking is far quicker than parsing.
         """
         packed_bytes = unpacked_bytes = 0
         whole = self.container.packed_size(self.path)
-        with self.container.open(self.path) as raw, gzip.open(raw) as stream, suppress(InputError):
+        with self.container.open(self.path) as raw, suppress(InputError):
+            stream = _UNPACKERS[raw.peek(2)[:2]](raw)  # type: ignore[attr-defined]
             while chunk := _Unpacking(stream).read(2**18):
                 packed_bytes = min(raw.tell(), whole)
                 unpacked_bytes += len(chunk)
                 check_expansion(packed_bytes, unpacked_bytes)
         return packed_bytes, unpacked_bytes
 
+    @cached_property
+    def encoding(self) -> str:
+        with self.open() as stream:
+            lines = iter(partial(stream.readline, HEAD_CHARACTERS), b"")
+            # ASCII says nothing, and a file's first accent may come after a million rows.
+            telling = (line for line in lines if not line.isascii() or b"\0" in line)
+            sample = b"".join(readable_start(chain(islice(lines, 1), telling), ENCODING_LINES))
+        guesses = chardet.detect_all(sample, include_encodings=ENCODINGS, ignore_threshold=True)
+        encoding = max(guesses, key=_likelihood)["encoding"]
+        return encoding if encoding and encoding != "ascii" else "utf-8"
+
     @contextmanager
     def open_text(self) -> Iterator[IO[str]]:
-        """UTF-8 or, after its byte-order mark, UTF-16. Line ends are left as they are."""
-        stream: Any
+        errors = "replace" if self.encoding.upper().startswith("UTF-16") else "surrogateescape"
         with self.open() as stream:
-            wide = stream.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            encoding, errors = ("utf-16", "replace") if wide else ("utf-8-sig", "surrogateescape")
-            yield io.TextIOWrapper(stream, encoding, errors, newline="")
+            yield io.TextIOWrapper(stream, self.encoding, errors, newline="")
 
     @cached_property
     def head(self) -> str:
         with self.open_text() as text:
             return "".join(readable_start(iter(lambda: text.read(64), ""), HEAD_CHARACTERS // 64))
 
-    def json_records(self) -> Iterator[tuple[str, Any]]:
+    def json_records(self, under: str | None = None) -> Iterator[tuple[str, Any]]:
         with self.open_text() as text:
-            yield from json_records(text, self.head)
+            yield from json_records(text, self.head, under)
 
     @cached_property
     def json_sample(self) -> list[dict[str, Any]]:
@@ -122,6 +142,8 @@ class LocalFile(InputFile):
         elif _OTHER_SCHEME.match(reference):
             raise InputError(f"the photo {reference[:100]!r} is not a path or an http(s) link")
         path = self.path.parent / written.replace("\\", "/")
+        if path.name == written and not self.container.holds(path):
+            path = self._media.get(written.casefold()) or path
         real = Path(os.path.realpath(path))
         if not (self._allow_outside_files or real.is_relative_to(self.container.root)):
             raise InputError(
@@ -129,6 +151,24 @@ class LocalFile(InputFile):
                 "pass --allow-outside-files if you trust the file"
             )
         return str(real)
+
+    @cached_property
+    def _media(self) -> dict[str, Path | None]:
+        """The files of the media folders beside this one, by name. None where two share one."""
+        found: dict[str, Path | None] = {}
+        for path in self.container.files_beside(self.path, _MEDIA_FOLDER.fullmatch):
+            name = path.name.casefold()
+            found[name] = None if name in found else path
+        return found
+
+    def has(self, photo: str) -> bool:
+        return self.container.holds(Path(photo))
+
+
+def _likelihood(guess: chardet.DetectionDict) -> float:
+    """A few accents fit many code pages about as well, and Windows-1252 is by far the commonest."""
+    is_western = guess["encoding"] == "Windows-1252"
+    return 2 * guess["confidence"] + 0.01 if is_western else guess["confidence"]
 
 
 class _Unpacking(io.RawIOBase):
@@ -140,8 +180,17 @@ class _Unpacking(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        return self._stream.seek(offset, whence)
+
+    def tell(self) -> int:
+        return self._stream.tell()
+
     def readinto(self, buffer: Any) -> int:
         try:
             return self._stream.readinto1(buffer)
-        except (EOFError, zlib.error, gzip.BadGzipFile, BadZipFile) as error:
+        except (EOFError, zlib.error, gzip.BadGzipFile, lzma.LZMAError, BadZipFile) as error:
             raise InputError(f"the archive is damaged or cut short: {error}") from error

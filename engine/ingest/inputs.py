@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from damagemap.models import Deletion, Post, Rejected
+from damagemap.models import Deletion, Post, Rejected, SheetSummary
 
-from ..plugin.ingestors import PHOTO_SUFFIXES, Incoming, Ingestor
+from ..plugin.ingestors import PHOTO_SUFFIXES, VIDEO_SUFFIXES, Incoming, Ingestor
 from ..util.errors import DamagemapError, InputError, PluginError, cause_of, describe
 from ..util.links import is_link
-from .containers import Archive, Folder
+from .containers import ARCHIVE_SUFFIXES, Archive, Folder
 from .files import LocalFile
 
 # What operating systems, cameras and office programs leave beside the files that matter.
@@ -62,7 +62,7 @@ class InputReader:
         try:
             if path.is_dir():
                 yield from self._members(Folder(path))
-            elif path.suffix.lower() == ".zip":
+            elif path.suffix.lower() in ARCHIVE_SUFFIXES:
                 yield from self._members(Archive(path))
             else:
                 # A photo that the user names is wanted, wherever a link puts it.
@@ -79,7 +79,7 @@ class InputReader:
         irrelevant = {name for each in self._ingestors for name in each.irrelevant(names)}
         for name in names:
             path = container.root / name
-            if name.lower().endswith(".zip") and not isinstance(container, Archive):
+            if name.lower().endswith(ARCHIVE_SUFFIXES) and not isinstance(container, Archive):
                 yield from self.files_in(Path(container.label(path)))
             elif name not in irrelevant:
                 yield self._file(path, container)
@@ -89,7 +89,7 @@ class InputReader:
         others: list[LocalFile | Rejected] = []
         loose: dict[str, LocalFile] = {}
         for entry in entries:
-            if isinstance(entry, LocalFile) and entry.suffix in PHOTO_SUFFIXES:
+            if isinstance(entry, LocalFile) and entry.suffix in PHOTO_SUFFIXES + VIDEO_SUFFIXES:
                 loose[os.path.realpath(entry.path)] = entry
             else:
                 others.append(entry)
@@ -110,7 +110,7 @@ class InputReader:
                     yield record
                 elif isinstance(record, Post):
                     yield _with_checked_photos(record, file, count, loose)
-                elif isinstance(record, Rejected | Deletion):
+                elif isinstance(record, Rejected | Deletion | SheetSummary):
                     yield record
                 else:
                     raise PluginError(f"the ingestor {ingestor.name!r} gave {record!r}, not a Post")
@@ -120,8 +120,8 @@ class InputReader:
 
     def _ingestor_of(self, file: LocalFile) -> Ingestor:
         fault: Exception = InputError(
-            "not in a known format; posts are read from CSV, Excel, JSON, Flickr's XML and photos, "
-            "plain or in one .gz or .zip"
+            "not in a known format; posts are read from CSV, Excel, Parquet, JSON, KML, chats, "
+            "Flickr's XML and photos, plain or in one .gz or .zip"
         )
         for ingestor in self._ingestors:
             try:

@@ -11,7 +11,10 @@ from ..util.limits import MAX_RECORD_CHARACTERS, RECORD_TOO_LONG
 from .errors import NOT_UNICODE, is_undecoded
 
 # An object with a list under one of these keys only wraps records, unless it looks like a post.
-ENVELOPES = ("features", "feed", "items", "posts", "records", "results", "statuses", "tweets")
+ENVELOPES = (
+    "features", "feed", "items", "messages", "posts", "records", "reports", "results", "statuses",
+    "tweets", "value",
+)  # fmt: skip
 POST_KEYS = frozenset({"id", "id_str", "uri", "text", "content", "message", "photos", "created_at"})
 CHUNK_CHARACTERS = 2**18
 LONGEST_WORD = len(r"\ud83d\ude00")
@@ -23,7 +26,9 @@ _SPACE = re.compile(r"\s+")
 _decoder = json.JSONDecoder(strict=False)
 
 
-def json_records(text: IO[str], head: str) -> Iterator[tuple[str, Any]]:
+def json_records(text: IO[str], head: str, under: str | None = None) -> Iterator[tuple[str, Any]]:
+    if under:
+        return _Document(text, under).records()
     if prefix := _SCRIPT_PREFIX.match(head):
         text.read(prefix.end())
         return _Document(text).records()
@@ -67,12 +72,20 @@ def _parse_line(line: str) -> Any:
 
 def _unwrapped(place: str, value: Any) -> Iterator[tuple[str, Any]]:
     if isinstance(value, dict) and POST_KEYS.isdisjoint(value):
-        value = next((value[key] for key in ENVELOPES if isinstance(value.get(key), list)), value)
+        lists = [value[key] for key in value if key in ENVELOPES and isinstance(value[key], list)]
+        items = [item for each in lists for item in each]
+        if any(isinstance(item, dict) for item in items) or (lists and not _holds_text(value)):
+            value = items
     if isinstance(value, list):
         for number, item in enumerate(value, 1):
             yield f"{place}, record {number}", item
     else:
         yield place, value
+
+
+def _holds_text(record: dict[str, Any]) -> bool:
+    """Whether there is more to an object than the counts and cursors of an empty page."""
+    return any(isinstance(value, str) and " " in value for value in record.values())
 
 
 class _JsonSyntaxError(InputError):
@@ -82,8 +95,9 @@ class _JsonSyntaxError(InputError):
 class _Document:
     """Walks the outer arrays and envelopes, and leaves each record in them to the JSON parser."""
 
-    def __init__(self, text: IO[str]) -> None:
+    def __init__(self, text: IO[str], under: str | None = None) -> None:
         self._text = text
+        self._under = under
         self._buffer = ""
         self._position = 0
         self._line = 1
@@ -119,18 +133,23 @@ class _Document:
             yield from _unwrapped(f"line {self._line}, record {number}", self._value())
 
     def _object(self) -> Iterator[tuple[str, Any]]:
-        place, is_envelope = f"line {self._line}", False
+        place, is_envelope, wrapped = f"line {self._line}", False, False
         record: dict[str, Any] = {}
         self._record_indent = self._indent
         for _ in self._members("{", "}"):
             key = str(self._value())
             self._expect(":")
-            if self._peek() == "[" and key in ENVELOPES and POST_KEYS.isdisjoint(record):
+            wraps = key == self._under or (key in ENVELOPES and POST_KEYS.isdisjoint(record))
+            if wraps and self._peek() == "[":
                 is_envelope = True
-                yield from self._array()
+                for each in self._array():
+                    wrapped = True
+                    yield each
             else:
                 record[key] = self._value()
-        if not is_envelope:
+        # An empty list wraps nothing, and may be a field of a post.
+        is_post = not POST_KEYS.isdisjoint(record) or (not wrapped and _holds_text(record))
+        if not is_envelope or (is_post and not self._under):
             faults = (value for value in record.values() if isinstance(value, InputError))
             yield place, next(faults, record)
 

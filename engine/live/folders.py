@@ -11,7 +11,7 @@ from pathlib import Path
 from sqlalchemy import select
 from sqlalchemy.dialects.postgresql import insert
 
-from damagemap.models import Event, Rejected
+from damagemap.models import Event, Rejected, SheetSummary
 from damagemap.models.tables import watched_files
 
 from ..core import Engine
@@ -110,7 +110,8 @@ class FollowedFolder:
 
     def _store_all_but_last(self, growing: LocalFile | Rejected) -> Intake:
         """Its faults are reported once it is whole."""
-        records = (record for record, _ in pairwise(self._reader.read([growing])))
+        rows = (r for r in self._reader.read([growing]) if not isinstance(r, SheetSummary))
+        records = (record for record, _ in pairwise(rows))
         return self._engine.store(self._event, (r for r in records if type(r) is not Rejected))
 
     def _store_settled(self, changes: list[_Change]) -> Intake:

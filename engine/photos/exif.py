@@ -12,7 +12,8 @@ from PIL.ExifTags import GPS, IFD, Base
 
 from damagemap.models import Point
 
-from ..util.times import parse_time, zone_at
+from ..util.times import parse_time
+from ..util.zones import zone_at
 from .decode import opened
 
 Value = TypeVar("Value")

@@ -5,6 +5,7 @@ from .feeds import Cursor as Cursor
 from .feeds import Search as Search
 from .ingestors import PHOTO_SUFFIXES as PHOTO_SUFFIXES
 from .ingestors import RECORD_FAULTS as RECORD_FAULTS
+from .ingestors import VIDEO_SUFFIXES as VIDEO_SUFFIXES
 from .ingestors import Incoming as Incoming
 from .ingestors import InputFile as InputFile
 from .locators import Feature as Feature

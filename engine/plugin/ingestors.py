@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import IO, Any
 from zoneinfo import ZoneInfo
 
-from damagemap.models import Deletion, Post, Rejected
+from damagemap.models import Deletion, Post, Rejected, SheetSummary
 
 from ..util.errors import InputError, cause_of
 from .base import Plugin
 
-Incoming = Post | Rejected | Deletion
+Incoming = Post | Rejected | Deletion | SheetSummary
 # What code raises on data of the wrong shape.
 RECORD_FAULTS = (
     ValueError,
@@ -30,6 +30,7 @@ PHOTO_SUFFIXES = (
     ".jpg", ".jpeg", ".jfif", ".png", ".webp", ".heic", ".heif", ".avif", ".gif", ".tif", ".tiff",
     ".bmp",
 )  # fmt: skip
+VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".webm", ".3gp", ".mkv", ".avi")
 
 
 class InputFile(ABC):
@@ -58,6 +59,11 @@ class InputFile(ABC):
 
     @property
     @abstractmethod
+    def encoding(self) -> str:
+        """That of the text, as detected."""
+
+    @property
+    @abstractmethod
     def json_sample(self) -> list[dict[str, Any]]:
         """The first few JSON objects. Empty for a file that is not JSON."""
 
@@ -78,10 +84,11 @@ class InputFile(ABC):
         """The decoded text. Line ends are left as they are."""
 
     @abstractmethod
-    def json_records(self) -> Iterator[tuple[str, Any]]:
+    def json_records(self, under: str | None = None) -> Iterator[tuple[str, Any]]:
         """Each record and its place, from JSON Lines, an array or a document, streamed.
 
-        A record that cannot be parsed comes as an `InputError`, in place of its value.
+        A record that cannot be parsed comes as an `InputError`, in place of its value. With
+        `under`, the records are those that the file's one object lists under that key.
         """
 
     @abstractmethod
@@ -90,6 +97,10 @@ class InputFile(ABC):
 
         Raises `InputError` for a path that leads out of the input's folder.
         """
+
+    @abstractmethod
+    def has(self, photo: str) -> bool:
+        """Whether there is a file at a path that `photo` gave."""
 
     def reject(self, place: str, cause: str | BaseException, **known: str | None) -> Rejected:
         """Set a record aside. `place` is such as `line 12`; `known` are fields of `Rejected`."""

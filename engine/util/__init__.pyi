@@ -7,6 +7,10 @@ from .errors import PluginError as PluginError
 from .errors import describe as describe
 from .languages import language_of as language_of
 from .limits import MAX_PHOTO_BYTES as MAX_PHOTO_BYTES
+from .limits import MAX_RECORD_CHARACTERS as MAX_RECORD_CHARACTERS
 from .times import DateOrder as DateOrder
+from .times import at_clock as at_clock
 from .times import date_order_of as date_order_of
-from .times import zone_at as zone_at
+from .zones import parse_zone as parse_zone
+from .zones import zone_at as zone_at
+from .zones import zone_named_in as zone_named_in

@@ -1,37 +1,42 @@
-"""Ids, coordinates and lists of photos, as people and spreadsheets write them."""
+"""Ids, authors, text and lists of photos, as people and spreadsheets write them."""
 
+import html
 import json
 import re
 import unicodedata
 
-from pydantic import TypeAdapter
-
-from damagemap.engine.plugin import PHOTO_SUFFIXES
+from damagemap.engine.plugin import PHOTO_SUFFIXES, VIDEO_SUFFIXES
 from damagemap.engine.util import InputError
-from damagemap.models import Point
 
-# What programs write for a value that is not there.
-BLANKS = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "unknown", "\\n"})
-
+# What programs and people write for a value that is not there.
+BLANKS = frozenset({
+    "", "-", "--", "–", "—", "?", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null",
+    "<null>", "(null)", "none", "nil", "unknown", "unk", "tbd", "undefined", "missing", "n/d",
+    "s/d", "not available", "not recorded", "no data", "\\n", "[]", "#value!", "#ref!",
+})  # fmt: skip
+# Names that unrelated people share, and that would make them one witness.
+_NOBODY = re.compile(
+    r"[ @<\[(]*(anon|anonymous( user)?|an[oóô]nim[oa]?|anonyme?|esri_anonymous|guest"
+    r"|deleted( account)?"
+    r"|removed|redacted|withheld|private|not (given|provided|specified|found)|unspecified|no name"
+    r"|username not found|unknown \w+|desconocido|public|resident|citizen|caller|user"
+    r"|handle\.invalid|0|x+)?[ >\])?.-]*",
+    re.IGNORECASE,
+)
+# With the semicolon, since "&copy=2" in a link is no entity.
+_ENTITY = re.compile(r"&(#\d{1,7}|#x[0-9a-f]{1,6}|[a-z]{2,8});", re.IGNORECASE)
 _SCIENTIFIC = re.compile(r"\d([.,]\d+[eE]\+?|[eE]\+)\d+|\d{16,}\.0+")
 _PROTECTED_ID = re.compile(r"""="(.*)"|'(\d+)|(\d+)\.0+""")
-_NUMBER = r"\d+(?:\.\d+)?"
-_DEGREES = re.compile(
-    rf"(?P<before>[NSEW+-]?) ?(?P<degrees>{_NUMBER})(?:(?: ?[°o:] ?| )"
-    rf"(?:(?P<minutes>{_NUMBER})(?:(?: ?['′’:] ?| )(?:(?P<seconds>{_NUMBER}) ?[\"”'′]*)?)?)?)?"
-    r" ?(?P<after>[NSEW-]?)"
-)
-_WKT_POINT = re.compile(r"(?:SRID=4326;)?POINT ?Z? ?\( ?(\S+) (\S+?)(?: \S+)? ?\)", re.IGNORECASE)
-_GEOJSON_POINT = re.compile(r"coordinates\W: ?\[([^][,]+), ?([^][,]+)\]")
 _QUOTED = re.compile(r"""'([^']+)'|"([^"]+)\"""")
-_AFTER_A_PHOTO = "|".join(f"(?<={re.escape(suffix)})" for suffix in PHOTO_SUFFIXES)
+_SUFFIXES = [re.escape(suffix) for suffix in (*PHOTO_SUFFIXES, *VIDEO_SUFFIXES)]
+_AFTER_A_PHOTO = "|".join(f"(?<={suffix})" for suffix in _SUFFIXES)
 # Names and links may hold commas and spaces, so those separate only where a photo plainly ends.
 _BETWEEN_PHOTOS = re.compile(
     rf"[;|\n]|[, ](?=https?://)|(?:{_AFTER_A_PHOTO})(?:,| (?![ (]))", re.IGNORECASE
 )
-
-# The same checks as calling the class, in two thirds of the time.
-_validate_point = TypeAdapter(Point).validator.validate_python
+_PHOTO = re.compile(rf"({'|'.join(_SUFFIXES)})([?)'\"\]]|\s*$)", re.IGNORECASE)
+# Airtable writes each attachment as its name, with its link in brackets.
+_NAMED_LINK = re.compile(r" \((https?://\S+?)\)(?=,|$)")
 
 
 def is_blank(cell: str) -> bool:
@@ -52,68 +57,38 @@ def exact_id(value: object) -> str:
     return protected[protected.lastindex or 0] if protected else text
 
 
-def point_of(longitude: float, latitude: float, radius_m: float | None = None) -> Point | None:
-    """None at 0,0, which is what programs write for no position."""
-    if not (-90 <= latitude <= 90 and -180 <= longitude <= 180):
-        swapped = abs(longitude) <= 90 and abs(latitude) <= 180
-        raise InputError(
-            f"latitude {latitude}, longitude {longitude} is not a position in degrees"
-            + ("; are the two swapped?" if swapped else "")
+def author_of(cell: str | None) -> str | None:
+    return None if not cell or is_blank(cell) or _NOBODY.fullmatch(cell[:100]) else cell.strip()
+
+
+def clean_text(cell: str) -> str:
+    """Without HTML's entities, and without the garbling of UTF-8 that was once opened as ANSI."""
+    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), cell) if "&" in cell else cell
+    if not text.isascii():
+        from ftfy import fix_encoding
+
+        text = unicodedata.normalize("NFC", fix_encoding(text))
+    return text.strip()
+
+
+def joined_text(*parts: str | None, separator: str = "\n") -> str:
+    """A part that another repeats, as a body often does its title, is left out."""
+    texts = list(dict.fromkeys(part for part in parts if part))
+    return separator.join(
+        text
+        for text in texts
+        if not any(
+            len(other) > len(text) and other.startswith(text.rstrip(".…")) for other in texts
         )
-    if longitude == 0 and latitude == 0:
-        return None
-    return _validate_point({"longitude": longitude, "latitude": latitude, "radius_m": radius_m})
-
-
-def parse_point(longitude: str, latitude: str, radius_m: float | None = None) -> Point | None:
-    try:
-        return point_of(float(longitude), float(latitude), radius_m)
-    except ValueError:
-        if is_blank(longitude) and is_blank(latitude):
-            return None
-    x, y = _degrees(longitude, "longitude", "EW"), _degrees(latitude, "latitude", "NS")
-    return point_of(x, y, radius_m)
-
-
-def _degrees(cell: str, field: str, sides: str) -> float:
-    if is_blank(cell):
-        raise InputError(f"the {field} is missing, though the other coordinate is given")
-    text = unicodedata.normalize("NFKC", cell[:60]).strip().replace(",", ".")
-    text = re.sub(r"^\((.*)\)$", r"-\1", re.sub("[−–]", "-", text))
-    if re.fullmatch(rf"[+-]?{_NUMBER}([eE][+-]?\d+)?", text):
-        return float(text)
-    parts = _DEGREES.fullmatch(text)
-    side = parts["before"] + parts["after"] if parts else "?"
-    if not parts or side not in ("", "+", "-", *sides):
-        raise InputError(f"the {field} {cell[:60]!r} is not a number of degrees")
-    minutes, seconds = float(parts["minutes"] or 0), float(parts["seconds"] or 0)
-    if max(minutes, seconds) >= 60:
-        raise InputError(f"the {field} {cell!r} has more than 60 minutes or seconds")
-    degrees = float(parts["degrees"]) + minutes / 60 + seconds / 3600
-    return -degrees if side in ("-", sides[1]) else degrees
-
-
-def split_position(cell: str, header: str) -> tuple[str, str]:
-    """The longitude and latitude of a cell that holds both. `header` may tell their order."""
-    cell = cell.strip()
-    if point := _WKT_POINT.fullmatch(cell[:200]) or _GEOJSON_POINT.search(cell[:200]):
-        return point[1], point[2]
-    pair = cell[:200].strip("[]() ")
-    for separator in (";", r"(?<=[NS]),? ", ", ", ",", " +"):
-        if len(halves := re.split(separator, pair)) == 2:
-            break
-    else:
-        raise InputError(f"{cell[:60]!r} is not a pair of coordinates")
-    first, second = (half.strip() for half in halves)
-    if header.startswith("lat") or re.search("[NS]", first):
-        return second, first
-    if header.startswith(("lon", "lng")) or abs(_degrees(first, "longitude", "EW")) > 90:
-        return first, second
-    if abs(_degrees(second, "longitude", "EW")) > 90:
-        return second, first
-    raise InputError(
-        f"{cell!r} may be latitude first or longitude first; name the column lat_lon or lon_lat"
     )
+
+
+def is_photo(cell: str) -> bool:
+    return bool(_PHOTO.search(cell))
+
+
+def is_url(cell: str) -> bool:
+    return "http://" in cell or "https://" in cell
 
 
 def split_photos(cell: str) -> list[str]:
@@ -125,6 +100,8 @@ def split_photos(cell: str) -> list[str]:
             # A list as Python prints it.
             photos = [single or double for single, double in _QUOTED.findall(cell)]
             return photos or [cell]
+    if links := _NAMED_LINK.findall(cell):
+        return links
     pieces = (piece.strip(" ,\r\t") for piece in _BETWEEN_PHOTOS.split(cell))
     return [piece for piece in pieces if not is_blank(piece)]
 
@@ -132,7 +109,7 @@ def split_photos(cell: str) -> list[str]:
 def photo_link(photo: object) -> str:
     """A photo in a JSON list: its link or path, bare or in an object."""
     if isinstance(photo, dict):
-        photo = photo.get("url") or photo.get("path") or photo
+        photo = photo.get("url") or photo.get("path") or photo.get("download_url") or photo
     if photo is not None and not isinstance(photo, str):
         raise InputError(f"the photo {str(photo)[:60]} is not a link or a path")
     return (photo or "").strip()

@@ -1,84 +1,108 @@
-"""The fields of a plain post, and the headers that people give them."""
+"""A sheet's columns, each with its header's words and its first values."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
 
-from damagemap.engine.ingest import find_columns, header_key
-from damagemap.engine.util import InputError
+from damagemap.engine.ingest import header_key
+from damagemap.engine.plugin import RECORD_FAULTS
 
-_HEADERS = {
-    "id": "id_str, id, source_id, post_id, tweet_id, status_id, message_id, report_id, record_id, "
-    "object_id, uuid",
-    "text": "full_text, text, tweet_text, post_text, raw_content, content, message, tweet, post, "
-    "body, caption, description, comment, comments, report, details, notes, note, title, texto, "
-    "texte",
-    "created_at": "created_at, created_at_utc, created_utc, datetime, datetime_utc, timestamp, "
-    "timestamp_utc, date_and_time, created, created_time, created_date, created_on, posted_at, "
-    "posted, published_at, published, reported_at, taken_at, date_taken, post_date, date_posted, "
-    "tweet_created_at, date, date_utc, fecha, datum",
-    "time": "time, time_utc, time_of_day, hora",
-    "latitude": "latitude, lat, gps_latitude, geo_lat, location_latitude, location_lat, latitud, "
-    "point_y, y",
-    "longitude": "longitude, lon, lng, long, gps_longitude, geo_lon, geo_lng, location_longitude, "
-    "location_lon, location_lng, longitud, point_x, x",
-    "coordinates": "lat_lon, lat_lng, lat_long, latitude_longitude, lon_lat, lng_lat, long_lat, "
-    "wkt, geometry, geom, coordinates, coords, gps",
-    "radius_m": "radius_m, location_radius_m, accuracy_m",
-    "place": "place, place_name, address",
-    "photos": "photos, photo, photo_urls, photo_url, photo_paths, photo_path, photo_link, images, "
-    "image, image_urls, image_url, image_paths, image_path, image_link, media_urls, media_url, "
-    "media, pictures, picture, attachments, fotos, foto, filename, file, path",
-    "url": "url, post_url, tweet_url, permalink, link",
-    "author": "author, username, user_screen_name, screen_name, handle, user, author_id, user_id",
+from .cells import is_blank
+from .vocabulary import EVERYDAY, KNOWN, OCCASIONS, TERMS, words_of
+
+Test = Callable[[str], object]
+
+SAMPLE_ROWS = 200
+_TESTED_VALUES = 20
+_NAMES = {
+    field: {header_key(name): rank for rank, name in enumerate(terms.names.split())}
+    for field, terms in TERMS.items()
 }
-SYNONYMS = {field: headers.split(", ") for field, headers in _HEADERS.items()}
+_HEADS = frozenset().union(*(group for terms in TERMS.values() for group in terms.heads))
+_HEADS -= EVERYDAY | {"no"}
 
 
-def synonyms_with(chosen: Mapping[str, str]) -> dict[str, list[str]]:
-    """The usual headers, after those that the user chose with `--column FIELD=HEADER`."""
-    taken = set(map(header_key, chosen.values()))
-    synonyms = {
-        field: [name for name in names if header_key(name) not in taken]
-        for field, names in SYNONYMS.items()
-    }
-    for field, header in chosen.items():
-        if field not in synonyms:
-            raise InputError(f"--column takes the fields {', '.join(SYNONYMS)}, not {field!r}")
-        synonyms[field].insert(0, header)
-    return synonyms
+def is_known(header: str) -> bool:
+    """Whether a cell reads as the header of some field, with no word to spare."""
+    if re.search(r"[;|\t]", header):
+        return False
+    words, key = words_of(header), header_key(header)
+    return any(key in names for names in _NAMES.values()) or bool(words & _HEADS and words <= KNOWN)
 
 
-def check_chosen(header: Sequence[str], chosen: Mapping[str, str]) -> None:
-    """A misspelt `--column` must not fall back on a synonym. The field's own name will do."""
-    for field, name in chosen.items():
-        if not find_columns(header, {field: (name, field)}):
-            raise InputError(f"there is no column {name!r} among {_listed(header)}")
+class Column:
+    def __init__(self, header: str, cells: Iterable[str], tag: str = "") -> None:
+        self.header = header or tag
+        self.key = header_key(self.header)
+        self.words = words_of(self.header.lstrip("#") if tag else header) | words_of(tag[1:])
+        # Brackets hold units and advice, and what stands before a slash is a form's group.
+        name = tag[1:] or re.sub(r"(?<=.)[(\[].*?[)\]]|^\w+/(?=\w+$)", "", header)
+        self.own_words = words_of(name)
+        self.values = [cell.strip() for cell in cells if not is_blank(cell)]
+
+    def __repr__(self) -> str:
+        return self.header
+
+    def is_named(self, field: str) -> bool:
+        """Whether the whole header is one of the field's usual ones."""
+        return self.key in _NAMES[field]
+
+    def has_word(self, field: str) -> bool:
+        return any(self.words & group for group in TERMS[field].heads)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether every word of the header is one that headers of posts have."""
+        return self.own_words <= KNOWN
+
+    @cached_property
+    def is_about_time(self) -> bool:
+        return self.has_word("created_at")
+
+    def share(self, test: Test) -> float:
+        """That of its first values which pass a test, and raise nothing. 1 if it has none."""
+        values, passed = self.values[:_TESTED_VALUES], 0
+        for value in values:
+            with suppress(*RECORD_FAULTS):
+                passed += (result := test(value)) is not None and result is not False
+        return passed / len(values) if values else 1
+
+    def fits(self, test: Test) -> bool:
+        return self.share(test) >= 0.5
+
+    def holds(self, test: Test) -> bool:
+        """Whether the values alone say so."""
+        return bool(self.values) and self.share(test) >= 0.8
+
+    @cached_property
+    def mean_words(self) -> float:
+        """Scripts without spaces count a word for two characters."""
+        words = re.findall(r"[\u3040-\u9fff]{2}|[^\W\d_]{2,}", " ".join(self.values))
+        return len(words) / max(len(self.values), 1)
 
 
-def _listed(header: Sequence[str]) -> str:
-    return ", ".join(repr(name[:40]) for name in header[:20] if name)
+def candidates(field: str, columns: Sequence[Column]) -> list[Column]:
+    """The columns whose headers may name a field, best first. Empty ones come last."""
+    terms, names = TERMS[field], _NAMES[field]
 
-
-def post_columns(header: Sequence[str], chosen: Mapping[str, str]) -> dict[str, int]:
-    """Where each field is. Raises `InputError` rather than read posts without their content."""
-    columns = find_columns(header, synonyms_with(chosen))
-    others = [name for index, name in enumerate(header) if name and index not in columns.values()]
-    has_content = "text" in columns or "photos" in columns or more_photo_columns(header)
-    if not has_content and (others or not columns):
-        raise InputError(
-            f"no column of text or photos among {_listed(header)}; "
-            "name it with --column text=HEADER"
+    def rank(column: Column) -> tuple[int, ...]:
+        return (
+            not column.values,
+            names.get(column.key, len(names)),
+            _first_group(terms.heads, column.words),
+            _first_group(OCCASIONS, column.words) if field == "created_at" else 0,
+            len(column.own_words - KNOWN),
+            "end" in column.words,
         )
-    if "time" in columns and "created_at" not in columns:
-        columns["created_at"] = columns.pop("time")
-    return columns
+
+    def is_vetoed(column: Column) -> bool:
+        is_text = field in ("title", "text", "description")
+        return bool((column.own_words if is_text else column.words) & terms.vetoes)
+
+    named = (column for column in columns if column.key in names or column.has_word(field))
+    return sorted((column for column in named if not is_vetoed(column)), key=rank)
 
 
-def more_photo_columns(header: Sequence[str]) -> list[int]:
-    """Forms often give each photo a column: Photo 1, Photo 2, or photos[0], photos[1]."""
-    numbered = re.compile(r"(photo|image|picture|foto|media)s?\W*(url|path)?\W*\d+\W*")
-    return [
-        index
-        for index, name in enumerate(header)
-        if numbered.fullmatch(name.lower().replace("_", ""))
-    ]
+def _first_group(groups: Sequence[frozenset[str]], words: frozenset[str]) -> int:
+    return next((rank for rank, group in enumerate(groups) if group & words), len(groups))

@@ -10,7 +10,8 @@ from damagemap.engine.plugin import Incoming, InputFile
 from damagemap.engine.util import InputError, zone_at
 from damagemap.models import Point, Post
 
-from .cells import exact_id, parse_point
+from .cells import exact_id
+from .coordinates import parse_point
 from .markup import text_of
 
 Json = dict[str, Any]

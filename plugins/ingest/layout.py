@@ -1,101 +1,201 @@
 """Turns a row of text cells into a post."""
 
-import re
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
+from contextlib import suppress
 from operator import itemgetter
 from typing import Any
-from unicodedata import normalize
 
 from pydantic import TypeAdapter
 
-from damagemap.engine import parse_time
-from damagemap.engine.ingest import header_key
 from damagemap.engine.plugin import InputFile
 from damagemap.engine.util import DateOrder, InputError
-from damagemap.models import Place, Post
+from damagemap.models import Place, Point, Post, Rejected
 
-from .cells import exact_id, is_blank, parse_point, split_photos, split_position
-from .columns import SYNONYMS, more_photo_columns, post_columns
+from .cells import (
+    author_of,
+    clean_text,
+    exact_id,
+    is_blank,
+    is_photo,
+    is_url,
+    joined_text,
+    split_photos,
+)
+from .columns import Column
+from .coordinates import is_negative_side, metres, parse_point
+from .fields import Fields, named
+from .grades import grade_of
+from .moments import Moments
+from .positions import Positions, is_position
+from .vocabulary import LINKS
 
-_CLOCK = re.compile(r"\d\d?(:\d\d| ?[ap]m\b)", re.IGNORECASE)
-_TOTALS = ("total", "totals", "grand total", "sum")
+_TOTALS = ("total", "totals", "grand total", "subtotal", "sum")
+# The fields that are one cell each, and what joins the parts of any that has several columns.
+_CELLS = {
+    "id": "", "text": "\n", "created_at": "-", "time": ":", "timezone": "", "latitude": " ",
+    "longitude": " ", "coordinates": "", "radius_m": "", "url": "", "author": "",
+}  # fmt: skip
+# The same checks as `Post(**fields)`, with a tenth less time spent on a million rows.
+_validate = TypeAdapter(Post).validator.validate_python
+
+
+class NotAPostError(InputError):
+    """A row that never was a post."""
 
 
 class Layout:
     """Makes posts of the rows under one header."""
 
     def __init__(
-        self, file: InputFile, header: Sequence[str], date_order: Callable[[], DateOrder | None]
+        self, file: InputFile, columns: Sequence[Column], date_order: Callable[[], DateOrder | None]
     ) -> None:
         self._file = file
-        self._header = header
-        self._date_order = date_order
-        self.columns = post_columns(header, file.columns)
+        self.columns = columns
+        fields = Fields(columns, file)
+        self.is_social, self.of = fields.is_social, fields.of
+        dates, clocks = self.of.get("created_at", []), self.of.get("time", [])
+        self.moments = Moments(file, dates, clocks, {c.key for c in columns}, date_order)
+        if not (dates or self.moments.storm_day):
+            self.of.pop("time", None)
+        self.kept = [column for header in file.keep if (column := named(columns, header))]
+        self._index = {column: index for index, column in enumerate(columns)}
+        self._at = {field: [self._index[c] for c in found] for field, found in self.of.items()}
         # Each row gets an empty last cell, which stands for every absent column.
-        self._cells_of = itemgetter(*(self.columns.get(field, -1) for field in SYNONYMS))
-        times = (header[self.columns[key]] for key in ("created_at", "time") if key in self.columns)
-        self._is_utc = any(re.search("utc|gmt", name, re.IGNORECASE) for name in times)
-        # The same checks as `Post(**fields)`, with a tenth less time spent on a million rows.
-        self._validate = TypeAdapter(Post).validator.validate_python
-        self._more_photos = more_photo_columns(header)
+        self._cells_of = itemgetter(*(self._at.get(field, [-1])[0] for field in _CELLS))
+        self._spread = [f for f in _CELLS if f != "text" and len(self._at.get(f, ())) > 1]
+        self._texts = self._at.get("title", []) + self._at.get("text", [])
+        self._positions = {
+            field: Positions(self.of[field][0], file.timezone)
+            for field in ("coordinates", "place")
+            if field in self.of
+        }
+        self._negative = [
+            field
+            for field, sides in (("latitude", "NS"), ("longitude", "EW"))
+            if field in self.of and is_negative_side(self.of[field][0].header, sides)
+        ]
+        self._radius_header = self.of["radius_m"][0].header if "radius_m" in self.of else ""
+        self._grades = self.of.get("severity", []) + self.of.get("fema_grade", [])
 
     def post(self, cells: list[str]) -> Post:
-        cells.append("")
-        id_, text, day, clock, latitude, longitude, both, radius, place, photos, url, author = (
+        cells = [*cells, ""]
+        for field in self._spread:
+            cells[self._at[field][0]] = self._whole(field, cells)
+        id_, text, day, clock, zone, latitude, longitude, both, radius, url, author = (
             self._cells_of(cells)
         )
         if not (day and text) and cells[0].strip(" :").lower() in _TOTALS:
-            raise InputError("a row of totals, not a post")
+            raise NotAPostError("a row of totals, not a post")
+        if len(self._texts) == 1:
+            text = clean_text(cells[self._texts[0]])
+        else:
+            text = joined_text(*map(clean_text, self._filled(self._texts, cells)))
         fields: dict[str, Any] = {
             "source": self._file.name,
             "source_id": id_ if id_.isdigit() or not id_ else _id(id_),
-            "text": normalize("NFC", text.strip()),
+            "text": text,
+            "positions": "sender" if self.is_social else "scene",
         }
-        if day:
-            fields["created_at"] = self._time(day, clock)
-        if both and is_blank(latitude) and not is_blank(both):
-            header = header_key(self._header[self.columns["coordinates"]])
-            longitude, latitude = split_position(both, header)
-        if latitude or longitude:
-            fields["point"] = parse_point(longitude, latitude, _radius(radius) if radius else None)
-        if photos or self._more_photos:
-            fields["photos"] = self._photos([photos, *(cells[i] for i in self._more_photos)])
+        if day or clock:
+            fields["created_at"] = self.moments.read(day, clock, zone)
+        if latitude or both:
+            fields["point"] = self._point(latitude, longitude, both, radius)
+        if "place" in self._at:
+            self._add_place(fields, cells)
+        if "photos" in self._at:
+            fields["photos"] = self._photos(cells)
         if url and not is_blank(url):
             fields["url"] = url.strip()
+            if is_photo(url) and is_url(url) and not fields.get("photos"):
+                fields["photos"] = (fields["url"],)
         if author:
-            fields["author"] = author.strip() or None
-        if place and not is_blank(place):
-            fields["place"] = Place(name=place.strip())
-        if not (text or id_ or day or fields.get("photos") or fields.get("point")):
-            raise InputError("no id, text, time, position or photo")
-        return self._validate(fields)
+            fields["author"] = author_of(author)
+        for column in self._grades:
+            fields |= self._grade(column, cells[self._index[column]])
+        if self.kept:
+            kept = ((c.header, cells[self._index[c]].strip()) for c in self.kept)
+            fields["kept"] = {header: cell for header, cell in kept if cell} or None
+        if not (text or fields.get("photos")):
+            fields["text"] = self._categories(cells)
+            if not (fields["text"] or id_ or day or fields.get("point")):
+                raise NotAPostError("no id, text, time, position or photo")
+        return _validate(fields)
 
-    def _time(self, day: str, clock: str) -> datetime | None:
-        if is_blank(day):
+    def reject(self, place: str, error: Exception, cells: Sequence[str]) -> Rejected:
+        id_, *_, author = self._cells_of([*cells, ""])
+        source_id = "" if isinstance(error, NotAPostError) else None
+        if source_id is None:
+            with suppress(InputError):
+                source_id = _id(id_)[:300] or None
+        return self._file.reject(place, error, source_id=source_id, author=author_of(author))
+
+    @staticmethod
+    def _filled(indexes: Sequence[int], cells: list[str]) -> list[str]:
+        return [cells[index].strip() for index in indexes if not is_blank(cells[index])]
+
+    def _whole(self, field: str, cells: list[str]) -> str:
+        first, *rest = [cells[index].strip() for index in self._at[field]]
+        if is_blank(first):
+            return ""
+        return _CELLS[field].join([first, *(p.zfill(2) if p.isdigit() else p for p in rest if p)])
+
+    def _point(self, latitude: str, longitude: str, both: str, radius: str) -> Point | None:
+        radius_m = metres(radius, self._radius_header) if radius else None
+        if point := parse_point(longitude, latitude, radius_m):
+            written = {"latitude": latitude, "longitude": longitude}
+            unsigned = [f for f in self._negative if not written[f].strip(" +°'\"0123456789.,")]
+            signs = {field: -getattr(point, field) for field in unsigned}
+            return point.model_copy(update=signs) if signs else point
+        if is_blank(both) or not (point := self._positions["coordinates"].read(both.strip())):
             return None
-        written = _joined(day.strip(), clock.strip()) if clock else day
-        moment = parse_time(written, self._file.timezone, self._date_order)
-        return moment.replace(tzinfo=UTC) if self._is_utc and not moment.tzinfo else moment
+        return point.model_copy(update={"radius_m": radius_m}) if radius_m else point
+
+    def _add_place(self, fields: dict[str, Any], cells: list[str]) -> None:
+        """Under `Location`, one person writes an address and the next pastes coordinates."""
+        parts = self._filled(self._at["place"], cells)
+        if parts and is_position(parts[0]):
+            fields["point"] = fields.get("point") or self._positions["place"].read(parts[0])
+            return
+        name = ""
+        for part in map(clean_text, parts):
+            if f", {part}".lower() not in f", {name}".lower():
+                name = f"{name}, {part}" if name else part
+        if name and not is_url(name):
+            fields["place"] = Place(name=name)
 
     def _photos(self, cells: list[str]) -> tuple[str, ...]:
-        return tuple(self._file.photo(photo) for cell in cells for photo in split_photos(cell))
+        files: list[str] = []
+        links: list[str] = []
+        for column in self.of["photos"]:
+            is_sure = column.is_named("photos") or column.header in self._file.columns.values()
+            (links if column.words & LINKS else files).extend(
+                self._file.photo(photo)
+                for photo in split_photos(cells[self._index[column]])
+                if is_photo(photo) or is_url(photo) or (is_sure and photo.lower() != "no")
+            )
+        # Kobo and others give each photo twice, as a file's name and as a link.
+        if len(files) == len(links) and not any(map(is_url, files)):
+            pairs = zip(files, links, strict=True)
+            return tuple(file if self._file.has(file) else link for file, link in pairs)
+        return (*files, *links)
 
+    def _grade(self, column: Column, cell: str) -> dict[str, Any]:
+        grade = grade_of(cell)
+        if grade is None and self._file.trusted and not is_blank(cell):
+            raise InputError(
+                f"the grade {cell[:60]!r} is not one of none, affected, minor, major, destroyed "
+                "and severe"
+            )
+        # Beside `severe`, minor is a severity and not FEMA's grade.
+        if grade == {"fema_grade": "minor"} and column in self.of.get("severity", ()):
+            return {"severity": "minor"}
+        return grade or {}
 
-def _joined(day: str, clock: str) -> str:
-    """One time from a date column and a time column, either of which may hold all of it."""
-    date_alone = re.sub(r"[T ]00:00(:00)?$", "", day)
-    if _CLOCK.search(date_alone) or not _CLOCK.search(clock):
-        return day
-    return f"{date_alone} {clock}" if _CLOCK.match(clock) else clock
+    def _categories(self, cells: list[str]) -> str:
+        """What a row says that has no words of its own, such as `Damage: Major`."""
+        given = ((c.header, cells[self._index[c]].strip()) for c in self.of.get("category", ()))
+        return "\n".join(f"{header}: {cell}" for header, cell in given if not is_blank(cell))
 
 
 def _id(cell: str) -> str:
     return "" if is_blank(cell) else exact_id(cell)
-
-
-def _radius(cell: str) -> float | None:
-    try:
-        return None if is_blank(cell) else float(cell.replace(",", "."))
-    except ValueError:
-        raise InputError(f"the radius {cell[:60]!r} is not a number of metres") from None

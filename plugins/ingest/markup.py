@@ -2,7 +2,7 @@
 
 from html.parser import HTMLParser
 
-_BREAKS = {"br": "\n", "p": "\n\n", "li": "\n"}
+_BREAKS = {"br": "\n", "p": "\n\n", "li": "\n", "div": "\n", "tr": "\n", "td": " "}
 
 
 class _TextCollector(HTMLParser):

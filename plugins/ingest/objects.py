@@ -1,84 +1,93 @@
-"""Lays a JSON object or a GeoJSON feature out as a row of named text cells."""
+"""Lays a JSON object, a GeoJSON feature or an ArcGIS feature out as a row of named text cells."""
 
 import json
-import math
+import re
 from typing import Any
 
 from damagemap.engine import as_object
-from damagemap.engine.ingest import header_key
-from damagemap.engine.util import InputError
+from damagemap.models import Point
 
 from .cells import photo_link
-from .columns import SYNONYMS
+from .geometries import centre_of_box, geojson_centre
+from .vocabulary import TERMS, words_of
 
-_PHOTO_KEYS = frozenset(map(header_key, SYNONYMS["photos"]))
-_POSITION_KEYS = ("geometry", "geom", "coordinates", "location", "geo", "point", "position")
+_MAX_DEPTH = 3
 _NAME_KEYS = ("username", "screen_name", "handle", "full_name", "name", "id")
-METRES_PER_DEGREE = 111_320
+_LINK_KEYS = frozenset({"url", "path", "download_url"})
+_GEOJSON_CRS = re.compile(r'"crs"\s*:\s*\{[^[]*?"(?:name"\s*:\s*"([^"]+)|code"\s*:\s*"?(\d+))')
+_ARCGIS_CRS = re.compile(r'"spatialReference"\s*:\s*\{[^}]*"(?:wkid|latestWkid)"\s*:\s*(\d+)')
 
 
-def flattened(record: Any) -> dict[str, str]:
+def crs_named_in(head: str) -> str | None:
+    """The coordinate system that a file of features declares before them."""
+    if found := _GEOJSON_CRS.search(head):
+        return found[1] or f"EPSG:{found[2]}"
+    if found := _ARCGIS_CRS.search(head):
+        return f"{'ESRI' if int(found[1]) > 50_000 else 'EPSG'}:{found[1]}"
+    return None
+
+
+def flattened(record: Any, crs: str | None = None) -> dict[str, str]:
     record = as_object(record)
+    geometry = record.get("geometry")
     if "geometry" in record and "properties" in record:
-        return _feature(record)
-    cells: dict[str, str] = {}
-    for key, value in record.items():
-        if isinstance(value, str):
-            cells[key] = value
-        elif not isinstance(value, dict | list):
-            cells[key] = "" if value is None else str(value)
-        else:
-            cells = _nested(key, value) | cells
-    return cells
+        cells = _cells(as_object(record["properties"] or {}))
+        if record.get("id") is not None and "id" not in map(str.lower, cells):
+            cells["id"] = str(record["id"])
+    elif isinstance(record.get("attributes"), dict) and record.keys() <= {"attributes", "geometry"}:
+        cells = _cells(record["attributes"])
+    else:
+        return _cells(record)
+    return with_position(cells, _feature_point(geometry, crs) if geometry else None)
 
 
-def _feature(feature: dict[str, Any]) -> dict[str, str]:
-    cells = flattened(feature.get("properties") or {})
-    if feature.get("id") is not None and "id" not in map(header_key, cells):
-        cells["id"] = str(feature["id"])
+def with_position(cells: dict[str, Any], point: Point | None) -> dict[str, Any]:
+    if point is None:
+        return cells
+    position = {"longitude": str(point.longitude), "latitude": str(point.latitude)}
+    position |= {"radius_m": f"{point.radius_m:f}"} if point.radius_m else {}
     # Of two columns with one name the first counts, so the geometry outranks any property.
-    position = _geometry(feature["geometry"]) if feature.get("geometry") else {}
     return position | cells | position
 
 
+def _feature_point(geometry: Any, crs: str | None) -> Point | None:
+    if "x" in geometry:
+        x, y = geometry["x"], geometry["y"]
+        return None if x in (None, "NaN") else centre_of_box((x, y, x, y), crs)
+    if lines := geometry.get("paths") or geometry.get("rings"):
+        geometry = {"type": "MultiLineString", "coordinates": lines}
+    return geojson_centre(geometry, crs)
+
+
+def _cells(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    cells: dict[str, str] = {}
+    for key, value in record.items():
+        if isinstance(value, str):
+            cells[prefix + key] = value
+        elif not isinstance(value, dict | list):
+            cells[prefix + key] = "" if value is None else str(value)
+        elif prefix.count(".") < _MAX_DEPTH:
+            cells |= {
+                name: cell
+                for name, cell in _nested(prefix + key, value).items()
+                if name not in cells
+            }
+    return cells
+
+
 def _nested(key: str, value: dict[str, Any] | list[Any]) -> dict[str, str]:
-    name = header_key(key)
-    if name in _PHOTO_KEYS:
-        photos = value if isinstance(value, list) else [value]
-        return {key: json.dumps([photo_link(photo) for photo in photos])}
+    items = value if isinstance(value, list) else [value]
+    if words_of(key.rpartition(".")[2]) & TERMS["photos"].heads[0] and all(
+        not isinstance(item, dict) or item.keys() & _LINK_KEYS for item in items
+    ):
+        return {key: json.dumps([photo_link(photo) for photo in items]) if items else ""}
     if isinstance(value, list):
-        # A bare pair may be in either order, so it is judged like a cell that holds both.
-        return {key: ", ".join(str(item) for item in value if not isinstance(item, dict | list))}
-    if name in _POSITION_KEYS and "coordinates" in value:
-        return _geometry(value)
-    plain = {
-        inner: str(item) for inner, item in value.items() if isinstance(item, str | int | float)
-    }
-    if name in _POSITION_KEYS:
-        return {
-            inner: item
-            for inner, item in plain.items()
-            if inner.lower().startswith(("la", "lo", "ln"))
-        }
-    cells = {f"{key}.{inner}": item for inner, item in plain.items()}
-    return cells | {key: next((plain[inner] for inner in _NAME_KEYS if inner in plain), "")}
-
-
-def _geometry(geometry: Any) -> dict[str, str]:
-    """A point as it is. A line or an area as its centre, with a radius that covers it."""
-    try:
-        if geometry.get("type", "Point") == "Point":
-            longitude, latitude, *_ = geometry["coordinates"] or ("", "")
-            return {"longitude": str(longitude), "latitude": str(latitude)}
-        from shapely.geometry import shape
-
-        west, south, east, north = shape(geometry).bounds
-    except Exception as error:  # Shapely raises many kinds on malformed geometry.
-        raise InputError(f"the geometry is not valid GeoJSON: {error}") from error
-    latitude = (south + north) / 2
-    width = (east - west) * math.cos(math.radians(latitude))
-    return {
-        "longitude": str((west + east) / 2),
-        "latitude": str(latitude),
-        "radius_m": str(math.hypot(width, north - south) / 2 * METRES_PER_DEGREE),
-    }
+        plain = [item for item in value if isinstance(item, str | int | float)]
+        are_numbers = plain and not any(isinstance(item, str) for item in plain)
+        return {key: str(plain) if are_numbers else ", ".join(map(str, plain))}
+    if "coordinates" in value and not isinstance(value["coordinates"], dict):
+        point = with_position({}, geojson_centre(value))
+        return {f"{key}.{name}": cell for name, cell in point.items()}
+    cells = _cells(value, f"{key}.")
+    names = (cells[f"{key}.{name}"] for name in _NAME_KEYS if f"{key}.{name}" in cells)
+    return {key: next(names, "")} | cells

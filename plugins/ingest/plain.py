@@ -1,19 +1,29 @@
-"""The plain input: rows of CSV or Excel, JSON objects and GeoJSON features with the usual names."""
+"""The plain input: rows of CSV, Excel or Parquet, JSON objects, and features of GeoJSON or KML."""
 
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
+from itertools import islice
 from typing import Any
 
 from damagemap.engine import Ingestor, Settings, open_sheets
-from damagemap.engine.ingest import WORKBOOK_SUFFIXES, Sheet, find_columns
+from damagemap.engine.ingest import WORKBOOK_SUFFIXES, Sheet
 from damagemap.engine.plugin import RECORD_FAULTS, Incoming, InputFile
 from damagemap.engine.util import DateOrder, InputError, date_order_of
 
-from .columns import check_chosen, synonyms_with
+from .columns import SAMPLE_ROWS, Column, is_known
+from .fields import check_chosen, named
+from .kml import placemarks
 from .layout import Layout
-from .objects import flattened
+from .objects import crs_named_in, flattened
+from .parquet import parquet_rows
+from .tally import Tally
 
-_PLAINLY_POSTS = {"content": ("text", "message", "tweet", "post", "photos", "photo")}
+_OBJECT_READERS = {".kml": placemarks, ".parquet": parquet_rows, ".geoparquet": parquet_rows}
+_KMZ_PICTURE = re.compile(r"(images|files)/")
+_PLAINLY_POSTS = ("text", "message", "tweet", "post", "photos", "photo")
 
 
 class PlainSettings(Settings):
@@ -23,79 +33,155 @@ class PlainSettings(Settings):
 
 class Plain(Ingestor):
     name = "plain"
-    suffixes = (".csv", ".tsv", ".tab", ".txt", ".psv", *WORKBOOK_SUFFIXES)
+    suffixes: tuple[str, ...] = (
+        ".csv",
+        ".tsv",
+        ".tab",
+        ".txt",
+        ".psv",
+        *WORKBOOK_SUFFIXES,
+        *_OBJECT_READERS,
+    )
     rank = 0
     settings: PlainSettings = PlainSettings()
 
     def accepts(self, file: InputFile) -> bool:
         return super().accepts(file) or file.is_json or (not file.suffix and "\0" not in file.head)
 
+    def irrelevant(self, names: Sequence[str]) -> Iterable[str]:
+        """A .kmz holds its icons beside the photos that its placemarks show."""
+        return filter(_KMZ_PICTURE.match, names) if "doc.kml" in names else ()
+
     def read(self, file: InputFile) -> Iterator[Incoming]:
-        return self._read_objects(file) if file.is_json else self._read_sheets(file)
+        if reader := _OBJECT_READERS.get(file.suffix):
+            return self._read_objects(file, lambda: reader(file))
+        if not file.is_json:
+            return self._read_sheets(file)
+        if not file.head.strip():
+            raise InputError("the file is empty")
+        return self._read_objects(file, lambda: _objects(file), crs_named_in(file.head))
 
     def _read_sheets(self, file: InputFile) -> Iterator[Incoming]:
-        names = [name for names in synonyms_with(file.columns).values() for name in names]
-        sheets = [sheet for sheet in open_sheets(file, names) if sheet.score[1]]
-        if not sheets:
+        chosen = [Column(header, ()) for header in file.columns.values()]
+        sheets = open_sheets(file, lambda cell: is_known(cell) or bool(named(chosen, cell)))
+        if not (sheets := [sheet for sheet in sheets if sheet.score[1]]):
             raise InputError("the file is empty")
         best = max(sheet.score[0] for sheet in sheets)
         # A workbook's other sheets, of notes or totals, share a name or none with its posts.
         for sheet in sheets:
-            if sheet.score[0] >= min(best, 2) or find_columns(sheet.header, _PLAINLY_POSTS):
-                yield from self._read_sheet(file, sheet)
+            tally = Tally(file, sheet.name)
+            is_posts = any(name.lower() in _PLAINLY_POSTS for name in sheet.header)
+            if sheet.score[0] >= min(best, 2) or is_posts:
+                yield from self._read_sheet(file, sheet, tally)
+            else:
+                tally.assume("it holds no posts")
+                yield tally.summary()
 
-    def _read_sheet(self, file: InputFile, sheet: Sheet) -> Iterator[Incoming]:
-        def dates() -> Iterator[str]:
-            column = layout.columns["created_at"]
-            return (cells[column] for _, cells in sheet.rows() if isinstance(cells, list))
+    def _read_sheet(self, file: InputFile, sheet: Sheet, tally: Tally) -> Iterator[Incoming]:
+        def rows() -> Iterator[list[str]]:
+            return (cells for _, cells in sheet.rows() if isinstance(cells, list))
 
+        def dates() -> Iterator[tuple[Layout, list[str]]]:
+            return ((layout, cells) for cells in rows())
+
+        sample = _sample(rows())
+        columns = [
+            Column(header, (cells[index] for cells in sample), sheet.tags[index])
+            for index, header in enumerate(sheet.header)
+        ]
         try:
-            check_chosen(sheet.header, file.columns)
-            layout = Layout(file, sheet.header, self._date_order(dates))
+            check_chosen(columns, file)
+            layout = tally.describe(Layout(file, columns, self._date_order(dates, tally)))
         except InputError as error:
             yield file.reject(sheet.place(sheet.header_number), error)
             return
+        if not (sheet.name or file.encoding.lower().startswith("utf")):
+            tally.assume(f"the text is in {file.encoding}")
         for number, cells in sheet.rows():
+            if isinstance(cells, InputError):
+                yield file.reject(sheet.place(number), cells)
+                continue
             try:
-                if isinstance(cells, InputError):
-                    raise cells
-                yield layout.post(cells)
+                yield tally.count(layout.post(cells))
             except RECORD_FAULTS as error:
-                yield file.reject(sheet.place(number), error)
+                yield layout.reject(sheet.place(number), error, cells)
+        yield tally.summary()
 
-    def _read_objects(self, file: InputFile) -> Iterator[Incoming]:
-        def dates() -> Iterator[str]:
-            for _, record in _objects(file):
-                try:
-                    layout, cells = laid_out(record)
-                    yield cells[layout.columns["created_at"]]
-                except RECORD_FAULTS:
-                    continue
+    def _read_objects(
+        self,
+        file: InputFile,
+        records: Callable[[], Iterable[tuple[str, Any]]],
+        crs: str | None = None,
+    ) -> Iterator[Incoming]:
+        """Reads objects as rows. `records` gives each with its place, as often as it is called."""
 
-        def laid_out(record: Any) -> tuple[Layout, list[str]]:
-            fields = flattened(record)
-            return layout_of(tuple(fields)), list(fields.values())
+        def rows() -> Iterator[dict[str, str]]:
+            for _, record in records():
+                with suppress(*RECORD_FAULTS):
+                    yield flattened(record, crs)
 
-        date_order = self._date_order(dates)
-        layout_of = lru_cache(256)(lambda header: Layout(file, header, date_order))
-        if not file.head.strip():
-            raise InputError("the file is empty")
-        for place, record in _objects(file):
+        def dates() -> Iterator[tuple[Layout, list[str]]]:
+            for row in rows():
+                with suppress(InputError):
+                    yield layout_of(tuple(row)), list(row.values())
+
+        @lru_cache(4096)
+        def column_of(key: str) -> Column:
+            return Column(key, values.get(key, ()))
+
+        @lru_cache(256)
+        def layout_of(keys: tuple[str, ...]) -> Layout:
+            return tally.describe(Layout(file, list(map(column_of, keys)), date_order))
+
+        tally, values = Tally(file), defaultdict(list)
+        date_order = self._date_order(dates, tally)
+        for row in _sample(rows()):
+            for key, cell in row.items():
+                values[key].append(cell)
+        if values:
+            check_chosen(list(map(column_of, values)), file)
+        for place, record in records():
             try:
-                layout, cells = laid_out(record)
-                yield layout.post(cells)
+                row = flattened(record, crs)
+                layout = layout_of(tuple(row))
             except RECORD_FAULTS as error:
                 yield file.reject(place, error)
+                continue
+            try:
+                yield tally.count(layout.post(list(row.values())))
+            except RECORD_FAULTS as error:
+                yield layout.reject(place, error, list(row.values()))
+        yield tally.summary()
 
-    def _date_order(self, dates: Callable[[], Iterable[str]]) -> Callable[[], DateOrder | None]:
+    def _date_order(
+        self, rows: Callable[[], Iterable[tuple[Layout, list[str]]]], tally: Tally
+    ) -> Callable[[], DateOrder | None]:
         """Finds the order in a second pass over the file, made only if a date needs it."""
 
         @cache
         def find() -> DateOrder | None:
-            proven = set(map(date_order_of, dates())) - {None}
-            return proven.pop() if len(proven) == 1 else self.settings.date_order
+            own, others = set(), set()
+            for layout, cells in rows():
+                for column, cell in zip(layout.columns, cells, strict=True):
+                    if column in layout.of.get("created_at", ()):
+                        own.add(date_order_of(cell))
+                    elif column.is_about_time:
+                        others.add(date_order_of(cell))
+            proven = own - {None} or others - {None}
+            order = proven.pop() if len(proven) == 1 else self.settings.date_order
+            if order:
+                tally.assume(f"dates are {order.replace('_', ' ')}")
+            return order
 
         return find
+
+
+def _sample(rows: Iterable[Any]) -> list[Any]:
+    """The first rows. A fault among them is met again when they are read."""
+    sample: list[Any] = []
+    with suppress(InputError):
+        sample.extend(islice(rows, SAMPLE_ROWS))
+    return sample
 
 
 def _objects(file: InputFile) -> Iterator[tuple[str, Any]]:

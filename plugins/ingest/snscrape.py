@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from damagemap.engine import JsonIngestor, open_sheets
-from damagemap.engine.ingest import find_columns
 from damagemap.engine.plugin import Incoming, InputFile
 from damagemap.models import Point, Post
 
-from .cells import point_of
-from .columns import SYNONYMS
+from .columns import is_known
+from .coordinates import point_of
 from .plain import Plain
 from .tweets import place_of, tweet
 
@@ -59,7 +58,7 @@ class SnscrapeCsv(Plain):
             return False
         [sheet] = open_sheets(file, CSV_COLUMNS)
         # With more fields, such as coordinates, it is a sheet like any other.
-        return sheet.score[0] == len(find_columns(sheet.header, SYNONYMS)) == len(CSV_COLUMNS)
+        return sheet.score[0] == sum(map(is_known, sheet.header)) == len(CSV_COLUMNS)
 
     def read(self, file: InputFile) -> Iterator[Incoming]:
         for row in super().read(file):

@@ -9,7 +9,7 @@ from damagemap.engine import JsonIngestor
 from damagemap.engine.plugin import Incoming, InputFile
 from damagemap.models import Deletion, Point, Post
 
-from .cells import point_of
+from .coordinates import point_of
 from .tweets import deleted_tweet, place_of, tweet
 
 # What a stream says about itself between tweets.

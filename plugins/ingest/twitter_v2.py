@@ -9,7 +9,7 @@ from damagemap.engine.plugin import RECORD_FAULTS, Incoming, InputFile
 from damagemap.engine.util import InputError
 from damagemap.models import Deletion, Post
 
-from .cells import point_of
+from .coordinates import point_of
 from .tweets import deleted_tweet, place_of, tweet, without_retweet_prefix
 
 Json = dict[str, Any]

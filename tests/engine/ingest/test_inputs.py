@@ -8,7 +8,7 @@ import pytest
 from damagemap.engine import DamagemapError, Ingestor
 from damagemap.engine.ingest.inputs import read_inputs
 from damagemap.engine.util import limits
-from damagemap.models import Post, Rejected
+from damagemap.models import Post, Rejected, SheetSummary
 from damagemap.plugins.ingest import register_ingestors
 
 
@@ -29,7 +29,8 @@ class Log(Ingestor):
 
 def read(*paths, **options):
     ingestors = [*register_ingestors(), Log()]
-    return list(read_inputs(paths, ingestors, timezone=ZoneInfo("UTC"), **options))
+    records = read_inputs(paths, ingestors, timezone=ZoneInfo("UTC"), **options)
+    return [record for record in records if type(record) is not SheetSummary]
 
 
 def told(records):

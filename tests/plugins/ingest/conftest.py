@@ -4,6 +4,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from damagemap.engine.ingest.inputs import read_inputs
+from damagemap.models import SheetSummary
 from damagemap.plugins.ingest import register_ingestors
 
 
@@ -11,7 +12,8 @@ from damagemap.plugins.ingest import register_ingestors
 def read_path():
     def read(path, timezone="UTC", ingestors=None, **options):
         ingestors = ingestors or register_ingestors()
-        return list(read_inputs([path], ingestors, timezone=ZoneInfo(timezone), **options))
+        records = read_inputs([path], ingestors, timezone=ZoneInfo(timezone), **options)
+        return [record for record in records if type(record) is not SheetSummary]
 
     return read
 

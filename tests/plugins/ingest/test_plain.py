@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import json
+import lzma
 from datetime import UTC, datetime, timedelta
 
 import openpyxl
@@ -40,6 +41,12 @@ SAVED = {
     "clean": CLEAN,
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16 tabs": EUROPEAN.replace(";", "\t").encode("utf-16"),
+    "windows-1252": CLEAN.encode("cp1252"),
+    "utf-8 that was opened as windows-1252": CLEAN.encode().decode("cp1252"),
+    "utf-16 without its mark": CLEAN.encode("utf-16-le"),
+    "half a position": CLEAN.replace(",,\n", ",29.76,\n"),
+    "entities": CLEAN.replace("ñ", "&ntilde;"),
+    "xz": lzma.compress(CLEAN.encode()),
     "gzip": gzip.compress(CLEAN.encode()),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
@@ -81,12 +88,12 @@ def test_a_sheet_reads_the_same_however_it_was_saved(read, content):
         ("3,Hi,01/02/2017,,", "day first or month first"),
         ("3,Hi,27 Aug 2017 14:30 IST,,", "ambiguous"),
         ("3,Hi,,-95.37,29.76", "swapped"),
-        ("3,Hi,,29.76,", "longitude is missing"),
+        ("3,Hi,,3471000,-10616000", "projected"),
+        ("3,Hi,2200-01-01,,", "year 2200"),
         ("3,Hi,,29.76 W,95.37 N", "not a number of degrees"),
         ("3,Hi,,inf,1", "not a number of degrees"),
         ("3,Hi, there,,29.76,-95.37", "6 cells under 5 headers"),
         ('3,"Never closed,,,', "quote is not closed"),
-        ("3,Caf\udce9,,,", "not UTF-8"),
         ("Total,,,29.76,-95.37", "totals"),
         ("Exported by hand", "one cell"),
         pytest.param("3," + "a" * 1_000_001 + ",,,", "limit of 1,000,000", id="long cell"),
@@ -94,7 +101,7 @@ def test_a_sheet_reads_the_same_however_it_was_saved(read, content):
 )
 def test_a_bad_row_is_set_aside_and_costs_no_other(read, tmp_path, row, cause):
     content = HEADER + row + "\n" + SECOND + FIRST
-    rejected, *posts = read(content.encode(errors="surrogateescape"))
+    rejected, *posts = read(content)
     assert (rejected.file, rejected.place) == (str(tmp_path / "posts.csv"), "line 2")
     assert cause in rejected.cause
     assert essentials(posts) == POSTS[::-1]
@@ -180,13 +187,13 @@ def test_a_cell_may_list_photos(read, tmp_path, cell):
     assert post.photos == (a, b, "https://c.test/w_1,h_2", d)
 
 
-def test_text_under_an_unusual_header_is_asked_for_and_not_dropped(read):
-    sheet = "id,Narrative,lat,lon\n1,Roof gone,29.76,-95.37\n"
+def test_a_sheet_without_text_is_asked_for_it_and_not_stored_empty(read):
+    sheet = "id,Q7,lat,lon\n1,Flooded,29.76,-95.37\n"
     [rejected] = read(sheet)
-    assert "'Narrative'" in rejected.cause and "--column text=" in rejected.cause
-    assert read(sheet, columns={"text": "narrative"})[0].text == "Roof gone"
+    assert "'Q7'" in rejected.cause and "--column text=" in rejected.cause
+    assert read(sheet, columns={"text": "q7"})[0].text == "Flooded"
     assert "no column 'Story'" in read(sheet, columns={"text": "Story"})[0].cause
-    assert "not 'words'" in read(sheet, columns={"words": "Narrative"})[0].cause
+    assert "not 'words'" in read(sheet, columns={"words": "Q7"})[0].cause
 
 
 def test_a_workbook_gives_the_posts_of_every_sheet_that_has_some(read_path, tmp_path):
