@@ -241,6 +241,13 @@ class Engine:
         with self.database.connect() as connection:
             return load_event(connection, name)
 
+    def credits(self, event: str | None = None) -> list[str]:
+        """Whom to credit for the places and streets in this event's results, or in any event's."""
+        from .queries.credits import data_credits
+
+        with self.database.connect() as connection:
+            return data_credits(connection, event, self.registry.place_sources.values())
+
     def save_event(self, name: str, **changes: Any) -> Event:
         """Create an event, or change the given fields of `Event`."""
         from .db.events import save_event, save_hazards

@@ -25,6 +25,7 @@ from ..queries.shaded_layers import (
     shaded_aggregator,
     shaded_layers,
 )
+from ..queries.streets import streets_tile
 from ..queries.tiles import Tile, incidents_tile, reports_tile, shading_tile
 from ..queries.timeline import Timeline, timeline
 from ..util.errors import DamagemapError, NotFoundError
@@ -74,6 +75,7 @@ class Setup(BaseModel):
     damage_types: list[str]
     shadings: list[ShadedLayer] = []
     street_tiles: str | None
+    credits: list[str] = Field(description="Whom to credit for places and streets.")
 
 
 class Status(overview.Counts):
@@ -92,6 +94,7 @@ def read_setup(site: State, event: Text | None = None) -> Setup:
         hazards=site.ask(overview.hazard_colours),
         damage_types=site.ask(overview.damage_type_names),
         street_tiles=site.street_tiles,
+        credits=site.engine.credits(name),
     )
     if name is not None:
         chosen = site.event(name)
@@ -168,25 +171,36 @@ def read_photo(
     return Response(jpeg, media_type="image/jpeg")
 
 
+def _tile(z: Annotated[int, Path(ge=0, le=22)], x: Id, y: Id) -> Tile:
+    if max(x, y) >= 2**z:
+        raise NotFoundError(f"There is no tile {z}/{x}/{y}.")
+    return Tile(z, x, y)
+
+
+AddressedTile = Annotated[Tile, Depends(_tile)]
+
+
+@router.get("/streets/{z}/{x}/{y}.mvt", tags=["tiles"], response_class=Response)
+def read_streets(site: State, tile: AddressedTile) -> Response:
+    """A Mapbox vector tile of the streets in area packs."""
+    return Response(site.ask(streets_tile, tile), media_type=MVT)
+
+
 @router.get("/tiles/{layer}/{z}/{x}/{y}.mvt", tags=["tiles"], response_class=Response)
 def read_tile(
     site: State,
     layer: Text,
-    z: Annotated[int, Path(ge=0, le=22)],
-    x: Id,
-    y: Id,
+    tile: AddressedTile,
     filters: Filtered,
 ) -> Response:
     """A Mapbox vector tile of `reports`, `incidents` or a shaded layer.
 
     Only `reports` follows the filters; the rest cover the whole event.
     """
-    if max(x, y) >= 2**z:
-        raise NotFoundError(f"There is no tile {z}/{x}/{y}.")
     query = {"reports": reports_tile, "incidents": incidents_tile}.get(layer) or partial(
         shading_tile, layer=shaded_aggregator(site.engine.registry.aggregators, layer)
     )
-    return Response(site.ask(query, Tile(z, x, y), filters), media_type=MVT)
+    return Response(site.ask(query, tile, filters), media_type=MVT)
 
 
 @router.get("/layers/{layer}/{shape_id}", tags=["tiles"])

@@ -1,6 +1,7 @@
 // The map's sources and layers, from the bottom up.
 
 import { address } from "./api.js";
+import { attributionOf, packLayers, packSource } from "./packstreets.js";
 import { state, UNKNOWN_COLOUR } from "./state.js";
 
 const WATER = "#c9dbe6";
@@ -242,8 +243,9 @@ export function mapStyle(shading) {
       type: "vector",
       tiles: [address("outline/{z}/{x}/{y}.mvt")],
       maxzoom: 4,
-      attribution: "Natural Earth, US Census, GeoNames (CC BY)",
+      attribution: attributionOf(["Natural Earth", ...state.setup.credits]),
     },
+    pack: packSource(),
     reports: tiled("reports"),
     incidents: tiled("incidents"),
     ...(shading && { shading: shadingSource(shading) }),
@@ -264,6 +266,7 @@ export function mapStyle(shading) {
   }
   const layers = [
     ...basemap(),
+    ...packLayers(FONT),
     ...(street_tiles ? [streets()] : []),
     ...(shading ? [shadingLayer(shading)] : []),
     ...places(),

@@ -191,3 +191,21 @@ def test_a_phone_with_street_tiles_that_mostly_fail(visit, shows, result, photo_
 
 def test_the_openapi_page_works_offline(visit):
     expect(visit("docs").locator(".opblock-patch")).to_contain_text("/api/posts/{post_id}/review")
+
+
+def test_a_packs_streets_are_drawn_and_credited(storm, visit, wait_until):
+    storm.sql("""
+        WITH pack AS (
+            INSERT INTO gazetteers (name, features, digest, credits)
+            VALUES ('pack', 1, '', '{© Mappers <b>}') RETURNING id
+        )
+        INSERT INTO gazetteer_features (gazetteer_id, name, kind, road_class, geom)
+        SELECT id, 'Fannin Street', 'street', 'minor',
+               'SRID=4326;LINESTRING(-95.41 29.699, -95.39 29.699)' FROM pack
+    """)
+
+    page = visit("#15/29.7/-95.4")
+
+    wait_until(lambda: page.evaluate(DRAWN, "pack-street-names"))
+    assert page.evaluate(DRAWN, "pack-streets")[0]["name"] == "Fannin Street"
+    expect(page.locator("#map")).to_contain_text("© Mappers <b>; GeoNames")
