@@ -20,6 +20,7 @@ from .pipeline.summary import Summary as Summary
 from .plugin.aggregators import Aggregator as Aggregator
 from .plugin.aggregators import Shading as Shading
 from .plugin.analyzers import Analyzer as Analyzer
+from .plugin.analyzers import Embedding as Embedding
 from .plugin.analyzers import ImageAnalyzer as ImageAnalyzer
 from .plugin.analyzers import TextAnalyzer as TextAnalyzer
 from .plugin.base import Settings as Settings

@@ -31,17 +31,20 @@ READABLE = (
     "layer_states",
     "layers",
     "outcomes",
+    "photo_features",
     "photo_links",
     "photos",
     "place_boundaries",
     "places",
     "post_photos",
     "post_results",
+    "post_words",
     "posts",
     "rejected_records",
     "review_claims",
     "review_history",
     "reviews",
+    "search_queue",
 )
 LONGEST_NAME_BYTES = 63
 MAY_GRANT = "SELECT has_table_privilege('damagemap.damage_reports', 'SELECT WITH GRANT OPTION')"

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 from damagemap.models import Finding
 
@@ -64,10 +64,22 @@ class Analyzer(Plugin, ABC, Generic[Subject]):
         return fingerprint_of(self.name, self.version, self.weights_hash, settings)
 
 
+class Embedding(NamedTuple):
+    """A vector whose dot product with a photo's stored feature says how well they match."""
+
+    feature: str
+    """The key in `Photo.features`."""
+    vector: Any
+
+
 class ImageAnalyzer(Analyzer[Any]):
     """Its subjects are `Photo` objects."""
 
     medium = "image"
+
+    def embed_description(self, description: str) -> Embedding | None:
+        """Lets the map search photos by description. None if this analyzer cannot."""
+        return None
 
 
 class TextAnalyzer(Analyzer[str]):

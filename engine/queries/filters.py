@@ -14,6 +14,8 @@ from damagemap.models.tables import damage_reports
 from ..util.errors import DamagemapError
 
 NEEDS_HELP = f"strpos(flags, '{Flag.NEEDS_HELP}') > 0"
+UNRESOLVED_CALL = "help_status IN ('open', 'passed_on')"
+_OF_ANY_POST = {"event", "bbox", "since", "until", "language", "precision", "place"}
 # For each filter: what it selects by, the columns that can hold that, and its condition.
 _CONDITIONS = {
     "event": ("event", ["event"], "{column} = :event"),
@@ -87,6 +89,19 @@ class Filters(Record):
     @classmethod
     def _is_a_box(cls, bbox: str | None) -> str | None:
         return ",".join(map(str, Box.parse(bbox).edges)) if bbox else None
+
+    @property
+    def is_narrowed(self) -> bool:
+        return any(getattr(self, name) not in (None, []) for name in {*_CONDITIONS} - {"event"})
+
+    @property
+    def needs_a_report(self) -> bool:
+        """Whether any filter describes damage, so that only reports are meant."""
+        return self.where != self.for_any_post().where
+
+    def for_any_post(self) -> "Filters":
+        """Without the filters that describe damage."""
+        return Filters(**self.model_dump(include=_OF_ANY_POST))
 
     @property
     def where(self) -> str:

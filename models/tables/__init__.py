@@ -5,7 +5,7 @@ from .base import SCHEMA, metadata
 from .events import damage_types, events, hazards, secrets
 from .feeds import feed_cursors, watched_files
 from .layers import areas, layer_changes, layer_posts, layer_states, layers
-from .map_indexes import IS_PIN
+from .map_indexes import IS_NEAR_MISS, IS_PIN
 from .named_places import place_boundaries, place_cells, places
 from .photos import discarded_photos, photo_features, photo_links, photos, post_photos
 from .places import gazetteer_features, gazetteers, post_clues, surveys
@@ -13,3 +13,4 @@ from .posts import posts, purged, rejected_records
 from .queue import queue_migrations
 from .results import damage_reports, outcomes
 from .reviews import review_claims, review_history, reviews
+from .search import post_words, search_queue

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Index, func, text
 
-from .results import damage_reports
+from .results import damage_reports, outcomes
 
 # Anything coarser is drawn as an area.
 IS_PIN = "location_precision IN ('exact', 'street')"
@@ -22,4 +22,13 @@ Index(
     _column.event,
     func.damagemap.urgency(_column.flags, _column.severity, _column.probability),
     _column.id,
+)
+
+IS_NEAR_MISS = "status = 'no_damage' AND probability >= 0.05"
+Index(
+    "outcomes_doubtful",
+    outcomes.c.status,
+    text("COALESCE(probability, 0::double precision)"),
+    outcomes.c.post_id,
+    postgresql_where=text(f"status IN ('failed', 'unread') OR {IS_NEAR_MISS}"),
 )

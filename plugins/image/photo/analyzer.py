@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from damagemap.engine import (
+    Embedding,
     Hazard,
     ImageAnalyzer,
     ModelCard,
@@ -18,9 +19,10 @@ from damagemap.engine import (
 )
 from damagemap.models import Finding
 
-from .backbones import dino_features, run_siglip, siglip_features
+from .backbones import SIGLIP_KEY, dino_features, run_siglip, siglip_features
 from .cascade import SHIPPED, Cascade, load_backbones
 from .classifier import head_inputs
+from .sentences import embed_uncached
 
 TRAINED_HAZARDS = ("wind", "flood", "wildfire", "earthquake")
 
@@ -77,6 +79,9 @@ class PhotoAnalyzer(ImageAnalyzer):
             [photo], segmenter.key, lambda photos: segmenter(run_siglip(photos)[1])
         )
         return finding.model_copy(update={"heatmap": (cells / 255).round(3).tolist()})
+
+    def embed_description(self, description: str) -> Embedding:
+        return Embedding(SIGLIP_KEY, embed_uncached(f"this is a photo of {description}."))
 
     def train(self, training: Training[Photo]) -> ModelCard:
         from .training import train_cascade

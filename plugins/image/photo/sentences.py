@@ -18,10 +18,15 @@ def embed(sentences: Sequence[str]) -> np.ndarray:
     return np.array(rows, np.float32).reshape(len(rows), SIGLIP_SIZE)
 
 
+def embed_uncached(sentence: str) -> np.ndarray:
+    """For searches: it leaves nothing on disk, and keeps the model loaded for the next."""
+    return l2_normalize(_text_tower()(sentence.lower()))
+
+
 def _embedding(sentence: str) -> np.ndarray:
     folder = cached(
         f"sentences/{fingerprint_of(SIGLIP_MODEL, sentence)}",
-        lambda draft: np.save(draft / "embedding.npy", l2_normalize(_text_tower()(sentence))),
+        lambda draft: np.save(draft / "embedding.npy", embed_uncached(sentence)),
     )
     return np.load(folder / "embedding.npy")
 

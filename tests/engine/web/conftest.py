@@ -8,7 +8,15 @@ import pytest
 from fastapi.testclient import TestClient
 from PIL import Image
 
-from damagemap.engine import Engine, ImageAnalyzer, Locator, TextAnalyzer, create_app
+from damagemap.engine import (
+    Embedding,
+    Engine,
+    ImageAnalyzer,
+    Locator,
+    TextAnalyzer,
+    create_app,
+    features_of,
+)
 from damagemap.models import Box, Finding, Location
 
 MARKUP = "flooded <img src=x onerror=\"document.title='ran'\"></blockquote><script>ran()</script>"
@@ -35,7 +43,7 @@ class Words(TextAnalyzer):
         if "tree" in text:
             return [Finding(hazard="wind", damage_type="tree", severity="minor", probability=0.7)]
         if "flooded" not in text:
-            return []
+            return [Finding(severity="none", probability=0.3 if "lunch" in text else 0.01)]
         flags = ("needs_help",) if "help" in text else ()
         evidence = {"words": ["flooded"]}
         return [Finding(hazard="flood", probability=0.6, flags=flags, evidence=evidence)]
@@ -46,8 +54,15 @@ class Blue(ImageAnalyzer):
 
     def analyze(self, batch):
         found = Finding(hazard="flood", severity="severe", probability=0.9, heatmap=[[0, 0, 1, 1]])
-        colours = [photo.pixels(8).mean(axis=(0, 1)) for photo in batch]
+        colours = features_of(
+            batch, "colour", lambda photos: [each.pixels(8).mean(axis=(0, 1)) for each in photos]
+        )
         return [[found] if blue > red else [] for red, _, blue in colours]
+
+    def embed_description(self, description):
+        return Embedding(
+            "colour", np.array([name in description for name in ("red", "green", "blue")])
+        )
 
 
 class Toytown(Locator):
