@@ -6,9 +6,9 @@ from .api import load_pack as load_pack
 from .api import review as review
 from .core import Engine as Engine
 from .export.formats import export as export
+from .ingest.intake import Intake as Intake
 from .ingest.sheets import open_sheets as open_sheets
 from .ingest.sheets import read_rows as read_rows
-from .ingest.store import Intake as Intake
 from .live.watch import watch as watch
 from .ml.inference import Int8 as Int8
 from .ml.inference import Network as Network

@@ -3,8 +3,9 @@
 # Each method imports what it needs, so that assessing a text never waits for SQLAlchemy.
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property, partial
 from os import PathLike
@@ -17,7 +18,7 @@ from damagemap.models import Box, Event
 
 from .layers import incidents
 from .plugin.enabled import EnabledAnalyzer, enable_analyzers
-from .plugin.registry import Registry
+from .plugin.registry import DEFAULT_PROFILE, Registry
 from .util.config import Config
 from .util.errors import DamagemapError, PluginError, describe
 from .util.progress import Progress, silent
@@ -25,14 +26,15 @@ from .util.progress import Progress, silent
 if TYPE_CHECKING:
     import sqlalchemy
 
-    from .ingest.store import Intake
+    from .ingest.importer import Importer
+    from .ingest.intake import Intake
+    from .ingest.options import SheetOptions
     from .photos.store import PhotoStore
     from .pipeline.analyze import Work
     from .pipeline.assess import Assessment
     from .pipeline.steps import Pipeline
     from .pipeline.summary import Summary
     from .places.place_store import PlaceStore
-    from .plugin.ingestors import Incoming
 
 
 class Engine:
@@ -92,7 +94,7 @@ class Engine:
 
     def run(
         self,
-        inputs: Sequence[str | PathLike[str]] = (),
+        inputs: Any = (),
         *,
         event: str,
         box: Box | None = None,
@@ -100,51 +102,58 @@ class Engine:
         timezone: str | None = None,
         starts_at: datetime | None = None,
         ends_at: datetime | None = None,
-        columns: Mapping[str, str] | None = None,
         analyzers: Sequence[str] = (),
         profile: str | None = None,
         offline: bool = False,
         workers: bool = False,
         progress: Progress = silent,
+        **sheet_options: Any,
     ) -> Summary:
-        """Ingest the inputs, analyze whatever is pending in the event, and aggregate."""
-        from .ingest.inputs import read_inputs
-        from .ingest.store import forget_rejected
+        """Ingest the inputs, analyze whatever is pending in the event, and aggregate.
 
-        paths = [Path(each) for each in inputs]
+        `inputs` are paths or data frames, or one iterable of rows or of `Post` records.
+        `sheet_options` are `columns`, `source`, `replace`, `trusted`, `keep` and `positions`.
+        """
+        from .db.events import drop_if_empty
+        from .ingest.options import SheetOptions
+        from .ingest.rows import as_inputs
+
         self.enabled_analyzers(analyzers, profile)
-        if missing := [path for path in paths if not path.exists()]:
-            raise DamagemapError(f"{missing[0]}: no such file or folder.")
-        if not paths:
+        options, given = SheetOptions.parse(sheet_options), as_inputs(inputs)
+        if not given:
             self.event(event)
+        is_new = all(each.name != event for each in self.events())
         saved = self.save_event(
             event, box=box, hazards=hazards, timezone=timezone, starts_at=starts_at, ends_at=ends_at
         )
-        records = read_inputs(
-            paths,
-            self.registry.ingestors.values(),
-            timezone=saved.timezone,
-            columns=columns or {},
-            allow_outside_files=self.config.allow_outside_files,
-        )
-        if paths:
-            forget_rejected(self.database, saved)
-        with closing(self.pipeline(saved, analyzers, profile, offline, workers)) as pipeline:
-            return pipeline.run(records, self.aggregate, progress)
+        try:
+            records = self.importer(saved, options).read(given)
+            with closing(self.pipeline(saved, analyzers, profile, offline, workers)) as pipeline:
+                summary = pipeline.run(records, self.aggregate, progress)
+        finally:
+            is_dropped = is_new and drop_if_empty(self.database, event)
+        return replace(summary, is_event_kept=not is_dropped)
 
     def store(
-        self,
-        event: Event | str,
-        records: Iterable[Incoming],
-        progress: Progress = silent,
+        self, event: Event | str, records: Any, progress: Progress = silent, **sheet_options: Any
     ) -> Intake:
-        """Store posts, each once, without analyzing them."""
+        """Store posts, each once, without analyzing them. It takes what `run` does."""
+        from .ingest.options import SheetOptions
+        from .ingest.rows import as_inputs
         from .ingest.store import store
 
-        intake = store(self.database, self._event(event), records, progress)
-        if intake.deleted:
+        event = self._event(event)
+        importer = self.importer(event, SheetOptions.parse(sheet_options))
+        intake = store(self.database, event, importer.read(as_inputs(records)), progress)
+        if intake.deleted or intake.changes:
             self.photo_store.remove_discarded(self.database)
         return intake
+
+    def importer(self, event: Event, options: SheetOptions) -> Importer:
+        from .ingest.importer import Importer
+
+        ingestors, allow = self.registry.ingestors.values(), self.config.allow_outside_files
+        return Importer(self.database, event, ingestors, options, allow)
 
     def analyze(
         self,
@@ -168,16 +177,19 @@ class Engine:
         offline: bool = False,
         workers: bool = False,
     ) -> Pipeline:
-        """The steps of one pass over the event, each with what it needs."""
+        """The steps of one pass over the event, each with what it needs.
+
+        The event remembers `analyzers` and `profile`, for when neither is given.
+        """
+        from .db.events import Choice, remember_choice
         from .photos.links import LinkResolver
         from .pipeline.steps import Pipeline
         from .places.locate import LocateStep
 
-        event, enabled, dispatch = (
-            self._event(event),
-            self.enabled_analyzers(analyzers, profile),
-            None,
-        )
+        event, dispatch = self._event(event), None
+        self.enabled_analyzers(analyzers, profile)
+        analyzers, profile = remember_choice(self.database, event.name, Choice(analyzers, profile))
+        enabled = self.enabled_analyzers(analyzers, profile)
         if workers:
             from .pipeline.dispatch import dispatch_batches
 
@@ -204,23 +216,24 @@ class Engine:
     def assess(
         self,
         photos: Sequence[str | PathLike[str]] = (),
-        text: str | None = None,
+        text: str | Iterable[str] | None = None,
         analyzers: Sequence[str] = (),
         profile: str | None = None,
     ) -> list[Assessment]:
-        """Findings for each photo and then the text. Needs no database."""
+        """Findings for each photo and then each text. Needs no database."""
         from .pipeline.assess import assess
 
-        return assess(
-            self.enabled_analyzers(analyzers, profile), [Path(each) for each in photos], text
-        )
+        paths = [photos] if isinstance(photos, str | PathLike) else photos
+        texts = [] if text is None else [text] if isinstance(text, str) else list(text)
+        return assess(self.enabled_analyzers(analyzers, profile), [*map(Path, paths)], texts)
 
     def enabled_analyzers(
         self, analyzers: Sequence[str] = (), profile: str | None = None
     ) -> list[EnabledAnalyzer]:
         """The analyzers that a run with these choices would use, in order."""
         chosen = self.registry.choose_analyzers(analyzers, profile)
-        return enable_analyzers(chosen, chosen_by_user=bool(analyzers or profile))
+        is_default = not analyzers and profile in (None, DEFAULT_PROFILE)
+        return enable_analyzers(chosen, chosen_by_user=not is_default)
 
     def sql(self, query: str, **parameters: Any) -> list[sqlalchemy.Row[Any]]:
         """Run and commit a statement. `:name` stands for the keyword of that name."""
@@ -260,6 +273,22 @@ class Engine:
             save_hazards(connection, known.values())
             return save_event(connection, name, **changes)
 
+    def rename_event(self, name: str, new_name: str) -> Event:
+        from .db.events import exclusive_event, rename_event
+
+        with exclusive_event(self.database, name) as connection:
+            return rename_event(connection, name, new_name)
+
+    def delete_event(self, name: str) -> int:
+        """Remove an event and count its posts. Unlike `purge`, it bars none from a later import."""
+        from .db.events import exclusive_event
+        from .ingest.purge import delete_event
+
+        with exclusive_event(self.database, name) as connection:
+            count = delete_event(connection, name)
+        self._forget()
+        return count
+
     def retry_failed(self, event: Event | str) -> None:
         """Give the event's failed photo links and analyses a fresh set of attempts."""
         from .db.queue import reset_attempts
@@ -276,17 +305,20 @@ class Engine:
         before: datetime | None = None,
     ) -> int:
         """Remove for good the posts that meet all that is given, and count them."""
-        from .ingest.purge import purge
+        from .ingest.purge import Purge
+        from .layers.purge import purge_with_layers
+        from .places.locate import LocateStep
 
         if event is not None:
             self.event(event)
-        count = purge(self.database, ids, source, author, event, before)
-        self.photo_store.remove_discarded(self.database)
-        for each in self.events():
-            if faults := self.aggregate(each):
-                raise PluginError(
-                    f"The posts are purged, but a layer still counts them: {faults[0]}"
-                )
+        chosen, aggregators = Purge(ids, source, author, event, before), self.registry.aggregators
+        count, events, faults = purge_with_layers(self.database, chosen, aggregators.values())
+        self._forget()
+        for name in events:
+            # The counts of place names hold words of the posts.
+            LocateStep(self.database, self.event(name), self.registry.locators).update_statistics()
+        if faults:
+            raise PluginError(f"The posts are purged, but a layer still counts them: {faults[0]}")
         return count
 
     def prepare(self, progress: Progress = silent) -> None:
@@ -304,6 +336,12 @@ class Engine:
                 plugin.prepare()
             except Exception as error:
                 raise PluginError(f"{plugin.name} is not prepared: {describe(error)}") from error
+
+    def _forget(self) -> None:
+        """Remove what is kept outside the database of posts that are gone."""
+        self.photo_store.remove_discarded(self.database)
+        for plugin in (*self.registry.locators.values(), *self.registry.analyzers.values()):
+            plugin.forget()
 
     def _event(self, event: Event | str) -> Event:
         return self.event(event) if isinstance(event, str) else event

@@ -35,15 +35,16 @@ BEGIN
             ('county_key', 'The key in places of its county.'),
             ('state_key', 'The key in places of its state.'),
             ('is_named', 'Whether its places are up to date. If not, the next aggregation finds them.'),
+            ('kept', 'The cells of the columns that --keep named, as a JSON object.'),
             ('dav', 'The highest Damage Assessment Value among its photos.'),
             ('photo_url', 'Its likeliest damage photo, or else its first: a link or a path.'),
             ('copy_group', 'The same for all near copies of that photo.'),
             ('flags', 'Such as needs_help, second_hand and old_photo, comma-separated.'),
             ('help_status', 'For a call for help: open, passed_on or resolved. NULL for any other post.'),
-            ('review', 'A reviewer''s verdict: confirmed or rejected. It overrides the models.')
+            ('review', 'A reviewer''s verdict: confirmed or rejected. It overrides the models. Field data has one from the start.')
         ) AS meanings (attname, meaning)
         JOIN pg_attribute USING (attname)
-        WHERE attrelid = ANY ('{damagemap.posts, damagemap.post_results, damagemap.damage_reports,
+        WHERE attrelid = ANY ('{damagemap.posts, damagemap.post_versions, damagemap.post_results, damagemap.damage_reports,
             damagemap.outcomes, damagemap.failures, damagemap.rejected_records}'::regclass[])
     LOOP
         EXECUTE format(
@@ -69,8 +70,38 @@ COMMENT ON COLUMN damagemap.hazards.colour IS 'On maps, as #rrggbb.';
 COMMENT ON TABLE damagemap.damage_types IS 'The kinds of damage that analyzers have found.';
 COMMENT ON COLUMN damagemap.damage_types.name IS 'What other relations call damage_type.';
 
+COMMENT ON COLUMN damagemap.events.analyzers IS 'Those that the user last named for it.';
+COMMENT ON COLUMN damagemap.events.profile IS 'The set of analyzers that the user last named for it.';
+COMMENT ON COLUMN damagemap.events.zoneless IS 'Which of starts_at and ends_at were given without a zone.';
+COMMENT ON COLUMN damagemap.events.purge_scope IS 'Stands for the event in the hashes of purged posts.';
+
+COMMENT ON TABLE damagemap.post_versions IS 'What rows of sheets said before they were corrected or withdrawn.';
+COMMENT ON COLUMN damagemap.post_versions.id IS 'Rises with each change.';
+COMMENT ON COLUMN damagemap.post_versions.post_id IS 'The id in posts, which a withdrawn row no longer has.';
+COMMENT ON COLUMN damagemap.post_versions.change IS 'updated or withdrawn.';
+COMMENT ON COLUMN damagemap.post_versions.changed_at IS 'When this version ended.';
+COMMENT ON COLUMN damagemap.post_versions.photos IS 'Its photos'' links or paths.';
+COMMENT ON COLUMN damagemap.post_versions.review IS 'A withdrawn row''s review, which it gets back if it returns.';
+DO $$
+DECLARE name text;
+BEGIN
+    FOREACH name IN ARRAY '{sheet_id, digest, author_hash, longitude, latitude, platform_place,
+                            own_severity, own_grade, photo_sha256}'::text[]
+    LOOP
+        EXECUTE format('COMMENT ON COLUMN damagemap.post_versions.%I IS ''As in posts.''', name);
+    END LOOP;
+END $$;
+
 COMMENT ON TABLE damagemap.posts IS 'One row per post of an event, located or not.';
-COMMENT ON COLUMN damagemap.posts.digest IS 'Tells apart rows of unrelated sheets that share an id.';
+COMMENT ON COLUMN damagemap.posts.digest IS 'A hash of the content of a sheet''s row. NULL for a platform''s post.';
+COMMENT ON COLUMN damagemap.posts.sheet_id IS 'The same for the rows of one sheet, in whichever of its versions they came.';
+COMMENT ON COLUMN damagemap.posts.photo_sha256 IS 'Set for a photo that is a post of its own.';
+COMMENT ON COLUMN damagemap.posts.revision IS 'How often its source has changed it.';
+COMMENT ON COLUMN damagemap.posts.local_time IS 'Its time as written, if that had no zone.';
+COMMENT ON COLUMN damagemap.posts.at_scene IS 'Whether its coordinates mark the scene, and not the sender.';
+COMMENT ON COLUMN damagemap.posts.trusted IS 'Whether it is field data, whose own severity and grade stand.';
+COMMENT ON COLUMN damagemap.posts.own_severity IS 'As the source gave it.';
+COMMENT ON COLUMN damagemap.posts.own_grade IS 'The FEMA grade, as the source gave it.';
 COMMENT ON COLUMN damagemap.posts.author_hash IS 'A keyed hash of the author. The handle is not stored.';
 COMMENT ON COLUMN damagemap.posts.longitude IS 'As the source gave it.';
 COMMENT ON COLUMN damagemap.posts.latitude IS 'As the source gave it.';
@@ -197,6 +228,8 @@ COMMENT ON COLUMN damagemap.failures.cause IS 'What went wrong.';
 
 COMMENT ON TABLE damagemap.rejected_records IS 'Records of input files that could not be read.';
 COMMENT ON COLUMN damagemap.rejected_records.file IS 'The input.';
+COMMENT ON COLUMN damagemap.rejected_records.path IS 'Its absolute path.';
+COMMENT ON COLUMN damagemap.rejected_records.author_hash IS 'As in posts, if the author could be read.';
 COMMENT ON COLUMN damagemap.rejected_records.place IS 'Where in it, such as line 12.';
 COMMENT ON COLUMN damagemap.rejected_records.cause IS 'What is wrong with the record.';
 

@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from rich.console import Console
 
+from ..util.errors import DamagemapError, describe
 from ..util.progress import Progress
 
 if TYPE_CHECKING:
@@ -38,7 +39,8 @@ Analyzers = Annotated[
     typer.Option("--analyzer", "-a", help="Use only this analyzer. Repeat it for several."),
 ]
 Profile = Annotated[
-    str | None, typer.Option(help="A named set of analyzers: 'paper' is the papers' methods.")
+    str | None,
+    typer.Option(help="A named set of analyzers: 'default', or 'paper' for the papers' methods."),
 ]
 BoundingBox = Annotated[
     str | None,
@@ -64,6 +66,25 @@ Columns = Annotated[
     list[str] | None,
     typer.Option(metavar="FIELD=HEADER", help="Where a sheet keeps a field, as text=Body."),
 ]
+Source = Annotated[
+    str | None, typer.Option(metavar="NAME", help="These files are versions of one sheet.")
+]
+Replace = Annotated[
+    bool, typer.Option("--replace", help="Withdraw the rows that this version no longer has.")
+]
+Trusted = Annotated[
+    bool | None,
+    typer.Option(help="Field data: each row is a confirmed report, and its own grade stands."),
+]
+Keep = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COLUMN", help="Store, show and export a column. Repeat it for several."),
+]
+Positions = Annotated[
+    Literal["sender", "scene"] | None,
+    typer.Option(help="What the coordinates mark. Default: the scene, but for social media."),
+]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 Offline = Annotated[
     bool, typer.Option("--offline", help="Fetch no photo links, and leave them pending.")
 ]
@@ -108,7 +129,6 @@ def parse_box(text: str | None) -> Box | None:
     from damagemap.models import Box
 
     from ..places.area_names import find_place
-    from ..util.errors import DamagemapError, describe
 
     if text is None:
         return None
@@ -127,6 +147,20 @@ def parse_columns(pairs: list[str] | None) -> dict[str, str]:
     if malformed := [each for each in pairs or () if "=" not in each]:
         raise typer.BadParameter(f"{malformed[0]!r} is not FIELD=HEADER", param_hint="--column")
     return dict(each.split("=", 1) for each in pairs or ())
+
+
+def parse_keep(headers: list[str] | None) -> list[str] | None:
+    """An empty header keeps nothing, and no header keeps what the sheet did."""
+    return [header for header in headers if header] if headers else None
+
+
+def confirm(question: str, yes: bool) -> None:
+    """Ask before removing anything, wherever the output goes. No answer is a no."""
+    if not yes:
+        try:
+            typer.confirm(question, abort=True)
+        except (typer.Abort, OSError):
+            raise DamagemapError("Nothing was removed. To go on unasked, add --yes.") from None
 
 
 def split_commas(values: list[str] | None) -> list[str]:

@@ -14,6 +14,11 @@ def event(
     timezone: common.Timezone = None,
     start: common.Start = None,
     end: common.End = None,
+    rename: Annotated[str | None, typer.Option(metavar="NAME", help="Its new name.")] = None,
+    delete: Annotated[
+        bool, typer.Option("--delete", help="Remove it. Its posts can be imported again.")
+    ] = False,
+    yes: common.Yes = False,
     database: common.Database = None,
 ) -> None:
     """List the events, or change one. '--hazard all' lifts a limit on its hazards."""
@@ -26,12 +31,20 @@ def event(
         "ends_at": end,
     }
     changing = any(value is not None for value in changes.values())
-    if changing and name is None:
+    if name is None and (changing or delete or rename is not None):
         raise typer.BadParameter("name the event to change")
+    if delete and (changing or rename is not None):
+        raise typer.BadParameter("--delete goes with no other change")
     with common.open_engine(database) as engine:
         if name is None:
             events = engine.events()
+        elif delete:
+            engine.event(name)
+            common.confirm(f"Delete {name!r} with its posts, reviews and layers?", yes)
+            common.console.print(f"Deleted {name!r} and its {engine.delete_event(name):,} posts.")
+            return
         else:
+            name = name if rename is None else engine.rename_event(name, rename).name
             events = [engine.save_event(name, **changes) if changing else engine.event(name)]
     for each in events:
         period = [

@@ -18,13 +18,12 @@ def purge(
     older_than: Annotated[
         int | None, typer.Option(min=0, metavar="DAYS", help="Posts written longer ago than this.")
     ] = None,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    yes: common.Yes = False,
     database: common.Database = None,
 ) -> None:
     """Remove for good the posts that meet all the options, with their findings and photos."""
     before = None if older_than is None else datetime.now(UTC) - timedelta(days=older_than)
-    if not yes and common.errors.is_terminal:
-        typer.confirm("Purged posts cannot be restored or imported again. Go on?", abort=True)
+    common.confirm("Purged posts cannot be restored or imported again. Go on?", yes)
     with common.open_engine(database) as engine:
         count = engine.purge(ids or (), source=source, author=author, event=event, before=before)
     common.console.print(f"Purged {count:,} posts.")

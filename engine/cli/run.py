@@ -13,6 +13,7 @@ from .common import console, printable
 
 if TYPE_CHECKING:
     from ..core import Engine
+    from ..ingest.intake import SheetChange
     from ..pipeline.summary import Summary
 
 
@@ -28,6 +29,11 @@ def run(
     start: common.Start = None,
     end: common.End = None,
     column: common.Columns = None,
+    source: common.Source = None,
+    replace: common.Replace = False,
+    trusted: common.Trusted = None,
+    keep: common.Keep = None,
+    positions: common.Positions = None,
     analyzer: common.Analyzers = None,
     profile: common.Profile = None,
     offline: common.Offline = False,
@@ -57,6 +63,11 @@ def run(
                 starts_at=start,
                 ends_at=end,
                 columns=common.parse_columns(column),
+                source=source,
+                replace=replace,
+                trusted=trusted,
+                keep=common.parse_keep(keep),
+                positions=positions,
                 analyzers=common.split_commas(analyzer),
                 profile=profile,
                 offline=offline,
@@ -79,8 +90,14 @@ def print_summary(engine: Engine, summary: Summary) -> None:
 
 def _lines(summary: Summary) -> Iterator[tuple[str, str]]:
     intake, statuses = summary.intake, summary.statuses
-    yield "Event", summary.event.name
-    read = {"stored": intake.stored, "duplicate": intake.duplicate, "rejected": intake.rejected}
+    unmade = "" if summary.is_event_kept else " was not made, as no post was read"
+    yield "Event", summary.event.name + unmade
+    read = (
+        {"stored": intake.stored, "updated": intake.updated}
+        if intake.updated
+        else {"stored": intake.stored}
+    )
+    read |= {"duplicate": intake.duplicate, "rejected": intake.rejected}
     yield "Read", f"{intake.read:,} records: {_listed(read)}"
     if intake.purged:
         yield "", f"{intake.purged:,} of the duplicates were purged earlier, and stay out"
@@ -88,9 +105,10 @@ def _lines(summary: Summary) -> Iterator[tuple[str, str]]:
         yield "", f"{intake.deleted:,} posts were removed, as their platform deleted them"
     if intake.zoneless:
         yield "", f"{intake.zoneless:,} times had no zone and were read in {summary.event.timezone}"
+    yield from (("Sheet", _told(change)) for change in dict.fromkeys(intake.changes))
     if intake.rejected:
         yield from (("Rejected", str(rejected)) for rejected in summary.rejected)
-        if intake.rejected > len(summary.rejected):
+        if intake.rejected > len(summary.rejected) and summary.is_event_kept:
             yield "", "and more: see the table damagemap.rejected_records"
     analyzed = {f"by {name}": count for name, count in summary.work.analyzed.items()}
     yield "Analyzed", _listed(analyzed) or "nothing"
@@ -103,6 +121,21 @@ def _lines(summary: Summary) -> Iterator[tuple[str, str]]:
         yield "Failed", f"{failure.count:,}, such as {failure.example}: {failure.cause}"
     named = {failure.cause for failure in summary.failures}
     yield from (("Plugin", fault) for fault in summary.work.problems.values() if fault not in named)
+
+
+def _told(change: SheetChange) -> str:
+    if not change.is_version:
+        return (
+            f"{change.file} has little in common with the stored {change.sheet}, so both are kept; "
+            "give versions of one sheet the same --source"
+        )
+    told = f"{change.file} is a version of {change.sheet}"
+    gone = "1 row has gone" if change.gone == 1 else f"{change.gone:,} rows have gone"
+    if change.held:
+        return f"{told}; {gone}, but none is withdrawn until the rejected records are put right"
+    if change.withdrawn:
+        return f"{told}; {gone}, now withdrawn"
+    return f"{told}; {gone}, still mapped until you add --replace" if change.gone else told
 
 
 def _listed(counts: Mapping[str, int]) -> str:

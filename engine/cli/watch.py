@@ -47,6 +47,11 @@ def watch(
     start: common.Start = None,
     end: common.End = None,
     column: common.Columns = None,
+    source: common.Source = None,
+    replace: common.Replace = False,
+    trusted: common.Trusted = None,
+    keep: common.Keep = None,
+    positions: common.Positions = None,
     analyzer: common.Analyzers = None,
     profile: common.Profile = None,
     offline: common.Offline = False,
@@ -78,6 +83,11 @@ def watch(
             interval_s=interval,
             once=once,
             columns=common.parse_columns(column),
+            source=source,
+            replace=replace,
+            trusted=trusted,
+            keep=common.parse_keep(keep),
+            positions=positions,
             analyzers=common.split_commas(analyzer),
             profile=profile,
             offline=offline,
@@ -97,7 +107,8 @@ def _print_update(update: Update) -> None:
     for problem in (*update.problems, *update.summary.work.problems.values()):
         errors.print(printable(problem), style="yellow")
     intake = update.intake
-    counts = {"new": intake.stored, "rejected": intake.rejected, "deleted": intake.deleted}
+    counts = {"new": intake.stored, "updated": intake.updated, "rejected": intake.rejected}
+    counts |= {"gone": intake.gone, "withdrawn": intake.withdrawn, "deleted": intake.deleted}
     if changes := ", ".join(f"{count:,} {name}" for name, count in counts.items() if count):
         reports = update.summary.statuses.get("damage", 0)
         console.print(f"{datetime.now():%H:%M:%S}  {changes}; {reports:,} reports in all")

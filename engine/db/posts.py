@@ -15,6 +15,8 @@ def post_from(row: Any) -> Post:
         created_at=row.created_at,
         point=point_from(row),
         place=Place(name=row.platform_place, box=box) if box or row.platform_place else None,
+        positions="scene" if row.at_scene else "sender",
+        trusted=row.trusted,
     )
 
 

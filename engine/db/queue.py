@@ -11,7 +11,7 @@ from damagemap.models import Event, tables
 from ..plugin.analyzers import Analyzer
 from ..plugin.enabled import EnabledAnalyzer
 from ..util.hashing import fingerprint_of
-from .transactions import write_transaction
+from .transactions import any_of, write_transaction
 
 MAX_ATTEMPTS = 3
 BATCH_POSTS = 2000
@@ -78,11 +78,16 @@ def _batches(rows: Iterable[Sequence[int]]) -> Iterator[list[int]]:
 def enable(
     connection: Connection, event: Event, analyzers: Sequence[EnabledAnalyzer]
 ) -> dict[str, int]:
-    """Make these the event's analyzers, and give the id of each one's current version."""
+    """Make these the event's analyzers, and give the id of each one's current version.
+
+    A medium that none of them reads keeps its analyzers, so that their results stand.
+    """
     ids = {entry.analyzer.name: _version_id(connection, entry.analyzer) for entry in analyzers}
     enabled = tables.event_analyzers
     wanted = {(event.name, ids[entry.analyzer.name], entry.decides) for entry in analyzers}
-    ours = enabled.c.event == event.name
+    media = any_of(tables.analyzers.c.medium, {entry.analyzer.medium for entry in analyzers})
+    replaced = select(tables.analyzers.c.id).where(media)
+    ours = (enabled.c.event == event.name) & enabled.c.analyzer_id.in_(replaced)
     if wanted != set(map(tuple, connection.execute(select(enabled).where(ours)))):
         connection.execute(enabled.delete().where(ours))
         if wanted:

@@ -6,6 +6,26 @@ from sqlalchemy import Connection, text
 
 from .transactions import notify_gis
 
+REFRESH_FIRST_SEEN = text("""
+    WITH groups AS (
+        SELECT DISTINCT p.copy_group FROM damagemap.post_photos pp
+        JOIN damagemap.photo_links l ON l.id = pp.link_id
+        JOIN damagemap.photos p ON p.id = l.photo_id
+        WHERE pp.post_id = ANY (CAST(:ids AS int[]))
+    ), carriers AS (
+        SELECT copy_group, pp.post_id,
+               (SELECT created_at FROM damagemap.posts WHERE id = pp.post_id)
+        FROM groups JOIN damagemap.photos p USING (copy_group)
+        JOIN damagemap.photo_links l ON l.photo_id = p.id
+        JOIN damagemap.post_photos pp ON pp.link_id = l.id
+    ), refreshed AS (
+        UPDATE damagemap.photos p SET first_seen_at = e.seen_at
+        FROM (SELECT copy_group, min(created_at) AS seen_at FROM carriers GROUP BY 1) e
+        WHERE p.copy_group = e.copy_group
+    )
+    SELECT post_id FROM carriers
+""")
+
 
 def merge(
     connection: Connection,
@@ -20,6 +40,11 @@ def merge(
             {"ids": list(post_ids), "plan": plan, "located_with": located_with},
         )
         notify_gis(connection)
+
+
+def refresh_first_seen(connection: Connection, post_ids: Collection[int]) -> list[int]:
+    """Date the posts' photos anew after their times changed. Gives all posts with those photos."""
+    return list(connection.scalars(REFRESH_FIRST_SEEN, {"ids": list(post_ids)})) if post_ids else []
 
 
 def reopen(connection: Connection, post_ids: Collection[int]) -> list[int]:

@@ -38,6 +38,7 @@ READABLE = (
     "places",
     "post_photos",
     "post_results",
+    "post_versions",
     "post_words",
     "posts",
     "rejected_records",

@@ -58,6 +58,9 @@ class Folder:
     def packed_size(self, path: Path) -> int:
         return path.stat().st_size
 
+    def saved_at(self, path: Path) -> float:
+        return path.stat().st_mtime
+
     def open(self, path: Path) -> IO[bytes]:
         if not path.exists():
             raise InputError("no such file")
@@ -104,6 +107,9 @@ class Archive(Folder):
 
     def packed_size(self, path: Path) -> int:
         return self._entries[path].compress_size
+
+    def saved_at(self, path: Path) -> float:
+        return time.mktime((*self._entries[path].date_time, 0, 0, -1))
 
     def open(self, path: Path) -> IO[bytes]:
         entry = self._entries[path]

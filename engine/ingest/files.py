@@ -67,6 +67,13 @@ class LocalFile(InputFile):
     def __str__(self) -> str:
         return self.container.label(self.path)
 
+    @cached_property
+    def location(self) -> str:
+        """An absolute path that stays the same when the file, or its archive, is replaced."""
+        on_disk = self.container.on_disk(self.path)
+        inside = "" if on_disk == self.path else self.path.relative_to(self.container.root)
+        return str(on_disk / inside)
+
     def neighbour(self, path: Path) -> InputFile:
         return LocalFile(path, self.container)
 

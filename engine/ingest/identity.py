@@ -29,6 +29,11 @@ def content_digest(post: Post) -> bytes:
     return digest(post.text, created_at, post.author, post.url, point, place, photos)
 
 
+def photo_name(link: str) -> str:
+    """A URL, or a file's name without its folder."""
+    return link if is_link(link) else Path(link).name
+
+
 def link_hash(link: str) -> bytes:
     """A URL is fetched once. A file that was replaced is a new link."""
     if not is_link(link):
@@ -54,6 +59,6 @@ class KeyedHashes:
     def author(self, handle: str) -> bytes:
         return digest(handle.strip().removeprefix("@").casefold(), key=self._key)
 
-    def tombstone(self, event: str | None, source_id: str, origin: str | bytes) -> bytes:
-        """`origin` is the platform or a row's digest. Without an event, it bars every event."""
-        return digest(event, source_id, origin, key=self._key)
+    def tombstone(self, scope: str | None, *key: object) -> bytes:
+        """`scope` is an event's `purge_scope`, or None for every event."""
+        return digest(scope, *key, key=self._key)

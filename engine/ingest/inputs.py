@@ -4,6 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -40,7 +41,8 @@ def read_inputs(
     reader = InputReader(
         ingestors, timezone=timezone, columns=columns, allow_outside_files=allow_outside_files
     )
-    return reader.read(entry for path in paths for entry in reader.files_in(path))
+    files = reader.by_file(entry for path in paths for entry in reader.files_in(path))
+    return (record for _, records in files for record in records)
 
 
 class InputReader:
@@ -77,15 +79,21 @@ class InputReader:
         for fault in faults:
             yield Rejected(file=str(fault.filename), place="", cause=cause_of(fault))
         irrelevant = {name for each in self._ingestors for name in each.irrelevant(names)}
-        for name in names:
+        # Of two versions of a sheet, the one that was saved later is read later, and stands.
+        for name in sorted(names, key=lambda name: _saved_at(container, name)):
             path = container.root / name
             if name.lower().endswith(ARCHIVE_SUFFIXES) and not isinstance(container, Archive):
                 yield from self.files_in(Path(container.label(path)))
             elif name not in irrelevant:
                 yield self._file(path, container)
 
-    def read(self, entries: Iterable[LocalFile | Rejected]) -> Iterator[Incoming]:
-        """Photos come last, since one that a post carries is not a post of its own."""
+    def by_file(
+        self, entries: Iterable[LocalFile | Rejected]
+    ) -> Iterator[tuple[LocalFile | Rejected, Iterable[Incoming]]]:
+        """Each entry with its records, which must be read before the next is asked for.
+
+        Photos come last, since one that a post carries is not a post of its own.
+        """
         others: list[LocalFile | Rejected] = []
         loose: dict[str, LocalFile] = {}
         for entry in entries:
@@ -94,12 +102,9 @@ class InputReader:
             else:
                 others.append(entry)
         for entry in others:
-            if isinstance(entry, Rejected):
-                yield entry
-            else:
-                yield from self._records(entry, loose)
+            yield entry, [entry] if isinstance(entry, Rejected) else self._records(entry, loose)
         for photo in loose.values():
-            yield from self._records(photo, {})
+            yield photo, self._records(photo, {})
 
     def _records(self, file: LocalFile, loose: dict[str, LocalFile]) -> Iterator[Incoming]:
         count = 0
@@ -136,6 +141,14 @@ class InputReader:
         raise fault
 
 
+def _saved_at(container: Folder, name: str) -> float:
+    """Zero for a photo, so that photos stay in the order of their names."""
+    with suppress(OSError, KeyError):
+        if not name.lower().endswith(PHOTO_SUFFIXES):
+            return container.saved_at(container.root / name)
+    return 0
+
+
 def _with_checked_photos(
     post: Post, file: LocalFile, number: int, loose: dict[str, LocalFile]
 ) -> Post | Rejected:
@@ -147,5 +160,6 @@ def _with_checked_photos(
                 loose.pop(photo, None)
                 file.container.provide(Path(photo))
     except Exception as error:
-        return file.reject(f"record {number}", error)
+        known = {"source_id": post.source_id or None, "author": post.author}
+        return file.reject(f"record {number}", error, **known)
     return post if photos == post.photos else post.model_copy(update={"photos": photos})

@@ -1,66 +1,123 @@
 """Removes posts for good, with all that was derived from them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-import sqlalchemy
-from sqlalchemy import Connection, Select, exists, select, text
+from sqlalchemy import Connection, Select, Table, exists, select, text, true
 from sqlalchemy.dialects.postgresql import insert
 
 from damagemap.models import Deletion
 from damagemap.models.tables import (
     discarded_photos,
+    events,
     photo_links,
     photos,
     post_photos,
+    post_versions,
     posts,
-    purged,
+    rejected_records,
 )
 
-from ..db.transactions import any_of, notify_gis, write_transaction
+from ..db.transactions import any_of, notify_gis
 from ..util.errors import DamagemapError
 from .containers import remove_if_unpacked
 from .identity import KeyedHashes
+from .tombstones import Key, Tombstones, author_key, post_keys, sheet_row_keys
 
 BATCH_POSTS = 10_000
+IDENTIFYING = (
+    "id", "event", "source", "source_id", "digest", "sheet_id", "photo_sha256", "created_at",
+    "longitude", "latitude",
+)  # fmt: skip
+WITHHELD = "withheld after a purge; import the file again to see it"
 
 
-def purge(
-    database: sqlalchemy.Engine,
-    ids: Sequence[str],
-    source: str | None,
-    author: str | None,
-    event: str | None,
-    before: datetime | None,
-) -> int:
-    """Delete the posts that meet all that is given, and bar them from the event, or from all."""
-    if not (ids or author or event or before):
-        raise DamagemapError("Say which posts to purge: by id, author, event or age.")
-    if "" in (source, author, event):
-        raise DamagemapError("An empty source, author or event selects nothing to purge.")
-    with database.connect() as connection:
-        given: dict[str, object] = {"source": source, "event": event}
-        given["author_hash"] = author and KeyedHashes(connection).author(author)
-        chosen = select(*posts.c["id", "event", "source", "source_id", "digest"]).filter_by(
-            **{column: value for column, value in given.items() if value}
-        )
-        if before:
-            chosen = chosen.where(posts.c.created_at < before)
-        if ids:
-            chosen = chosen.where(any_of(posts.c.source_id, ids))
+@dataclass(frozen=True)
+class Purge:
+    """Selects the posts that meet all that is given."""
+
+    ids: Sequence[str] = ()
+    source: str | None = None
+    author: str | None = None
+    event: str | None = None
+    before: datetime | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.ids, str):
+            raise DamagemapError("Give the ids to purge as a list.")
+        if not (self.ids or self.author or self.event or self.before):
+            raise DamagemapError("Say which posts to purge: by id, author, event or age.")
+        if "" in (self.source, self.author, self.event):
+            raise DamagemapError("An empty source, author or event selects nothing to purge.")
+
+    def apply(self, connection: Connection) -> tuple[int, set[str]]:
+        """Delete them, and bar them from the event or from all. Gives their count and events."""
+        hashes = KeyedHashes(connection)
+        author_hash = hashes.author(self.author) if self.author else None
+        tombstones = Tombstones(connection, hashes, self.event or "")
+        chosen = self._chosen(posts, author_hash)
+        if self.ids:
             _refuse_shared_ids(connection.execute(chosen))
-    return sum(iter(lambda: _purge_batch(database, chosen, event), 0))
+        count, touched, last_id = 0, set(), 0
+        chosen = chosen.order_by(posts.c.id).limit(BATCH_POSTS)
+        while batch := connection.execute(chosen.where(posts.c.id > last_id)).all():
+            ids = [row.id for row in batch]
+            earlier = post_versions.delete().where(any_of(post_versions.c.post_id, ids))
+            versions = connection.execute(earlier.returning(*post_versions.c[IDENTIFYING])).all()
+            tombstones.add(self._keys([*batch, *versions]))
+            delete_rows(connection, ids)
+            count, last_id = count + len(batch), ids[-1]
+            touched |= {row.event for row in batch}
+        touched |= self._purge_versions(connection, tombstones, author_hash)
+        if author_hash and not (self.ids or self.source or self.before):
+            tombstones.add([author_key(author_hash)])
+        self._purge_rejected(connection, author_hash, touched)
+        return count, touched
 
+    def _chosen(self, table: Table, author_hash: bytes | None) -> Select[Any]:
+        given = {"source": self.source, "event": self.event, "author_hash": author_hash}
+        chosen = select(*table.c[IDENTIFYING]).filter_by(**{k: v for k, v in given.items() if v})
+        if self.before:
+            chosen = chosen.where(table.c.created_at < self.before)
+        return chosen.where(any_of(table.c.source_id, self.ids)) if self.ids else chosen
 
-def _purge_batch(database: sqlalchemy.Engine, chosen: Select[Any], event: str | None) -> int:
-    with write_transaction(database) as connection:
-        batch = connection.execute(chosen.limit(BATCH_POSTS)).all()
-        _add_tombstones(
-            connection, event, [(row.source_id, row.digest or row.source) for row in batch]
-        )
-        _delete(connection, [row.id for row in batch])
-    return len(batch)
+    def _keys(self, rows: Iterable[Any]) -> Iterator[Key]:
+        for row in rows:
+            yield from post_keys(row)
+            # Purged for its age, a row leaves its id free for a new one.
+            if row.sheet_id and (self.ids or self.author):
+                yield from sheet_row_keys(row.sheet_id, row)
+
+    def _purge_versions(
+        self, connection: Connection, tombstones: Tombstones, author_hash: bytes | None
+    ) -> set[str]:
+        """Withdrawn rows go with all their versions. A post that stays loses only those chosen."""
+        versions = post_versions.c
+        chosen = self._chosen(post_versions, author_hash)
+        withdrawn = chosen.with_only_columns(versions.post_id).where(versions.change == "withdrawn")
+        is_withdrawn = versions.post_id.in_(withdrawn.correlate(None))
+        deleting = post_versions.delete().returning(*versions[IDENTIFYING])
+        rows = connection.execute(deleting.where(is_withdrawn)).all()
+        tombstones.add(self._keys(rows))
+        connection.execute(deleting.where(chosen.whereclause))  # type: ignore[arg-type]
+        return {row.event for row in rows}
+
+    def _purge_rejected(
+        self, connection: Connection, author_hash: bytes | None, touched: Collection[str]
+    ) -> None:
+        """A cause quotes its record, and an unreadable record may be anyone's."""
+        rejected = rejected_records.c
+        if self.event:
+            scope = rejected.event == self.event
+        else:
+            scope = true() if author_hash else any_of(rejected.event, touched)
+        if author_hash:
+            theirs = rejected.author_hash == author_hash
+            connection.execute(rejected_records.delete().where(scope, theirs))
+            scope &= rejected.author_hash.is_(None)
+        connection.execute(rejected_records.update().where(scope).values(cause=WITHHELD))
 
 
 def _refuse_shared_ids(rows: Iterable[Any]) -> None:
@@ -87,25 +144,29 @@ def delete_posts(connection: Connection, deletions: Sequence[Deletion]) -> int:
     """)
     ids, sources = [each.source_id for each in deletions], [each.source for each in deletions]
     found = connection.scalars(query, {"ids": ids, "sources": sources}).all()
-    _add_tombstones(connection, None, list(zip(ids, sources, strict=True)))
-    _delete(connection, found)
+    Tombstones(connection, KeyedHashes(connection)).add(zip(ids, sources, strict=True))
+    delete_rows(connection, found)
     return len(found)
 
 
-def _add_tombstones(
-    connection: Connection, event: str | None, identities: Sequence[tuple[str, str | bytes]]
-) -> None:
-    if identities:
-        hashes = KeyedHashes(connection)
-        rows = [{"hash": hashes.tombstone(event, *identity)} for identity in identities]
-        connection.execute(insert(purged).on_conflict_do_nothing(), rows)
-
-
-def _delete(connection: Connection, post_ids: Sequence[int]) -> None:
+def delete_rows(connection: Connection, post_ids: Collection[int]) -> None:
     """Findings and features go by cascade. The store removes the files after the commit."""
     carried = select(post_photos.c.link_id).where(any_of(post_photos.c.post_id, post_ids))
     link_ids = connection.scalars(carried).all()
     connection.execute(posts.delete().where(any_of(posts.c.id, post_ids)))
+    discard_unused_links(connection, link_ids)
+    notify_gis(connection)
+
+
+def delete_event(connection: Connection, event: str) -> int:
+    ids = connection.scalars(select(posts.c.id).filter_by(event=event)).all()
+    for start in range(0, len(ids), BATCH_POSTS):
+        delete_rows(connection, ids[start : start + BATCH_POSTS])
+    connection.execute(events.delete().filter_by(name=event))
+    return len(ids)
+
+
+def discard_unused_links(connection: Connection, link_ids: Collection[int]) -> None:
     unused_links = photo_links.delete().where(
         any_of(photo_links.c.id, link_ids),
         ~exists().where(post_photos.c.link_id == photo_links.c.id),
@@ -120,4 +181,3 @@ def _delete(connection: Connection, post_ids: Sequence[int]) -> None:
     if files := connection.scalars(unused_photos.returning(photos.c.sha256)).all():
         rows = [{"sha256": sha256} for sha256 in files]
         connection.execute(insert(discarded_photos).on_conflict_do_nothing(), rows)
-    notify_gis(connection)

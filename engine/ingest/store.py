@@ -1,101 +1,72 @@
 """Stores posts exactly once, and accounts for every record that was read."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
-from typing import Any, Self
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import sqlalchemy
-from sqlalchemy import Connection, select, text
+from sqlalchemy import Connection, func, select
 from sqlalchemy.dialects.postgresql import insert
 
-from damagemap.models import Deletion, Event, Post, Rejected, tables
+from damagemap.models import Deletion, Event, Post, Rejected, SheetSummary
+from damagemap.models.tables import posts, rejected_records
 
 from ..db.connection import retry_on_disconnect
-from ..db.results import merge, reopen
-from ..db.transactions import any_of, copy_rows, lock, write_transaction
+from ..db.transactions import any_of, lock, write_transaction
 from ..plugin.ingestors import Incoming
+from ..util.errors import DamagemapError
 from ..util.gc_tuning import infrequent_gc
 from ..util.prefetch import prefetch
 from ..util.progress import Progress, silent
-from .identity import KeyedHashes, link_hash
-from .post_rows import Identity, PostRow, PostRows
+from .identity import KeyedHashes
+from .intake import Intake
+from .loose_photos import store_loose_photos
+from .options import FileStart
+from .platform_posts import distinct_posts, store_platform_posts
+from .post_rows import PostRow, row_of, with_options
 from .purge import delete_posts
+from .sheet_store import SheetBatch, SheetState, distinct_rows
+from .tombstones import Tombstones, author_key
 
 BATCH_RECORDS = 20_000
 BATCH_CHARACTERS = 20_000_000
-# Columns that a later copy of a post fills together, when the first of them is empty.
-FILLABLE = (
-    ("created_at",),
-    ("author_hash",),
-    ("url",),
-    ("longitude", "latitude", "accuracy_m"),
-    ("platform_place",),
-    ("platform_box",),
-)
-LINK_PHOTOS = text("""
-    WITH wanted AS (
-        SELECT w.*, (SELECT id FROM damagemap.photo_links WHERE link_hash = w.hash) AS link_id
-        FROM unnest(CAST(:post_ids AS int[]), CAST(:positions AS int[]),
-                    CAST(:links AS text[]), CAST(:hashes AS bytea[])) w (post_id, place, link, hash)
-        WHERE coalesce((
-            SELECT l.error IS NOT NULL AND l.link_hash <> w.hash
-            FROM damagemap.post_photos p JOIN damagemap.photo_links l ON l.id = p.link_id
-            WHERE (p.post_id, p.position) = (w.post_id, w.place)
-        ), true)
-    ), added AS (
-        INSERT INTO damagemap.photo_links (link_hash, link)
-        SELECT hash, link FROM wanted WHERE link_id IS NULL
-        GROUP BY hash, link ORDER BY min(post_id), min(place)
-        RETURNING id, link_hash AS hash
-    )
-    INSERT INTO damagemap.post_photos (post_id, position, link_id)
-    SELECT post_id, place, coalesce(link_id, added.id) FROM wanted FULL JOIN added USING (hash)
-    ON CONFLICT (post_id, position) DO UPDATE SET link_id = excluded.link_id
-    RETURNING post_id
-""")
 
 
-@dataclass(frozen=True)
-class Intake:
-    """What became of the records. `read` is always stored + duplicate + rejected."""
+class LoosePhoto(NamedTuple):
+    """The post of a photo file."""
 
-    stored: int = 0
-    duplicate: int = 0
-    """Seen before: already stored, or purged."""
-    rejected: int = 0
-    purged: int = 0
-    """The duplicates that were purged, and stay out."""
-    zoneless: int = 0
-    """Stored with a time that was read in the event's zone."""
-    deleted: int = 0
-    """Removed on a platform's notice."""
+    post: Post
+    sha256: str
 
-    @property
-    def read(self) -> int:
-        return self.stored + self.duplicate + self.rejected
 
-    def __add__(self, other: Self) -> Self:
-        return type(self)(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
+Storable = Incoming | FileStart | LoosePhoto
+States = dict[str, SheetState]
+"""Of the sheets of the file that is being stored, by name."""
 
 
 @infrequent_gc()
 def store(
     database: sqlalchemy.Engine,
     event: Event,
-    records: Iterable[Incoming],
+    records: Iterable[Storable],
     progress: Progress = silent,
 ) -> Intake:
     """Store in batches, each written while the next is read and hashed."""
+    states: States = {}
 
     @retry_on_disconnect
     def commit(batch: _Batch) -> Intake:
+        nonlocal states
         with write_transaction(database) as connection:
-            return batch.store(connection)
+            intake, after = batch.store(connection, states)
+        states = after
+        return intake
 
     with database.connect() as connection:
         hashes = KeyedHashes(connection)
     intake = Intake()
-    for part in prefetch(commit, (_Batch(event, hashes, each) for each in _batches(records))):
+    for part in prefetch(commit, _batches(event, hashes, records)):
         intake += part
         progress("Reading", intake.read, None)
     return intake
@@ -104,137 +75,129 @@ def store(
 def store_batch(connection: Connection, event: Event, records: Sequence[Incoming]) -> Intake:
     """Store within the caller's transaction, which then excludes other writers."""
     lock(connection)
-    return _Batch(event, KeyedHashes(connection), records).store(connection)
-
-
-def forget_rejected(database: sqlalchemy.Engine, event: Event) -> None:
-    """Clear the last import's rejected records, which a new import may have put right."""
-    with write_transaction(database) as connection:
-        rejected = tables.rejected_records
-        connection.execute(rejected.delete().where(rejected.c.event == event.name))
-
-
-def _batches(records: Iterable[Incoming]) -> Iterator[list[Incoming]]:
-    batch, characters = [], 0
+    batch = _Batch(event, KeyedHashes(connection), FileStart())
     for record in records:
-        batch.append(record)
-        characters += len(getattr(record, "text", ""))
-        if len(batch) == BATCH_RECORDS or characters > BATCH_CHARACTERS:
-            yield batch
-            batch, characters = [], 0
-    if batch:
-        yield batch
+        batch.add(record)
+    return batch.store(connection, {})[0]
 
 
+@dataclass
 class _Batch:
-    def __init__(self, event: Event, hashes: KeyedHashes, records: Sequence[Incoming]) -> None:
-        self._event, self._hashes = event, hashes
-        self._posts = PostRows(event, hashes, [each for each in records if type(each) is Post])
-        self._rejected = [each for each in records if type(each) is Rejected]
-        self._deletions = [each for each in records if type(each) is Deletion]
+    """Records of any number of files, but the sheets' rows of only the last."""
 
-    def store(self, connection: Connection) -> Intake:
-        intake = _store_posts(connection, self._event, self._hashes, self._posts)
-        if self._rejected:
-            told = (each.model_dump(include={"file", "place", "cause"}) for each in self._rejected)
-            rows = [{"event": self._event.name, **each} for each in told]
-            connection.execute(insert(tables.rejected_records).on_conflict_do_nothing(), rows)
-        deleted = delete_posts(connection, self._deletions) if self._deletions else 0
-        return intake + Intake(rejected=len(self._rejected), deleted=deleted)
+    event: Event
+    hashes: KeyedHashes
+    start: FileStart
+    ends_file: bool = True
+    size: int = 0
+    characters: int = 0
+    started: list[FileStart] = field(default_factory=list)
+    sheet_rows: dict[str, list[PostRow]] = field(default_factory=lambda: defaultdict(list))
+    platform_rows: list[PostRow] = field(default_factory=list)
+    photo_rows: list[PostRow] = field(default_factory=list)
+    rejected: list[tuple[FileStart, Rejected]] = field(default_factory=list)
+    summaries: list[SheetSummary] = field(default_factory=list)
+    deletions: list[Deletion] = field(default_factory=list)
+
+    def add(self, record: Storable) -> None:
+        self.size += 1
+        options = self.start.options
+        if isinstance(record, Post):
+            self.characters += len(record.text)
+            if (row := row_of(self.event, self.hashes, record)).digest:
+                self.sheet_rows[options.source or row.source].append(row)
+            else:
+                self.platform_rows.append(with_options(row, options))
+        elif isinstance(record, LoosePhoto):
+            row = with_options(row_of(self.event, self.hashes, record.post), options)
+            self.photo_rows.append(row._replace(photo_sha256=record.sha256))
+        elif isinstance(record, FileStart):
+            self.start = record
+            self.started.append(record)
+        elif isinstance(record, Rejected):
+            self.rejected.append((self.start, record))
+        elif isinstance(record, Deletion):
+            self.deletions.append(record)
+        elif isinstance(record, SheetSummary):
+            self.summaries.append(record)
+        else:
+            raise DamagemapError(f"A {type(record).__name__} came among the posts.")
+
+    def store(self, connection: Connection, states: States) -> tuple[Intake, States]:
+        tombstones = Tombstones(connection, self.hashes, self.event.name)
+        intake, states = self._store_sheets(connection, tombstones, states)
+        if self.platform_rows:
+            intake += store_platform_posts(
+                connection, tombstones, distinct_posts(self.platform_rows)
+            )
+        if self.photo_rows:
+            intake += store_loose_photos(connection, tombstones, self.photo_rows)
+        read = sum(map(len, (*self.sheet_rows.values(), self.platform_rows, self.photo_rows)))
+        intake += Intake(
+            duplicate=read - intake.stored - intake.updated, sheets=tuple(self.summaries)
+        )
+        intake += self._store_rejected(connection, tombstones)
+        if self.deletions:
+            intake += Intake(deleted=delete_posts(connection, self.deletions))
+        return intake, {} if self.ends_file else states
+
+    def _store_sheets(
+        self, connection: Connection, tombstones: Tombstones, before: States
+    ) -> tuple[Intake, States]:
+        intake, states = Intake(), {}
+        rejected_ids = {each.source_id for start, each in self.rejected if start is self.start}
+        # Under the empty name, the rejections wait for a sheet whose first row is yet to come.
+        fresh = before.get("") or SheetState(connection.scalar(select(func.max(posts.c.id))) or 0)
+        for name in dict.fromkeys(["", *before, *self.sheet_rows]):
+            state = before.get(name, fresh)
+            state = replace(state, rejected_ids=state.rejected_ids | rejected_ids)
+            if name in self.sheet_rows or (name and self.ends_file):
+                batch = SheetBatch(connection, tombstones, self.start, name, state)
+                intake += batch.store(distinct_rows(self.sheet_rows.get(name, ())), self.ends_file)
+                state = batch.state
+            states[name] = state
+        return intake, states
+
+    def _store_rejected(self, connection: Connection, tombstones: Tombstones) -> Intake:
+        """A file's rejected records replace those of its last import."""
+        if started := [start for start in self.started if start.is_whole]:
+            table = rejected_records.c
+            again = any_of(table.file, (start.label for start in started))
+            again |= any_of(table.path, (start.path for start in started if start.path))
+            connection.execute(
+                rejected_records.delete().where(table.event == self.event.name, again)
+            )
+        rows = [
+            {
+                **each.model_dump(include={"file", "place", "cause"}),
+                "event": self.event.name,
+                "path": start.path,
+                "author_hash": self.hashes.author(each.author) if each.author else None,
+            }
+            for start, each in self.rejected
+        ]
+        kept = tombstones.without(rows, lambda row: [author_key(row["author_hash"])])
+        if kept:
+            connection.execute(insert(rejected_records).on_conflict_do_nothing(), kept)
+        barred, files = len(rows) - len(kept), tuple({row["file"] for row in kept})
+        return Intake(rejected=len(kept), duplicate=barred, purged=barred, rejected_files=files)
 
 
-def _store_posts(
-    connection: Connection, event: Event, hashes: KeyedHashes, posts: PostRows
-) -> Intake:
-    purged = _purged(connection, hashes, event, posts.rows)
-    stored = _stored(connection, event, posts.rows)
-    new = {key: row for key, row in posts.rows.items() if key not in stored and key not in purged}
-    taken = {(row.source_id, row.source) for row in stored.values()}
-    copy_rows(connection, tables.posts, PostRow._fields, _with_free_keys(new.values(), taken))
-    for identity, row in stored.items():
-        if identity in posts.rows and row.digest is None:
-            _complete(connection, row, posts.rows[identity])
-    _link_photos(connection, event, posts.photos)
-    return Intake(
-        stored=len(new),
-        duplicate=posts.read - len(new),
-        purged=len(purged),
-        zoneless=len(posts.zoneless & new.keys()),
-    )
-
-
-def _with_free_keys(rows: Iterable[PostRow], taken: set[tuple[str, str]]) -> Iterator[PostRow]:
-    """A sheet's row whose id is taken by another gets a source of its own."""
-    for row in rows:
-        if row.digest and (row.source_id, row.source) in taken:
-            row = row._replace(source=f"{row.source}#{row.digest[:6].hex()}")
-        taken.add((row.source_id, row.source))
-        yield row
-
-
-def _purged(
-    connection: Connection, hashes: KeyedHashes, event: Event, identities: Iterable[Identity]
-) -> set[Identity]:
-    if connection.scalar(select(tables.purged).limit(1)) is None:
-        return set()
-    tombstones = {
-        hashes.tombstone(scope, *identity): identity
-        for identity in identities
-        for scope in (event.name, None)
-    }
-    found = select(tables.purged).where(any_of(tables.purged.c.hash, tombstones))
-    return {tombstones[tombstone] for tombstone in connection.scalars(found)}
-
-
-def _stored(
-    connection: Connection, event: Event, identities: Iterable[Identity]
-) -> dict[Identity, Any]:
-    """The stored posts that have any of these ids, from whatever source."""
-    query = text("""
-        SELECT p.* FROM unnest(CAST(:ids AS text[])) wanted, LATERAL (
-            SELECT id, source, source_id, digest, length(text) AS length,
-                   created_at, author_hash, url, longitude, platform_place, platform_box
-            FROM damagemap.posts WHERE event = :event AND source_id = wanted OFFSET 0
-        ) p
-    """)
-    ids = list({source_id for source_id, _ in identities})
-    rows = connection.execute(query, {"event": event.name, "ids": ids})
-    return {(row.source_id, row.digest or row.source): row for row in rows}
-
-
-def _complete(connection: Connection, stored: Any, row: PostRow) -> None:
-    """Add what a later copy of a platform's post has and the stored one lacks."""
-    given = row._asdict()
-    changes = {
-        name: given[name]
-        for names in FILLABLE
-        if getattr(stored, names[0]) is None and given[names[0]] is not None
-        for name in names
-    }
-    if len(given["text"]) > stored.length:
-        changes["text"] = given["text"]
-        for table in (tables.analyses, tables.findings):
-            connection.execute(table.delete().where(table.c.post_id == stored.id))
-    if changes:
-        posts = tables.posts
-        connection.execute(posts.update().where(posts.c.id == stored.id).values(changes))
-        merge(connection, reopen(connection, [stored.id]))
-
-
-def _link_photos(
-    connection: Connection, event: Event, photos: Mapping[Identity, Sequence[str]]
-) -> None:
-    """Attach photos that a post lacks, and replace links that led nowhere."""
-    if not photos:
-        return
-    stored = _stored(connection, event, photos)
-    wanted = [
-        (stored[identity].id, position, link, link_hash(link))
-        for identity, links in photos.items()
-        if identity in stored
-        for position, link in enumerate(dict.fromkeys(links))
-    ]
-    if wanted:
-        names = ("post_ids", "positions", "links", "hashes")
-        columns = dict(zip(names, map(list, zip(*wanted, strict=True)), strict=True))
-        merge(connection, reopen(connection, connection.scalars(LINK_PHOTOS, columns).all()))
+def _batches(event: Event, hashes: KeyedHashes, records: Iterable[Storable]) -> Iterator[_Batch]:
+    batch = _Batch(event, hashes, FileStart())
+    is_continued, last_id = False, None
+    for record in records:
+        is_start = type(record) is FileStart
+        is_full = batch.size >= BATCH_RECORDS or batch.characters > BATCH_CHARACTERS
+        # The rows of a post that has one for each photo stay together, within reason.
+        source_id = getattr(record, "source_id", None)
+        if is_full and source_id and source_id == last_id and batch.size < 2 * BATCH_RECORDS:
+            is_full = batch.characters > BATCH_CHARACTERS
+        if is_full or (is_start and (batch.sheet_rows or is_continued)):
+            batch.ends_file, is_continued = is_start, not is_start
+            yield batch
+            batch = _Batch(event, hashes, batch.start)
+        batch.add(record)
+        last_id = source_id
+    if batch.size:
+        yield batch

@@ -34,11 +34,11 @@ def aggregate(
         # Every layer sees the posts as they were at one moment, which must follow the wait.
         with database.execution_options(isolation_level="REPEATABLE READ").begin() as connection:
             sound = [each for each in aggregators if each.name not in failures]
-            failures |= _refresh_all(connection, event, sound)
+            failures |= refresh_all(connection, event, sound)
     return list(failures.values())
 
 
-def _refresh_all(
+def refresh_all(
     connection: Connection, event: Event, aggregators: list[Aggregator]
 ) -> dict[str, PluginError]:
     named = select(events.c.id).where(events.c.name == event.name)

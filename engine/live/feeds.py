@@ -13,7 +13,8 @@ from damagemap.models.tables import feed_cursors
 
 from ..db.connection import retry_on_disconnect
 from ..db.transactions import write_transaction
-from ..ingest.store import Intake, store_batch
+from ..ingest.intake import Intake
+from ..ingest.store import store_batch
 from ..plugin.feeds import Cursor, Feed, FeedError, Page, Search
 from ..plugin.ingestors import Incoming
 from ..util.links import is_link

@@ -9,9 +9,11 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Event as Signal
 from threading import Thread
+from typing import Any
 
 from ..core import Engine
-from ..ingest.store import Intake
+from ..ingest.intake import Intake
+from ..ingest.options import SheetOptions
 from ..pipeline.summary import Summary
 from ..plugin.feeds import Feed, FeedError
 from ..util.errors import DamagemapError, PluginError, describe
@@ -53,20 +55,20 @@ def watch(
     budget: int = DEFAULT_BUDGET,
     interval_s: float = DEFAULT_INTERVAL_S,
     once: bool = False,
-    columns: Mapping[str, str] | None = None,
     analyzers: Sequence[str] = (),
     profile: str | None = None,
     offline: bool = False,
+    **sheet_options: Any,
 ) -> Generator[Update, None, None]:
     """Collect, analyze and aggregate, with an update after each change, until closed.
 
     `feeds` pairs a feed's name with a query. `budget` is the event's paid reads over all watches.
-    With `once`, it ends when every source has caught up.
+    With `once`, it ends when every source has caught up. `sheet_options` are those of `Engine.run`.
     """
     if not (feeds or folders):
         raise DamagemapError("Give a folder to watch, or a feed, such as --feed mastodon=harvey.")
     engine.enabled_analyzers(analyzers, profile)
-    saved = engine.event(event)
+    saved, options = engine.event(event), SheetOptions.parse(sheet_options)
     waits: dict[Source, float] = {}
     for name, query in dict.fromkeys(feeds):
         feed = _feed_named(engine, name)
@@ -75,7 +77,7 @@ def watch(
         )
         waits[followed] = interval_s
     for folder in folders:
-        watched = FollowedFolder(engine, saved, Path(folder), columns, once)
+        watched = FollowedFolder(engine, saved, Path(folder), options, once)
         waits[watched] = min(interval_s, FOLDER_INTERVAL_S)
 
     total = Intake()

@@ -1,4 +1,4 @@
-"""Findings for a few photos and a text, without a database."""
+"""Findings for photos and texts, without a database."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,6 +14,7 @@ from ..util.languages import language_of
 from .merge import Status, merge_findings
 
 BATCH_PHOTOS = 32
+BATCH_TEXTS = 2000
 
 
 @dataclass
@@ -38,14 +39,20 @@ class Assessment:
 
 
 def assess(
-    analyzers: Sequence[EnabledAnalyzer], paths: Sequence[Path], text: str | None
+    analyzers: Sequence[EnabledAnalyzer], paths: Sequence[Path], texts: Sequence[str]
 ) -> list[Assessment]:
+    for number, text in enumerate(texts, 1):
+        if not isinstance(text, str):
+            raise DamagemapError(f"Text {number} is {text!r:.60}, not a string.")
     assessments = [Assessment(path) for path in paths]
     for start in range(0, len(paths), BATCH_PHOTOS):
         _run(analyzers, "image", _open(assessments[start : start + BATCH_PHOTOS]))
-    if text is not None:
-        assessments.append(Assessment(text, language=language_of(text)))
-        _run(analyzers, "text", [(assessments[-1], text)])
+    for start in range(0, len(texts), BATCH_TEXTS):
+        batch = [
+            (Assessment(t, language=language_of(t)), t) for t in texts[start : start + BATCH_TEXTS]
+        ]
+        _run(analyzers, "text", batch)
+        assessments += [assessment for assessment, _ in batch]
     return assessments
 
 

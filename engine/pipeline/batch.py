@@ -21,7 +21,7 @@ from ..plugin.analyzers import Medium
 SUBJECT_COLUMN: dict[Medium, str] = {"text": "post_id", "image": "photo_id"}
 POSTS = text("""
     SELECT p.id, p.source, p.source_id, p.text, p.created_at, p.longitude, p.latitude,
-           p.accuracy_m, p.platform_place, p.platform_box,
+           p.accuracy_m, p.platform_place, p.platform_box, p.at_scene, p.trusted, p.revision,
            (SELECT located_with FROM damagemap.outcomes WHERE post_id = p.id)
     FROM damagemap.posts p WHERE p.id = ANY (CAST(:ids AS int[])) ORDER BY p.id
 """)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import orjson
-from sqlalchemy import Connection, func, select, text
+from sqlalchemy import Connection, select, text
 from sqlalchemy.dialects.postgresql import insert
 
 from damagemap.models import Finding, Location, tables
@@ -110,14 +110,12 @@ def record(
 
 
 def _still_current(connection: Connection, batch: Batch) -> dict[Medium, set[int]]:
-    """Leaves out whatever was purged, or given a fuller text, while it was being analyzed."""
+    """Leaves out whatever was purged, or changed by its source, while it was being analyzed."""
     posts, photos = tables.posts.c, tables.photos.c
-    lengths = select(posts.id, func.length(posts.text)).where(any_of(posts.id, batch.rows))
+    now = connection.execute(select(posts.id, posts.revision).where(any_of(posts.id, batch.rows)))
     kept = select(photos.id).where(any_of(photos.id, batch.subjects["image"].by_id))
     return {
-        "text": {
-            id for id, size in connection.execute(lengths) if size == len(batch.rows[id].text)
-        },
+        "text": {id for id, revision in now if revision == batch.rows[id].revision},
         "image": set(connection.scalars(kept)),
     }
 

@@ -10,13 +10,12 @@ from ..db import queue
 from ..db.connection import retry_on_disconnect
 from ..db.posts import post_from
 from ..db.transactions import session_lock, write_transaction
-from ..ingest.store import store
+from ..ingest.store import Storable, store
 from ..photos.links import LinkResolver
 from ..photos.photo import Photo
 from ..places.locate import LocateStep
 from ..places.place_store import PlaceStore
 from ..plugin.enabled import EnabledAnalyzer
-from ..plugin.ingestors import Incoming
 from ..util.errors import PluginError
 from ..util.prefetch import prefetch
 from ..util.progress import Progress
@@ -52,7 +51,7 @@ class Pipeline:
 
     def run(
         self,
-        records: Iterable[Incoming],
+        records: Iterable[Storable],
         aggregate: Callable[[Event], Iterable[PluginError]],
         progress: Progress,
     ) -> Summary:

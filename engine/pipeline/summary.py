@@ -7,7 +7,7 @@ from sqlalchemy import text
 
 from damagemap.models import Event, Rejected
 
-from ..ingest.store import Intake
+from ..ingest.intake import Intake
 from .analyze import Work
 
 LISTED = 5
@@ -26,7 +26,8 @@ FAILURES = text("""
 """)
 REJECTED = text("""
     SELECT file, place, cause FROM damagemap.rejected_records
-    WHERE event = :event ORDER BY file, length(place), place LIMIT :listed
+    WHERE event = :event AND file = ANY (CAST(:files AS text[]))
+    ORDER BY file, length(place), place LIMIT :listed
 """)
 
 
@@ -51,6 +52,8 @@ class Summary:
     """The commonest causes. `damagemap.failures` has every case."""
     rejected: list[Rejected]
     """The first few. `damagemap.rejected_records` has them all."""
+    is_event_kept: bool = True
+    """A run that finds no post makes no event."""
 
     @property
     def is_clean(self) -> bool:
@@ -59,7 +62,7 @@ class Summary:
 
 
 def summarize(database: sqlalchemy.Engine, event: Event, intake: Intake, work: Work) -> Summary:
-    given = {"event": event.name, "listed": LISTED}
+    given = {"event": event.name, "listed": LISTED, "files": list(set(intake.rejected_files))}
     with database.connect() as connection:
         statuses = connection.execute(STATUSES, given).all()
         return Summary(

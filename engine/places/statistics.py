@@ -24,7 +24,7 @@ BATCH_POSTS = 5_000
 MAX_CLUES = 30_000
 UNREAD = text("""
     SELECT id, source, source_id, text, created_at, longitude, latitude, accuracy_m,
-           platform_place, platform_box
+           platform_place, platform_box, at_scene, trusted
     FROM damagemap.posts
     WHERE id IN (
         SELECT id FROM damagemap.posts WHERE event = :event

@@ -22,6 +22,9 @@ class Plugin:
     def prepare(self) -> None:
         """Download and build whatever is needed to work without a network."""
 
+    def forget(self) -> None:
+        """Erase any cache that holds parts of posts. Called after a purge."""
+
     def check_definition(self) -> None:
         """Raise if the attributes break the contract. The engine then refuses the part."""
         for attribute in ("name", "version"):

@@ -25,6 +25,7 @@ from .places import PlaceSource
 from .settings import configure, unread_settings
 from .trained_models import read_model, trained_folders
 
+DEFAULT_PROFILE = "default"
 PLUGIN_FAULTS = (Exception, SystemExit)
 
 
@@ -166,9 +167,9 @@ class Registry:
         """Those named and those in the profile or, given neither, the default ones."""
 
         def wanted(analyzer: Analyzer) -> bool:
-            if names or profile:
-                return analyzer.name in names or profile in analyzer.profiles
-            return analyzer.runs != "on_request"
+            if profile == DEFAULT_PROFILE or not (names or profile):
+                return analyzer.runs != "on_request" or analyzer.name in names
+            return analyzer.name in names or profile in analyzer.profiles
 
         chosen = [analyzer for analyzer in self.analyzers.values() if wanted(analyzer)]
         # Going on without a wanted analyzer would record its posts as free of damage.
@@ -179,7 +180,7 @@ class Registry:
             self._require("analyzer", name, self.analyzers)
         if profile:
             profiles = {name for each in self.analyzers.values() for name in each.profiles}
-            self._require("profile", profile, sorted(profiles))
+            self._require("profile", profile, sorted({*profiles, DEFAULT_PROFILE}))
         return chosen
 
     def _require(self, kind: str, name: str, choices: Iterable[str]) -> None:

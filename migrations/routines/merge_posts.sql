@@ -22,6 +22,11 @@ SET search_path FROM CURRENT SET enable_seqscan = off SET enable_mergejoin = off
 AS $$
 WITH batch AS MATERIALIZED (
     SELECT p.id, p.event, p.text <> '' AS has_text, e.hazards,
+           -- Field data is its own review.
+           CASE WHEN p.trusted AND p.own_severity = 'none' AND p.own_grade IS NULL THEN 'rejected'
+                WHEN p.trusted THEN 'confirmed' END AS own_verdict,
+           CASE WHEN p.trusted THEN nullif(p.own_severity, 'none') END AS own_severity,
+           CASE WHEN p.trusted THEN p.own_grade END AS own_grade,
            damagemap.old_before(e.starts_at, p.created_at) AS old_before
     FROM damagemap.posts p JOIN damagemap.events e ON e.name = p.event
     WHERE p.id = ANY (ids)
@@ -112,7 +117,7 @@ WITH batch AS MATERIALIZED (
 ), parts AS (
     -- Full joins are always hashed, so they stay linear whatever sizes the planner guesses.
     SELECT *
-    FROM (SELECT id FROM batch) b
+    FROM (SELECT id, hazards AS event_hazards, own_verdict, own_severity, own_grade FROM batch) b
     FULL JOIN progress USING (id)
     FULL JOIN damage USING (id)
     FULL JOIN measured USING (id)
@@ -140,7 +145,20 @@ WITH batch AS MATERIALIZED (
            CASE WHEN v.damaged THEN r.fema_grade END AS fema_grade,
            CASE WHEN v.damaged THEN h.status END AS help_status
     FROM parts m
-    LEFT JOIN LATERAL (SELECT * FROM damagemap.reviews WHERE post_id = m.id OFFSET 0) r ON true
+    LEFT JOIN LATERAL (SELECT * FROM damagemap.reviews WHERE post_id = m.id OFFSET 0) given ON true
+    CROSS JOIN LATERAL (
+        SELECT coalesce(given.verdict, m.own_verdict) AS verdict, given.help_status,
+               coalesce(given.hazard, CASE WHEN m.own_verdict = 'confirmed' AND m.hazard IS NULL
+                   AND cardinality(m.event_hazards) = 1 THEN m.event_hazards[1] END) AS hazard,
+               coalesce(given.severity, CASE WHEN given.fema_grade IS NULL THEN coalesce(
+                   m.own_severity,
+                   CASE WHEN m.own_grade IN ('major', 'destroyed') THEN 'severe'
+                        WHEN m.own_grade IS NOT NULL THEN 'minor' END
+               ) END) AS severity,
+               -- A reviewer's severity sets aside the row's grade, which might contradict it.
+               coalesce(given.fema_grade, CASE WHEN given.severity IS NULL THEN m.own_grade END)
+                   AS fema_grade
+    ) r
     LEFT JOIN LATERAL (SELECT * FROM damagemap.outcomes WHERE post_id = m.id OFFSET 0) o ON true
     CROSS JOIN LATERAL (
         SELECT nullif(coalesce(r.help_status, CASE

@@ -14,3 +14,4 @@ from .queue import queue_migrations
 from .results import damage_reports, outcomes
 from .reviews import review_claims, review_history, reviews
 from .search import post_words, search_queue
+from .sheets import post_versions, sheets

@@ -1,6 +1,6 @@
 """Events, the vocabulary of findings, and the database's own key."""
 
-from sqlalchemy import ARRAY, Column, Double, LargeBinary, Table, Text
+from sqlalchemy import ARRAY, Column, Double, LargeBinary, Table, Text, func
 
 from .base import KeyText, Timestamp, geometry, identity, metadata
 
@@ -16,6 +16,13 @@ events = Table(
     Column("ends_at", Timestamp),
     Column("hazards", ARRAY(Text), nullable=False, server_default="{}"),
     Column("timezone", Text, nullable=False, server_default="UTC"),
+    # What the user last chose. With neither, the default analyzers run.
+    Column("analyzers", ARRAY(Text), nullable=False, server_default="{}"),
+    Column("profile", Text),
+    # Which of `starts_at` and `ends_at` were given without a zone.
+    Column("zoneless", ARRAY(Text), nullable=False, server_default="{}"),
+    # Hashed into the tombstones of a purge within the event, which thus outlast a new name.
+    Column("purge_scope", Text, nullable=False, server_default=func.gen_random_uuid()),
 )
 
 hazards = Table(

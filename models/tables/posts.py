@@ -4,13 +4,16 @@ from sqlalchemy import (
     ARRAY,
     Boolean,
     Column,
+    DateTime,
     Double,
     Index,
+    Integer,
     LargeBinary,
     Table,
     Text,
     UniqueConstraint,
 )
+from sqlalchemy.dialects.postgresql import JSONB
 
 from .base import KeyText, Timestamp, geometry, identity, metadata, owner
 
@@ -48,7 +51,22 @@ posts = Table(
     Column("county_key", KeyText),
     Column("state_key", KeyText),
     Column("is_named", Boolean, nullable=False, server_default="false"),
-    UniqueConstraint("event", "source_id", "source", name="posts_key"),
+    Column("sheet_id", Integer),
+    # Of a photo that is a post of its own.
+    Column("photo_sha256", KeyText),
+    # Counts its source's changes, so that an analysis of an earlier one is not recorded.
+    Column("revision", Integer, nullable=False, server_default="0"),
+    # The time as it was written, if it had no zone.
+    Column("local_time", DateTime),
+    Column("at_scene", Boolean, nullable=False, server_default="false"),
+    Column("trusted", Boolean, nullable=False, server_default="false"),
+    Column("own_severity", Text),
+    Column("own_grade", Text),
+    Column("kept", JSONB),
+    # Checked at the end of a statement, in which renumbered rows swap ids.
+    UniqueConstraint("event", "source_id", "source", name="posts_key", deferrable=True),
+    Index("posts_of_sheet", "sheet_id", postgresql_where="sheet_id IS NOT NULL"),
+    Index("posts_of_photo", "event", "photo_sha256", postgresql_where="photo_sha256 IS NOT NULL"),
     Index(
         "posts_unnamed", "event", postgresql_where="location_radius_m IS NOT NULL AND NOT is_named"
     ),
@@ -62,6 +80,8 @@ rejected_records = Table(
     Column("file", Text, primary_key=True),
     Column("place", Text, primary_key=True),
     Column("cause", Text, nullable=False),
+    Column("path", Text, nullable=False, server_default=""),
+    Column("author_hash", LargeBinary),
 )
 
 # Keyed hashes of purged posts, which keep them from being imported again.

@@ -67,5 +67,6 @@ damage_reports = Table(
     Column("state", Text),
     Column("country", Text),
     Column("help_status", Text),
+    Column("kept", Text),
     Index("damage_reports_geom", "geom", postgresql_using="gist"),
 )

@@ -34,7 +34,7 @@ def toy_site(monkeypatch):
 def run_with(database_url):
     """Runs inputs through just the given analyzers, in a new engine as a command would."""
 
-    def run(analyzers, *inputs, event="storm", config=None, **options):
+    def run(analyzers, /, *inputs, event="storm", config=None, **options):
         with Engine(**config or {}) as engine:
             engine.registry.analyzers = {each.name: each for each in analyzers}
             return engine.run(inputs, event=event, **options)

@@ -171,3 +171,17 @@ def test_the_same_run_again_doubles_nothing_and_keeps_the_reviews(upgraded):
     assert upgraded.sql(
         "SELECT reports FROM damage_counts WHERE medium = 'any' AND kind = 'total'"
     ) == upgraded.sql("SELECT count(*) FROM damage_reports")
+
+
+def test_released_sheets_are_corrected_and_their_purges_hold(upgraded, tmp_path):
+    sent = shutil.copytree(INPUTS, tmp_path / "sent")
+    for sheet in (sent / "survey.csv", sent / "calls.csv"):
+        sheet.write_text(sheet.read_text().replace("the roof", "a wall").replace("29.7611", "29.8"))
+    (sent / "loose").rename(sent / "sorted")
+    before = upgraded.sql("SELECT id FROM posts ORDER BY id")
+
+    intake = upgraded.store("storm", sent)
+
+    assert (intake.stored, intake.updated, intake.purged, intake.gone) == (0, 2, 1, 0)
+    assert upgraded.sql("SELECT id FROM posts ORDER BY id") == before
+    assert upgraded.sql("SELECT fema_grade FROM post_results WHERE text ~ 'a wall'") == [("major",)]

@@ -79,7 +79,7 @@ def test_a_deletion_that_comes_before_its_post_still_holds(engine):
 def test_a_photo_unpacked_from_a_zip_goes_too(run_with, toys, write_photo, engine, tmp_path):
     own = write_photo("a.jpg")
     with ZipFile(tmp_path / "export.zip", "w") as archive:
-        archive.write(own, "b.jpg")
+        archive.write(write_photo("b.jpg", seed=1), "b.jpg")
     run_with([toys.ToyPhoto()], tmp_path / "export.zip", own)
     links = [Path(link) for (link,) in engine.sql("SELECT link FROM photo_links")]
     assert [link.exists() for link in links] == [True, True]

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from damagemap.engine import DamagemapError, Feed, FeedError, Page, TextAnalyzer, watch
+from damagemap.engine.ingest.options import SheetOptions
 from damagemap.engine.live import feeds, folders
 from damagemap.models import Deletion, Post
 
@@ -133,7 +134,9 @@ def test_a_folder_is_read_once_until_a_file_changes(start, held, tmp_path):
 @pytest.fixture
 def texts_after(start, engine, tmp_path, monkeypatch):
     """Looks at the folder as if that many seconds had passed."""
-    folder = folders.FollowedFolder(engine, engine.event("storm"), tmp_path, None, once=False)
+    folder = folders.FollowedFolder(
+        engine, engine.event("storm"), tmp_path, SheetOptions(), once=False
+    )
 
     def look(seconds):
         monkeypatch.setattr(folders, "time", SimpleNamespace(time=lambda: time.time() + seconds))

@@ -1,0 +1,126 @@
+"""Corrects and withdraws posts, keeping what they were in `post_versions`."""
+
+from collections.abc import Collection, Sequence
+
+import orjson
+from sqlalchemy import Connection, text
+
+from damagemap.models.tables import analyses, findings
+
+from ..db.results import merge, refresh_first_seen, reopen
+from ..db.transactions import any_of
+from .matching import details
+from .photo_links import relink
+from .post_rows import COLUMNS, PostRow, StoredRow, ids_of
+from .purge import delete_rows
+
+ARCHIVED = """
+    event, sheet_id, source, source_id, digest, text, created_at, author_hash, url, longitude,
+    latitude, platform_place, own_severity, own_grade, kept, photo_sha256
+"""
+ARCHIVE = text(f"""
+    INSERT INTO damagemap.post_versions (post_id, change, {ARCHIVED}, photos, review)
+    SELECT id, :change, {ARCHIVED},
+           ARRAY(SELECT (SELECT link FROM damagemap.photo_links WHERE id = link_id)
+                 FROM damagemap.post_photos WHERE post_id = p.id ORDER BY position),
+           (SELECT to_jsonb(r) FROM damagemap.reviews r WHERE post_id = p.id AND :withdrawing)
+    FROM unnest(CAST(:ids AS int[])) wanted,
+         LATERAL (SELECT * FROM damagemap.posts WHERE id = wanted OFFSET 0) p
+""")
+GIVEN = COLUMNS[1:-1]
+# Until the locators have seen a moved post, it lies where its row says.
+UPDATE = text(f"""
+    UPDATE damagemap.posts p
+    SET ({", ".join(GIVEN)}) = ({", ".join(f"n.{name}" for name in GIVEN)}),
+        geom = CASE WHEN p.location_method IS DISTINCT FROM 'review'
+                     AND (p.longitude, p.latitude) IS DISTINCT FROM (n.longitude, n.latitude)
+                    THEN coalesce(ST_Point(n.longitude, n.latitude, 4326), p.geom)
+                    ELSE p.geom END,
+        revision = p.revision + 1
+    FROM jsonb_populate_recordset(NULL::damagemap.posts, CAST(:rows AS jsonb)) n
+    WHERE p.id = n.id AND p.id = ANY (CAST(:ids AS int[]))
+""")
+WITHDRAWN = text("""
+    SELECT post_id, source_id, digest, text FROM damagemap.post_versions
+    WHERE sheet_id = ANY (CAST(:sheets AS int[])) AND change = 'withdrawn' ORDER BY id
+""")
+INHERIT = text("""
+    WITH heirs AS (
+        SELECT * FROM unnest(CAST(:old AS int[]), CAST(:new AS int[])) h (old_id, new_id)
+    ), moved AS (
+        UPDATE damagemap.post_versions SET post_id = new_id, change = 'updated' FROM heirs
+        WHERE post_id = old_id AND post_id = ANY (CAST(:old AS int[]))
+        RETURNING id, post_id, review
+    )
+    INSERT INTO damagemap.reviews
+    SELECT DISTINCT ON (m.post_id) r.* FROM moved m, jsonb_populate_record(
+        NULL::damagemap.reviews, review || jsonb_build_object('post_id', m.post_id)
+    ) r
+    WHERE review IS NOT NULL ORDER BY m.post_id, m.id DESC
+    ON CONFLICT DO NOTHING
+""")
+
+
+def apply_updates(
+    connection: Connection, pairs: Sequence[tuple[StoredRow, PostRow]]
+) -> list[PostRow]:
+    """Make each stored post what its row now says, and give the rows whose content changed."""
+    corrected = {old.id: row for old, row in pairs if _content(old) != _content(row)}
+    if corrected:
+        given = {"ids": list(corrected), "change": "updated", "withdrawing": False}
+        connection.execute(ARCHIVE, given)
+    relinked = relink(connection, [(old, row) for old, row in pairs if old.photos or row.photos])
+    corrected |= {old.id: row for old, row in pairs if relinked.get(old.id)}
+    due = [(old, row) for old, row in pairs if old.id in relinked or old[2:-1] != row[1:-2]]
+    if due:
+        update_rows(connection, due)
+    return list(corrected.values())
+
+
+def update_rows(connection: Connection, pairs: Sequence[tuple[StoredRow, PostRow]]) -> None:
+    """Write the rows over the stored posts, and queue those for analysis."""
+    ids = [old.id for old, _ in pairs]
+    rows = [{"id": old.id, **dict(zip(GIVEN, row[1:], strict=False))} for old, row in pairs]
+    encoded = orjson.dumps(rows, default=lambda value: rf"\x{value.hex()}").decode()
+    connection.execute(UPDATE, {"rows": encoded, "ids": ids})
+    if reworded := [old.id for old, row in pairs if old.text != row.text]:
+        for table in (analyses, findings):
+            connection.execute(table.delete().where(any_of(table.c.post_id, reworded)))
+    retimed = [old.id for old, row in pairs if old.created_at != row.created_at]
+    merge(connection, {*reopen(connection, ids), *refresh_first_seen(connection, retimed)})
+
+
+def _content(row: PostRow | StoredRow) -> tuple[object, ...]:
+    return row.source_id, row.digest, row.accuracy_m, row.trusted, details(row)
+
+
+def withdraw(connection: Connection, post_ids: Collection[int]) -> None:
+    """Take posts off the map. Unlike a purge, this keeps their rows and reviews on record."""
+    if post_ids:
+        given = {"ids": list(post_ids), "change": "withdrawn", "withdrawing": True}
+        connection.execute(ARCHIVE, given)
+        delete_rows(connection, post_ids)
+
+
+def restore_reviews(
+    connection: Connection, sheet_ids: Sequence[int], new: Sequence[PostRow]
+) -> None:
+    """A withdrawn row that comes back gets its review and earlier versions again."""
+    if not new:
+        return
+    withdrawn: dict[object, int] = {}
+    for old in connection.execute(WITHDRAWN, {"sheets": list(sheet_ids)}):
+        withdrawn[old.source_id, old.text or old.digest] = old.post_id
+    returned = {
+        old_id: row
+        for row in new
+        if withdrawn and (old_id := withdrawn.get((row.source_id, row.text or row.digest)))
+    }
+    inherit(connection, returned)
+
+
+def inherit(connection: Connection, heirs: dict[int, PostRow]) -> None:
+    """Give stored rows the history of withdrawn posts, and their reviews if they have none."""
+    if heirs:
+        new_ids = ids_of(connection, list(heirs.values()))
+        connection.execute(INHERIT, {"old": list(heirs), "new": list(new_ids)})

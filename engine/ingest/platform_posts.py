@@ -1,0 +1,72 @@
+"""Stores posts whose ids are a platform's. A later, fuller copy completes the stored one."""
+
+from collections.abc import Iterable, Sequence
+
+from sqlalchemy import Connection
+
+from .history import update_rows
+from .intake import Intake
+from .photo_links import add_photos, link_new_posts
+from .post_rows import PostRow, StoredRow, insert_rows, stored_with_ids
+from .tombstones import Tombstones
+
+# Columns that a later copy fills together, when the first of them is empty.
+FILLABLE = (
+    ("created_at", "local_time"),
+    ("author_hash",),
+    ("url",),
+    ("longitude", "latitude", "accuracy_m", "geom"),
+    ("platform_place",),
+    ("platform_box",),
+    ("own_severity",),
+    ("own_grade",),
+)
+
+
+def distinct_posts(rows: Iterable[PostRow]) -> list[PostRow]:
+    found: dict[tuple[str, str], PostRow] = {}
+    for row in rows:
+        if (first := found.setdefault((row.source_id, row.source), row)) is not row:
+            found[row.source_id, row.source] = fuller(first, row)
+    return list(found.values())
+
+
+def fuller(first: PostRow, second: PostRow) -> PostRow:
+    """One export cuts the text short, and another leaves out the place or the photos."""
+    empty = [names for names in FILLABLE if getattr(first, names[0]) is None]
+    return first._replace(
+        **{name: getattr(second, name) for names in empty for name in names},
+        text=max(first.text, second.text, key=len),
+        photos=max(first.photos, second.photos, key=len),
+        at_scene=first.at_scene or second.at_scene,
+        trusted=first.trusted or second.trusted,
+        kept=(first.kept or {}) | (second.kept or {}) or None,
+    )
+
+
+def store_platform_posts(
+    connection: Connection, tombstones: Tombstones, rows: Sequence[PostRow]
+) -> Intake:
+    allowed = tombstones.allowed(rows)
+    same_ids = stored_with_ids(connection, tombstones.event, (row.source_id for row in allowed))
+    stored = {(old.source_id, old.source): old for old in same_ids if old.digest is None}
+    new = [row for row in allowed if (row.source_id, row.source) not in stored]
+    insert_rows(connection, new)
+    link_new_posts(connection, new)
+    copies = [(old, row) for row in allowed if (old := stored.get((row.source_id, row.source)))]
+    complete(connection, copies)
+    zoneless = sum(row.local_time is not None for row in new)
+    return Intake(stored=len(new), purged=len(rows) - len(allowed), zoneless=zoneless)
+
+
+def complete(connection: Connection, copies: Sequence[tuple[StoredRow, PostRow]]) -> None:
+    """Add to stored posts what their later copies have and they lack."""
+    linked = add_photos(connection, ((old.id, row) for old, row in copies if row.photos))
+    changed = []
+    for old, row in copies:
+        if old.id in linked or old[1:-1] != row[:-2]:
+            whole = fuller(PostRow._make((*old[1:-1], None, ())), row)
+            if old.id in linked or old[1:-1] != whole[:-2]:
+                changed.append((old, whole))
+    if changed:
+        update_rows(connection, changed)

@@ -1,0 +1,283 @@
+"""Stores a file's rows as a new sheet, or as the next version of a stored one."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlalchemy import Connection, func, select, text
+
+from damagemap.models.tables import posts, rejected_records, sheets
+
+from ..db.transactions import any_of
+from .history import apply_updates, restore_reviews, withdraw
+from .identity import photo_name
+from .intake import Intake, SheetChange
+from .loose_photos import absorb_loose_photos
+from .matching import IDENTICAL, Matcher, Pair, details
+from .options import FileStart, SheetOptions, base_name
+from .photo_links import link_new_posts
+from .post_rows import (
+    STORED,
+    PostRow,
+    StoredRow,
+    insert_rows,
+    stored_with_ids,
+    with_free_keys,
+    with_options,
+)
+from .tombstones import Tombstones
+
+# Of a longer sheet, rows are matched by their ids alone.
+MAX_COMPARED_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class SheetState:
+    """What the earlier batches of a file have settled. It changes only when a batch commits."""
+
+    last_old_id: int
+    """Posts with higher ids came from this file."""
+    sheet_ids: tuple[int, ...] = ()
+    """The stored sheets that the file is a version of. New rows join the first."""
+    matched: frozenset[int] = frozenset()
+    rejected_ids: frozenset[str | None] = frozenset()
+    """Those of the file's rejected rows. None stands for one whose id is not known."""
+    change: SheetChange | None = None
+    is_saved: bool = False
+
+
+def sheets_of(connection: Connection, event: str) -> Sequence[Any]:
+    return connection.execute(select(sheets).filter_by(event=event).order_by(sheets.c.id)).all()
+
+
+def distinct_rows(rows: Iterable[PostRow]) -> list[PostRow]:
+    """Drops repeated rows, and joins those that give one post a row for each photo."""
+    found: dict[object, PostRow] = {}
+    for row in rows:
+        said = (row.text, row.created_at, row.longitude, row.latitude, row.author_hash, row.url)
+        key = row.source_id, (said, row.platform_place) if row.text else row.digest, details(row)
+        if (first := found.setdefault(key, row)) is not row:
+            names = set(map(photo_name, first.photos))
+            more = tuple(link for link in row.photos if photo_name(link) not in names)
+            if more:
+                found[key] = first._replace(photos=first.photos + more)
+    return list(found.values())
+
+
+class SheetBatch:
+    """One batch of one file's rows, within one transaction."""
+
+    def __init__(
+        self,
+        connection: Connection,
+        tombstones: Tombstones,
+        start: FileStart,
+        name: str,
+        state: SheetState,
+    ) -> None:
+        self._connection, self._tombstones, self._start = connection, tombstones, start
+        self._event, self._name, self.state = tombstones.event, name, state
+        self._sheets = {sheet.id: sheet for sheet in sheets_of(connection, self._event)}
+
+    def store(self, rows: Sequence[PostRow], is_last: bool) -> Intake:
+        """The counts leave out the duplicates, which are all the other rows."""
+        is_whole = is_last and self._start.is_whole
+        allowed = self._tombstones.allowed(rows)
+        same_ids = stored_with_ids(self._connection, self._event, (r.source_id for r in allowed))
+        pairs = self._match(allowed, same_ids, is_whole or (is_last and bool(self._start.path)))
+        copies = {(old.source_id, old.digest, details(old)) for old in same_ids}
+        unseen = [
+            row
+            for position, row in enumerate(allowed)
+            if position not in pairs and (row.source_id, row.digest, details(row)) not in copies
+        ]
+        suspects = set(self.state.sheet_ids)
+        if len(allowed) < len(rows):
+            suspects |= {id for id, sheet in self._sheets.items() if self._has_name(sheet)}
+        new = self._tombstones.allowed_in_sheets(unseen, suspects)
+        intake = Intake(purged=len(rows) - len(allowed) + len(unseen) - len(new))
+        if not (new or self.state.sheet_ids):
+            return intake
+
+        sheet, options = self._save_sheet()
+        withdrawn = self._withdraw_gone() if is_whole else set()
+        changed = [
+            (pair.stored, self._revised(allowed[position], pair.stored, sheet, options))
+            for position, pair in pairs.items()
+        ]
+        new = [
+            with_options(row, options)._replace(source=sheet.name, sheet_id=sheet.id) for row in new
+        ]
+        moving = {old.id for old, row in changed if _key(old) != _key(row)}
+        taken = {_key(old) for old in same_ids if old.id not in moving and old.id not in withdrawn}
+        changed = [
+            (old, next(with_free_keys([row], taken)) if old.id in moving else row)
+            for old, row in changed
+        ]
+        new = list(with_free_keys(new, taken))
+
+        updated = apply_updates(self._connection, changed)
+        insert_rows(self._connection, new)
+        link_new_posts(self._connection, new)
+        restore_reviews(self._connection, self.state.sheet_ids, new)
+        absorb_loose_photos(self._connection, [*new, *updated])
+        zoneless = sum(row.local_time is not None for row in (*new, *updated))
+        intake += Intake(stored=len(new), updated=len(updated), zoneless=zoneless)
+        change = self.state.change
+        return replace(intake, changes=(change,) if change and is_whole else ())
+
+    def _match(
+        self, rows: Sequence[PostRow], same_ids: Sequence[StoredRow], is_whole: bool
+    ) -> dict[int, Pair]:
+        """Find the sheets that the file is a version of, and pair its rows with theirs."""
+        related = list(self.state.sheet_ids) or self._named_sheet()
+        candidates = self._candidates(rows, same_ids, related, is_whole)
+        pairs: dict[int, Pair] = {}
+        matcher = Matcher(rows if candidates else ())
+
+        def pair_up(id: int) -> list[Pair]:
+            stored, is_complete = candidates[id]
+            is_known = id in related or bool(self._start.path and self._has_path(self._sheets[id]))
+            return matcher.pairs(stored, pairs, is_complete, is_known)
+
+        first_tries = {id: pair_up(id) for id in candidates}
+        for id in sorted(
+            candidates, key=lambda id: (id not in related, -_lead(first_tries[id]), -id)
+        ):
+            found = pair_up(id) if pairs else first_tries[id]
+            if id not in related:
+                shorter = min(len(rows), len(candidates[id][0]))
+                if not ((found or not related) and self._is_version(id, found, shorter)):
+                    continue
+                related.append(id)
+            pairs |= {pair.position: pair for pair in found}
+        matched = self.state.matched | {pair.stored.id for pair in pairs.values()}
+        self.state = replace(self.state, sheet_ids=tuple(related), matched=matched)
+        return pairs
+
+    def _named_sheet(self) -> list[int]:
+        named = [s for s in self._sheets.values() if s.name == self._start.options.source]
+        return [max(named, key=lambda sheet: (sheet.is_named, sheet.sent_at)).id] if named else []
+
+    def _candidates(
+        self,
+        rows: Sequence[PostRow],
+        same_ids: Sequence[StoredRow],
+        related: Sequence[int],
+        is_whole: bool,
+    ) -> dict[int, tuple[list[StoredRow], bool]]:
+        """By sheet, the stored rows to compare, and whether they are all that it has left."""
+        by_sheet: dict[int, list[StoredRow]] = defaultdict(list)
+        for old in filter(self._is_open, same_ids):
+            by_sheet[old.sheet_id].append(old)
+        ours = {(row.source_id, row.digest) for row in rows} if by_sheet else set()
+        namesakes = [sheet for sheet in self._sheets.values() if self._has_name(sheet)]
+        latest = max(namesakes, key=lambda sheet: sheet.sent_at, default=None)
+        candidates = {}
+        for id, sheet in self._sheets.items():
+            if self._start.options.source and sheet.is_named and id not in related:
+                continue
+            stored = by_sheet.get(id, [])
+            identical = sum((old.source_id, old.digest) in ours for old in stored)
+            is_likely = id in related or identical or sheet is latest or self._has_path(sheet)
+            if is_likely or (stored and self._has_name(sheet)):
+                whole = self._all_rows(id) if is_whole and identical < len(rows) else None
+                candidates[id] = (stored, False) if whole is None else (whole, True)
+        return candidates
+
+    def _all_rows(self, sheet_id: int) -> list[StoredRow] | None:
+        query = text(f"{STORED} WHERE sheet_id = :id LIMIT {MAX_COMPARED_ROWS + 1}")
+        rows = self._connection.execute(query, {"id": sheet_id}).all()
+        return list(filter(self._is_open, rows)) if len(rows) <= MAX_COMPARED_ROWS else None
+
+    def _is_open(self, old: StoredRow) -> bool:
+        return bool(old.id <= self.state.last_old_id and old.id not in self.state.matched)
+
+    def _is_version(self, sheet_id: int, pairs: Sequence[Pair], shorter: int) -> bool:
+        """The less the name and the path say, the more the rows must."""
+        sheet, lead = self._sheets[sheet_id], _lead(pairs)
+        if not self._has_name(sheet):
+            return lead > 0 and 2 * sum(pair.score >= IDENTICAL for pair in pairs) >= shorter
+        if any(pair.score > 0 for pair in pairs):
+            return lead > 0 or (lead == 0 and (sheet.name == self._name or self._has_path(sheet)))
+        return self._has_path(sheet) and lead == 0 and len(pairs) <= 1
+
+    def _has_name(self, sheet: Any) -> bool:
+        if not self._start.path:
+            return bool(sheet.name == self._name)
+        return base_name(sheet.name) == base_name(self._name) or sheet.path == self._start.path
+
+    def _has_path(self, sheet: Any) -> bool:
+        return sheet.path == self._start.path and self._has_name(sheet)
+
+    def _save_sheet(self) -> tuple[Any, SheetOptions]:
+        """Note the file and its options on its sheet, which is made if there is none."""
+        start, state, options = self._start, self.state, self._start.options
+        old = self._sheets[state.sheet_ids[0]] if state.sheet_ids else None
+        if old:
+            options = options.over(old)
+        values = {name: getattr(options, name) for name in ("columns", "trusted", "positions")}
+        values |= {"keep": options.keep, "path": start.path, "header": start.header}
+        values |= {"sent_at": func.clock_timestamp()}
+        if source := options.source:
+            values |= {"name": source, "is_named": True}
+        if old:
+            saving: Any = sheets.update().filter_by(id=old.id).values(values)
+            if old.path and old.path != start.path:
+                self._connection.execute(
+                    rejected_records.delete().filter_by(event=self._event, path=old.path)
+                )
+        else:
+            saving = sheets.insert().values({"event": self._event, "name": self._name} | values)
+        sheet = self._connection.execute(saving.returning(sheets)).one()
+        has_namesake = any(each.name == sheet.name for each in self._sheets.values())
+        change = SheetChange(start.label, sheet.name, bool(old)) if old or has_namesake else None
+        self.state = replace(
+            state,
+            sheet_ids=state.sheet_ids or (sheet.id,),
+            change=state.change if state.is_saved else change,
+            is_saved=True,
+        )
+        return sheet, options
+
+    def _revised(self, row: PostRow, old: StoredRow, sheet: Any, options: SheetOptions) -> PostRow:
+        """The row as it is to be stored in place of `old`."""
+        stays = old.source_id == row.source_id and old.source.startswith(f"{sheet.name}#")
+        # A file that was read without the kept columns says nothing about them.
+        is_silent = self._start.path and self._start.options.keep is None
+        return with_options(row, options)._replace(
+            source=old.source if stays else sheet.name,
+            sheet_id=sheet.id,
+            kept=old.kept if is_silent and row.kept is None else row.kept,
+        )
+
+    def _withdraw_gone(self) -> set[int]:
+        """Count the stored rows that the file lacks and, if asked to, withdraw them."""
+        state = self.state
+        if not (state.change and state.change.is_version):
+            return set()
+        stored = select(*posts.c["id", "source_id", "digest"]).where(
+            any_of(posts.c.sheet_id, state.sheet_ids), posts.c.id <= state.last_old_id
+        )
+        gone = [
+            old
+            for old in self._connection.execute(stored)
+            if old.id not in state.matched and old.source_id not in state.rejected_ids
+        ]
+        replacing = self._start.options.replace
+        held = len(gone) if replacing and None in state.rejected_ids else 0
+        ids = {old.id for old in gone} if replacing and not held else set()
+        withdraw(self._connection, ids)
+        change = replace(state.change, gone=len(gone), withdrawn=len(ids), held=held)
+        self.state = replace(state, change=change)
+        return ids
+
+
+def _key(row: PostRow | StoredRow) -> tuple[str, str]:
+    return row.source_id, row.source
+
+
+def _lead(pairs: Iterable[Pair]) -> int:
+    """How many more pairs look like one row than like two."""
+    return sum((pair.score > 0) - (pair.score < 0) for pair in pairs)
