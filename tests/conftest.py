@@ -1,3 +1,4 @@
+import logging
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -90,6 +91,18 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.delenv("DAMAGEMAP_DATABASE_URL", raising=False)
     yield folder
     EmbeddedServer(folder).stop()
+
+
+@pytest.fixture(autouse=True)
+def warnings_stay_on():
+    """Blames the test after which warnings are lost, not a later one that expects a warning."""
+    log = logging.getLogger("damagemap")
+    yield
+    if not log.isEnabledFor(logging.WARNING):
+        log.disabled = False
+        logging.disable(logging.NOTSET)
+        logging.root.setLevel(logging.WARNING)
+        pytest.fail("This test, or a library that it calls, turned off logged warnings.")
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import platform
 import sys
 import warnings
 from collections.abc import Callable, Iterable
-from contextlib import redirect_stdout
+from contextlib import ExitStack, redirect_stdout
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.metadata import version
@@ -90,7 +90,9 @@ class Network:
         leading = [-1, -1] if self.variable_length else [1]
         shapes = [openvino.PartialShape([*leading, *x.shape[len(leading) :]]) for x in example]
         module = self.build().eval()
-        with torch.no_grad(), warnings.catch_warnings(action="ignore"):
+        with torch.no_grad(), warnings.catch_warnings(action="ignore"), ExitStack() as cleanup:
+            # OpenVINO silences the whole process's warnings, and leaves them so if it fails.
+            cleanup.callback(logging.root.setLevel, logging.root.level)
             traced = example if self.variable_length else tuple(x[:1] for x in example)
             model = openvino.convert_model(module, example_input=traced, input=shapes)
         # Tracing leaves cycles that hold hundreds of megabytes.

@@ -1,3 +1,4 @@
+import logging
 import os
 import subprocess
 import sys
@@ -49,6 +50,16 @@ def test_any_number_of_rows_and_tokens_gives_torch_results_in_order_from_many_th
     for batch, (sums, counts) in zip(batches, results, strict=True):
         np.testing.assert_allclose(sums, reference(batch)[0], atol=1e-5)
         assert counts.tolist() == batch[1].sum(axis=1).tolist()
+
+
+def test_a_failed_conversion_leaves_warnings_on(caplog):
+    too_few_channels = np.ones((1, 3, 4, 4), np.float32)
+    with pytest.raises(RuntimeError):
+        Network("unfit", bright_layer, too_few_channels).load()
+
+    logging.getLogger("damagemap").warning("still heard")
+
+    assert "still heard" in caplog.text
 
 
 def test_largest_inputs_times_largest_weights_do_not_saturate(capfd):
