@@ -14,7 +14,8 @@ from tempfile import TemporaryDirectory
 
 from damagemap.engine.util.cache import cache_folder, cached
 
-GDAL = ("libgdal-core", "libgdal-pg")
+# Some older builds of the PostgreSQL driver accept a GDAL that cannot load them.
+GDAL = ("libgdal-core", "libgdal-pg >=3.13")
 CONDA_PACKAGES = {"ogr2ogr": GDAL, "ogrinfo": GDAL, "curl": ("curl",), "weed": ("seaweedfs",)}
 
 
