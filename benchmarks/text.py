@@ -39,7 +39,7 @@ def reports_among(analyzer: Analyzer[str], texts: Sequence[str]) -> list[bool]:
 def locate(registry: Registry, posts: Sequence[Post]) -> list[Location | None]:
     locators = list(registry.locators.values())
     chooser = Chooser(TEXAS_COAST, locators, statistics_in_memory(locators, posts, TEXAS_COAST))
-    return list(map(chooser.choose, posts))
+    return [chooser.place(post).location for post in posts]
 
 
 def measure(data: Path, scale: float) -> list[Row]:

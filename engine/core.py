@@ -199,7 +199,7 @@ class Engine:
         links = LinkResolver(
             self.database, self.photo_store, event, offline, self.config.allow_private_hosts
         )
-        locate_step = LocateStep(self.database, event, self.registry.locators)
+        locate_step = LocateStep(self.database, event, self.registry.locators, offline)
         return Pipeline(
             self.database, event, links, locate_step, self.place_store, enabled, dispatch
         )

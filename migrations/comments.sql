@@ -13,6 +13,7 @@ BEGIN
             ('text', 'What the post says.'),
             ('url', 'The post''s address.'),
             ('place_name', 'The place that located it, if a name did.'),
+            ('unplaced_address', 'Roads or addresses in its text that could not be placed, as written.'),
             ('location_method', 'The locator that placed it, or review.'),
             ('location_precision', 'exact, street, neighbourhood, town or region. NULL when unlocated.'),
             ('location_radius_m', 'How many metres from geom the true place may be.'),
@@ -257,6 +258,10 @@ COMMENT ON TABLE damagemap.place_boundaries IS 'The outlines of places, cut into
 COMMENT ON COLUMN damagemap.place_boundaries.place_key IS 'The key in places.';
 COMMENT ON COLUMN damagemap.place_boundaries.gazetteer_id IS 'The area pack that it came with, if any.';
 COMMENT ON COLUMN damagemap.place_boundaries.geom IS 'One piece, in WGS 84.';
+
+COMMENT ON TABLE damagemap.location_credits IS 'Whom to credit for the locations of a method.';
+COMMENT ON COLUMN damagemap.location_credits.method IS 'A location_method.';
+COMMENT ON COLUMN damagemap.location_credits.credit IS 'What maps and exports must say.';
 
 COMMENT ON TABLE damagemap.gazetteers IS 'The gazetteers and area packs that are loaded. Deleting a row removes its data.';
 COMMENT ON COLUMN damagemap.gazetteers.id IS 'What other relations call gazetteer_id.';

@@ -27,6 +27,7 @@ READABLE = (
     "findings",
     "gazetteer_features",
     "gazetteers",
+    "location_credits",
     "hazards",
     "layer_states",
     "layers",

@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from damagemap.models import Flag
+
 from ..plugin.enabled import EnabledAnalyzer
 from ..plugin.validation import analyze_checked, load_checked
 from ..util.errors import PluginError
-from .batch import Batch, Subjects
+from .batch import SUBJECT_COLUMN, Batch, Subjects
 from .record import Analysis, Results
 
 
@@ -44,6 +46,22 @@ class AnalyzeStep:
             if any(link.photo_id in waiting["image"] for link in links)
         )
 
+    def second_hand_posts(self, batch: Batch) -> set[int]:
+        """Those whose text or photo a decider has flagged, now or in an earlier run."""
+        deciders = self._deciders()
+        texts, photos = (
+            {id for id, version in batch.subjects[medium].second_hand if version in deciders}
+            for medium in SUBJECT_COLUMN
+        )
+        return texts | {
+            id
+            for id, links in batch.links.items()
+            if any(link.photo_id in photos for link in links)
+        }
+
+    def _deciders(self) -> list[int]:
+        return [self._version_ids[each.analyzer.name] for each in self._analyzers if each.decides]
+
     def fail(self, batch: Batch, cause: str) -> Results:
         """A failure for whatever the deciders have yet to do."""
         results = Results(unfinished=set(batch.rows))
@@ -59,7 +77,7 @@ class AnalyzeStep:
         analyzer, version = entry.analyzer, self._version_ids[entry.analyzer.name]
         due = subjects.due(version)
         if entry.only_on_damage:
-            deciders = [self._version_ids[s.analyzer.name] for s in self._analyzers if s.decides]
+            deciders = self._deciders()
             due = [id for id in due if any((id, each) in subjects.damaged for each in deciders)]
         waiting = {id for id in due if (id, version) in self._failed_now}
         now = [id for id in due if id not in waiting]
@@ -76,6 +94,8 @@ class AnalyzeStep:
                     self._failed_now.add((id, version))
             elif any(finding.is_damage for finding in answer):
                 subjects.damaged.add((id, version))
+                if any(each.is_damage and Flag.SECOND_HAND in each.flags for each in answer):
+                    subjects.second_hand.add((id, version))
         return waiting
 
     def _load(self, entry: EnabledAnalyzer) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, select, text
 
-from damagemap.models import Point
+from damagemap.models import Flag, Point
 from damagemap.models.tables import analyses, findings, photo_features
 
 from ..db.posts import point_from
@@ -22,7 +22,9 @@ SUBJECT_COLUMN: dict[Medium, str] = {"text": "post_id", "image": "photo_id"}
 POSTS = text("""
     SELECT p.id, p.source, p.source_id, p.text, p.created_at, p.longitude, p.latitude,
            p.accuracy_m, p.platform_place, p.platform_box, p.at_scene, p.trusted, p.revision,
-           (SELECT located_with FROM damagemap.outcomes WHERE post_id = p.id)
+           (SELECT located_with FROM damagemap.outcomes WHERE post_id = p.id),
+           ARRAY(SELECT string_to_table(flags, ',') FROM damagemap.outcomes WHERE post_id = p.id)
+               AS flags
     FROM damagemap.posts p WHERE p.id = ANY (CAST(:ids AS int[])) ORDER BY p.id
 """)
 LINKS = text("""
@@ -44,6 +46,8 @@ class Subjects:
     """By subject and analyzer version. One that is done has none left."""
     damaged: set[tuple[int, int]] = field(default_factory=set)
     """The subjects and analyzer versions with a finding of damage."""
+    second_hand: set[tuple[int, int]] = field(default_factory=set)
+    """Those of them whose finding has that flag."""
 
     def due(self, version_id: int) -> list[int]:
         return [id for id in self.by_id if self.attempts.get((id, version_id), 0) < MAX_ATTEMPTS]
@@ -94,10 +98,13 @@ def _with_history(
     )
     for subject, version, status, attempts in connection.execute(tried):
         subjects.attempts[subject, version] = MAX_ATTEMPTS if status == "done" else attempts
-    found = select(*findings.c[column, "analyzer_id"]).where(
+    found = select(*findings.c[column, "analyzer_id", "flags"]).where(
         any_of(findings.c[column], by_id), findings.c.severity.is_distinct_from("none")
     )
-    subjects.damaged.update((subject, version) for subject, version in connection.execute(found))
+    for subject, version, flags in connection.execute(found):
+        subjects.damaged.add((subject, version))
+        if Flag.SECOND_HAND in flags:
+            subjects.second_hand.add((subject, version))
     return subjects
 
 

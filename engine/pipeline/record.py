@@ -10,12 +10,13 @@ import orjson
 from sqlalchemy import Connection, select, text
 from sqlalchemy.dialects.postgresql import insert
 
-from damagemap.models import Finding, Location, tables
+from damagemap.models import Finding, tables
 from damagemap.models.record import storable
 
 from ..db.results import merge
 from ..db.transactions import any_of, copy_rows
 from ..photos.overlay import heatmap_png
+from ..places.chooser import Placement
 from ..plugin.analyzers import Analyzer, Medium
 from ..plugin.validation import Answer
 from ..util.errors import PluginError
@@ -28,17 +29,19 @@ FINDING_COLUMNS = (
 )  # fmt: skip
 LOCATE = text("""
     UPDATE damagemap.posts p
-    SET (geom, location_method, location_precision, location_radius_m, place_name)
-        = (ST_Point(l.longitude, l.latitude, 4326), l.method, l.precision, l.radius_m, l.place_name)
+    SET (geom, location_method, location_precision, location_radius_m, place_name, unplaced_address)
+        = (ST_Point(l.longitude, l.latitude, 4326), l.method, l.precision, l.radius_m, l.place_name,
+           l.unplaced_address)
     FROM json_to_recordset(CAST(:locations AS json)) l (
         id int, longitude float8, latitude float8, method text, precision text, radius_m float8,
-        place_name text
+        place_name text, unplaced_address text
     )
     WHERE p.id = l.id AND p.id = ANY (CAST(:ids AS int[]))
       AND p.location_method IS DISTINCT FROM 'review'
       AND (ST_X(geom), ST_Y(geom), location_method, location_precision, location_radius_m,
-           p.place_name) IS DISTINCT FROM
-          (l.longitude, l.latitude, l.method, l.precision, l.radius_m, l.place_name)
+           p.place_name, p.unplaced_address) IS DISTINCT FROM
+          (l.longitude, l.latitude, l.method, l.precision, l.radius_m, l.place_name,
+           l.unplaced_address)
 """)
 # Each copy of a photo takes the earliest time of its group, and gives back the reports that
 # this makes old.
@@ -85,7 +88,7 @@ class Analysis:
 
 @dataclass
 class Results:
-    locations: dict[int, Location | PluginError | None] = field(default_factory=dict)
+    locations: dict[int, Placement | PluginError] = field(default_factory=dict)
     analyses: list[Analysis] = field(default_factory=list)
     unfinished: set[int] = field(default_factory=set)
     """Posts that a later run must look at again."""
@@ -211,13 +214,11 @@ def _npy(values: np.ndarray) -> bytes:
 
 
 def _record_locations(
-    connection: Connection, locations: Mapping[int, Location | PluginError | None]
+    connection: Connection, locations: Mapping[int, Placement | PluginError]
 ) -> None:
     if not locations:
         return
-    rows = [
-        {"id": id, **(vars(at) if isinstance(at, Location) else {})} for id, at in locations.items()
-    ]
+    rows = [{"id": id, **_columns(found)} for id, found in locations.items()]
     connection.execute(LOCATE, {"locations": orjson.dumps(rows).decode(), "ids": list(locations)})
     outcomes = tables.outcomes
     cleared = outcomes.update().where(outcomes.c.location_error.is_not(None))
@@ -235,6 +236,15 @@ def _record_locations(
         connection.execute(
             noted.on_conflict_do_update(index_elements=["post_id"], set_=changes), failures
         )
+
+
+def _columns(found: Placement | PluginError) -> dict[str, Any]:
+    if isinstance(found, PluginError):
+        return {}
+    return {
+        "unplaced_address": found.unplaced_address,
+        **(vars(found.location) if found.location else {}),
+    }
 
 
 def _others_touched(connection: Connection, batch: Batch, results: Results) -> set[int]:

@@ -1,10 +1,10 @@
-"""The steps, in order: ingest, place statistics, fetch, locate, analyze, record, aggregate."""
+"""The steps, in order: ingest, place statistics, fetch, analyze, locate, record, aggregate."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 import sqlalchemy
 
-from damagemap.models import Event, Location
+from damagemap.models import Event, Flag
 
 from ..db import queue
 from ..db.connection import retry_on_disconnect
@@ -13,6 +13,7 @@ from ..db.transactions import session_lock, write_transaction
 from ..ingest.store import Storable, store
 from ..photos.links import LinkResolver
 from ..photos.photo import Photo
+from ..places.chooser import Placement
 from ..places.locate import LocateStep
 from ..places.place_store import PlaceStore
 from ..plugin.enabled import EnabledAnalyzer
@@ -83,8 +84,9 @@ class Pipeline:
         for post_ids, photos in fetched:
             batch = self._read(post_ids, photos)
             results = Results(unfinished={id for id in batch.links if batch.awaits_photo(id)})
-            self._locate(batch, results)  # 4. Locate
-            self.analyze_step.analyze(batch, results)  # 5. Analyze
+            self.analyze_step.analyze(batch, results)  # 4. Analyze
+            second_hand = self.analyze_step.second_hand_posts(batch)
+            self._locate(batch, results, second_hand)  # 5. Locate
             self._record(batch, results, evict=bool(photos))  # 6. Record
             yield len(post_ids)
 
@@ -97,7 +99,8 @@ class Pipeline:
                 progress("Locating", done, len(batches))
                 batch = self._read(post_ids.tolist(), {})
                 results = Results(unfinished={id for id in batch.links if batch.awaits_photo(id)})
-                self._locate(batch, results)
+                flagged = {id for id, row in batch.rows.items() if Flag.SECOND_HAND in row.flags}
+                self._locate(batch, results, flagged)
                 with write_transaction(self.database) as connection:
                     record(connection, batch, results, "", self._locate_step.fingerprint)
 
@@ -117,17 +120,24 @@ class Pipeline:
             return read_batch(connection, post_ids, self._version_ids.values(), photo_for)
 
     @retry_on_disconnect
-    def _locate(self, batch: Batch, results: Results) -> None:
+    def _locate(self, batch: Batch, results: Results, second_hand: Collection[int]) -> None:
         for id, row in batch.rows.items():
-            if row.located_with != self._locate_step.fingerprint:
-                found = self._locate_step.locate(post_from(row), batch.photo_points(id))
+            # Whether its sender's position stands depends on the findings, which may be new.
+            has_sender = row.longitude is not None or row.platform_box or row.platform_place
+            if has_sender or row.located_with != self._locate_step.fingerprint:
+                found = self._locate_step.locate(
+                    post_from(row), batch.photo_points(id), id in second_hand
+                )
                 results.locations[id] = found
                 if isinstance(found, PluginError):
                     results.unfinished.add(id)
                     self.work.problems.setdefault("locators", str(found))
-        self._places.load_around(
-            at for at in results.locations.values() if isinstance(at, Location)
-        )
+                elif found.postponed:
+                    results.unfinished.add(id)
+                    if not self._locate_step.offline:
+                        self.work.problems.setdefault("postponed", found.postponed)
+        placed = (each for each in results.locations.values() if isinstance(each, Placement))
+        self._places.load_around(each.location for each in placed if each.location)
 
     @retry_on_disconnect
     def _record(self, batch: Batch, results: Results, evict: bool) -> None:

@@ -48,6 +48,8 @@ class Scene(NamedTuple):
     """What this locator concluded from all the event's posts."""
     gazetteer: Gazetteer | None = None
     """The features that the user loaded, if any."""
+    offline: bool = False
+    """No server may be asked. A locator that needs one raises `PostponedError`."""
 
 
 class Tally(NamedTuple):
@@ -66,6 +68,10 @@ class Locator(Plugin):
     """Its answer is where the post was sent from, so other locators may dispute it."""
     last_resort: bool = False
     """Ask it only when nothing as fine as a street was found, because asking is costly."""
+    conclusions_of: str | None = None
+    """The name of another locator, whose conclusions it is given in place of its own."""
+    credit: str | None = None
+    """What maps and exports must say when they hold a location whose method is its name."""
 
     def locate(self, post: Post, scene: Scene) -> Location | None:
         """Where the post is, or None when in doubt."""
@@ -74,6 +80,10 @@ class Locator(Plugin):
     def disputes(self, post: Post, sender: Location, scene: Scene) -> bool:
         """Whether the post is about somewhere other than where it was sent from."""
         return False
+
+    def unplaced_address(self, post: Post, scene: Scene) -> str | None:
+        """A road or address that the post names and that it could not place, for the reviewer."""
+        return None
 
     def clues(self, post: Post) -> Iterable[str]:
         """What to count across the event, such as the names that the post uses."""

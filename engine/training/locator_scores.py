@@ -127,7 +127,7 @@ def locate_samples(
 ) -> list[Location | None]:
     posts = [Post(source="scored", text=sample.text) for sample in samples]
     chooser = Chooser(event, locators, statistics_in_memory(locators, posts, event))
-    return list(map(chooser.choose, posts))
+    return [chooser.place(post).location for post in posts]
 
 
 def box_of(samples: Sequence[Sample]) -> Box | None:

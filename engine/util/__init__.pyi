@@ -4,6 +4,7 @@ from .config import Config as Config
 from .errors import InputError as InputError
 from .errors import PhotoError as PhotoError
 from .errors import PluginError as PluginError
+from .errors import PostponedError as PostponedError
 from .errors import describe as describe
 from .languages import language_of as language_of
 from .limits import MAX_PHOTO_BYTES as MAX_PHOTO_BYTES

@@ -15,6 +15,10 @@ class PluginError(DamagemapError):
     """A plugin that is missing or breaks its contract."""
 
 
+class PostponedError(DamagemapError):
+    """A service that cannot be asked now. A later run asks again."""
+
+
 class InputError(DamagemapError, ValueError):
     """A file or a record that cannot be read. The message is the cause, without the place."""
 

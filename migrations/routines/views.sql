@@ -5,7 +5,8 @@ SELECT p.id, p.event, p.source, p.source_id, p.created_at, p.text, p.url,
        o.copy_group, o.flags,
        p.place_name, p.location_method, p.location_precision, p.location_radius_m,
        o.review, p.geom, o.language, o.water_depth_m, o.fema_grade,
-       p.locality, p.county, p.state, p.country, o.help_status, p.kept::text AS kept
+       p.locality, p.county, p.state, p.country, o.help_status, p.kept::text AS kept,
+       p.unplaced_address
 FROM damagemap.posts p
 LEFT JOIN damagemap.outcomes o ON o.post_id = p.id;
 

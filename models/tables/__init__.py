@@ -8,7 +8,7 @@ from .layers import areas, layer_changes, layer_posts, layer_states, layers
 from .map_indexes import IS_NEAR_MISS, IS_PIN
 from .named_places import place_boundaries, place_cells, places
 from .photos import discarded_photos, photo_features, photo_links, photos, post_photos
-from .places import gazetteer_features, gazetteers, post_clues, surveys
+from .places import gazetteer_features, gazetteers, location_credits, post_clues, surveys
 from .posts import posts, purged, rejected_records
 from .queue import queue_migrations
 from .results import damage_reports, outcomes

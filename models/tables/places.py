@@ -53,3 +53,10 @@ surveys = Table(
     Column("drawn_from", Text),
     Column("verdicts", JSONB, nullable=False),
 )
+
+location_credits = Table(
+    "location_credits",
+    metadata,
+    Column("method", KeyText, primary_key=True),
+    Column("credit", Text, nullable=False),
+)

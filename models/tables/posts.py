@@ -46,6 +46,7 @@ posts = Table(
     Column("county", Text),
     Column("state", Text),
     Column("country", Text),
+    Column("unplaced_address", Text),
     Column("neighbourhood_key", KeyText),
     Column("locality_key", KeyText),
     Column("county_key", KeyText),

@@ -68,5 +68,6 @@ damage_reports = Table(
     Column("country", Text),
     Column("help_status", Text),
     Column("kept", Text),
+    Column("unplaced_address", Text),
     Index("damage_reports_geom", "geom", postgresql_using="gist"),
 )

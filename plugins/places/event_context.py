@@ -1,11 +1,10 @@
 """What an event's posts say together: where it is, and which names are not places in it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
-from math import floor
 from typing import NamedTuple
 
 import orjson
@@ -13,19 +12,23 @@ import orjson
 from damagemap.engine.plugin import Tally
 
 from . import lexicon
-from .mentions import LONGEST_CODE, Mention
+from .distances import LonLat, Position, metres_between
+from .distribution import Distribution
+from .languages import ambiguity_in
+from .mentions import Mention
 from .place import Place
+from .roles import LONGEST_CODE
 from .town_index import REGIONS, least_ambiguity, town_index
 
-NEIGHBOURS = [north * 360 + east for north in (-1, 0, 1) for east in (-1, 0, 1)]
 # Shares of the event's mentions that make a place near to, and central to, the event.
 NEAR_SHARE, CENTRAL_SHARE = 0.04, 0.2
-# A candidate with less of its name's weight does not vote.
-NEGLIGIBLE_SHARE = 0.01
-# Fewer mentions than this say little about where the event is.
-MIN_MENTIONS = 5
 # So many of the commonest names say it well enough.
 MAX_NAMES = 1_000
+# Marks the clue for where a post was sent from, which says less about the event than a name does.
+SENDER, SENDER_WEIGHT, MAX_SENDER_CELLS = "/", 0.5, 200
+DOMESTIC_M = 1_000_000
+# The clue of a post that names a road. Its conclusion is the event's centre, to two degrees.
+CENTRE = "@"
 
 
 class NameContext(NamedTuple):
@@ -37,8 +40,8 @@ class NameContext(NamedTuple):
     near: Sequence[int] = ()
     spelled_out: Sequence[int] = ()
     """The candidate that most posts give a state for, as in "Paradise, California"."""
-    is_far: bool = False
-    """The event is known to be elsewhere than its other candidates."""
+    domestic: Sequence[int] | None = None
+    """The candidates in the event's countries or near it. None until its place is known."""
 
 
 def read_context(stored: str | None) -> NameContext:
@@ -50,13 +53,34 @@ def clues_of(mentions: Sequence[Mention]) -> Sequence[str]:
     """Each name, and after a bar each way that it is used: as a storm, a scene or one place."""
     clues = []
     for mention in mentions:
-        clues.append(mention.key)
+        if mention.role != "namesake":
+            clues.append(mention.key)
+        if mention.role != "namesake" and _is_doubtful(mention):
+            clues.append(f"{mention.key}|doubtful")
         if mention.role == "storm" or (mention.role == "scene" and mention.evidence > 0):
             clues.append(f"{mention.key}|{mention.role}")
     for inner, outer in pairwise(mentions):
-        if outer.link == "," and (place := _place_within(inner.key, outer.key)):
+        if (
+            outer.link == ","
+            and inner.role != "namesake"
+            and (place := _place_within(inner.key, outer.key))
+        ):
             clues.append(f"{inner.key}|{place.id}")
     return clues
+
+
+def _is_doubtful(mention: Mention) -> bool:
+    """In another language than English, it is more likely an ordinary word."""
+    if mention.language == "en":
+        return False
+    words, candidates = mention.key.split(), town_index().candidates(mention.key)
+    return mention.evidence < -1 or all(
+        ambiguity_in(mention.language, words, each.place) > 0.5 for each in candidates
+    )
+
+
+def sender_clue(point: Position) -> str:
+    return f"{SENDER}{point.longitude:.1f},{point.latitude:.1f}"
 
 
 @lru_cache(20_000)
@@ -79,6 +103,7 @@ class Use:
     authors: int = 0
     as_storm: int = 0
     as_scene: int = 0
+    doubtful: int = 0
     by_place: dict[int, int] = field(default_factory=dict)
 
     @property
@@ -95,14 +120,37 @@ class Use:
 
 
 def conclude(tallies: Mapping[str, Tally]) -> dict[str, str]:
-    uses = _uses(tallies)
+    uses = _uses(
+        {clue: tally for clue, tally in tallies.items() if clue[0] not in (SENDER, CENTRE)}
+    )
+    senders = _sender_towns(tallies)
     ranked = Counter({key: _count_as_place(key, use) for key, use in uses.items()})
     counts = dict(ranked.most_common(MAX_NAMES))
     # Names first vote for their largest places, then again for those near the first winners.
-    spread = Distribution(counts, Distribution(counts))
-    return {
-        key: orjson.dumps(tuple(spread.context(key, use))).decode() for key, use in uses.items()
+    spread = Distribution(counts, senders, Distribution(counts, senders))
+    conclusions: dict[str, object] = {
+        key: tuple(_context(spread, key, use)) for key, use in uses.items()
     }
+    if centre := spread.known_centre():
+        conclusions[CENTRE] = 2 * round(centre.longitude / 2), 2 * round(centre.latitude / 2)
+    return {clue: orjson.dumps(each).decode() for clue, each in conclusions.items()}
+
+
+def is_remote(position: Position, conclusions: Mapping[str, str]) -> bool:
+    """Whether the event's posts show it to be far from there."""
+    centre = conclusions.get(CENTRE)
+    return (
+        centre is not None and metres_between(position, LonLat(*orjson.loads(centre))) > DOMESTIC_M
+    )
+
+
+def _sender_towns(tallies: Mapping[str, Tally]) -> Mapping[Place, float]:
+    cells = sorted((-tally.authors, clue) for clue, tally in tallies.items() if clue[0] == SENDER)
+    towns: dict[Place, float] = defaultdict(float)
+    for _, clue in cells[:MAX_SENDER_CELLS]:
+        if around := town_index().towns_around(LonLat(*map(float, clue[1:].split(",")))):
+            towns[min(around)] += SENDER_WEIGHT * tallies[clue].authors
+    return towns
 
 
 def _uses(tallies: Mapping[str, Tally]) -> dict[str, Use]:
@@ -114,6 +162,8 @@ def _uses(tallies: Mapping[str, Tally]) -> dict[str, Use]:
             uses[key].posts, uses[key].authors = tally
         elif way == "storm":
             uses[key].as_storm = tally.posts
+        elif way == "doubtful":
+            uses[key].doubtful = tally.authors
         elif way == "scene":
             uses[key].as_scene = tally.posts
         else:
@@ -122,74 +172,27 @@ def _uses(tallies: Mapping[str, Tally]) -> dict[str, Use]:
 
 
 def _count_as_place(key: str, use: Use) -> float:
-    if use.usage == "storm" or key in lexicon.STORM_NAMES or key.isdigit():
+    if (
+        use.usage == "storm"
+        or key in lexicon.STORM_NAMES | lexicon.ORGANISATION_NAMES
+        or key.isdigit()
+    ):
         return 0
     ambiguity = least_ambiguity(town_index().candidates(key))
     if ambiguity > 0.5 or len(key) <= LONGEST_CODE:
         return use.as_scene / 10 ** max(0, ambiguity - 1)
-    return use.authors
+    return max(use.authors - use.doubtful, 0)
 
 
-class Distribution:
-    """How the mentions of places are spread over map cells, states and countries."""
-
-    def __init__(self, counts: Mapping[str, float], prior: "Distribution | None" = None) -> None:
-        self._counts = counts
-        self._total = sum(counts.values())
-        self._by_name = {key: _weights(key, count, prior) for key, count in counts.items() if count}
-        self._votes: dict[Hashable, float] = defaultdict(float)
-        for by_area in self._by_name.values():
-            for area, votes in by_area.items():
-                self._votes[area] += votes
-
-    def context(self, key: str, use: Use) -> NameContext:
-        shares = self.shares(key).items()
-        central = [place_id for place_id, share in shares if share >= CENTRAL_SHARE]
-        near = [place_id for place_id, share in shares if NEAR_SHARE <= share < CENTRAL_SHARE]
-        is_far = self._total - self._counts.get(key, 0) >= 4 * MIN_MENTIONS
-        return NameContext(use.usage, central, near, use.spelled_out, is_far)
-
-    def shares(self, key: str) -> dict[int, float]:
-        """For each place of a name, the share of the other names' mentions that lie around it."""
-        own = self._by_name.get(key, {})
-        others = self._total - self._counts.get(key, 0) + MIN_MENTIONS
-        shares = {}
-        for place, _, _ in town_index().candidates(key):
-            votes = 0.0
-            for area in (place.country, (place.country, place.state), _cell(place)):
-                if area in self._votes:
-                    votes += self._votes[area] - own.get(area, 0)
-            shares[place.id] = votes / others
-        return shares
-
-
-def _weights(key: str, count: float, prior: Distribution | None) -> Mapping[Hashable, float]:
-    """A name's mentions, divided among the districts of its candidates."""
-    candidates = town_index().candidates(key)
-    shares = prior.shares(key) if prior and len(candidates) > 1 else {}
-    weights = [
-        place.population / 10**ambiguity * (0.001 + shares.get(place.id, 0))
-        for place, ambiguity, _ in candidates
-    ]
-    by_area: dict[Hashable, float] = defaultdict(float)
-    total = sum(weights)
-    for candidate, weight in zip(candidates, weights, strict=True):
-        if weight > NEGLIGIBLE_SHARE * total:
-            for area, part in _areas(candidate.place):
-                by_area[area] += count * part * weight / total
-    return by_area
-
-
-def _areas(place: Place) -> list[tuple[Hashable, float]]:
-    """What a mention of the place votes for. A large country says little about where in it."""
-    if place.kind == "country":
-        return [(place.country, min(1, 300_000 / place.radius_m) ** 2)]
-    if place.kind in REGIONS:
-        return [((place.country, place.state), 1)]
-    cell = _cell(place)
-    return [((place.country, place.state), 0.3), *[(cell + step, 1) for step in NEIGHBOURS]]
-
-
-def _cell(place: Place) -> int:
-    """A square of one degree, numbered row by row."""
-    return floor(place.latitude) * 360 + floor(place.longitude)
+def _context(spread: Distribution, key: str, use: Use) -> NameContext:
+    shares = spread.shares(key).items()
+    central = [place_id for place_id, share in shares if share >= CENTRAL_SHARE]
+    near = [place_id for place_id, share in shares if NEAR_SHARE <= share < CENTRAL_SHARE]
+    domestic = None
+    if centre := spread.known_centre(without=key):
+        domestic = [
+            place.id
+            for place, _, _ in town_index().candidates(key)
+            if place.country in spread.countries or metres_between(place, centre) < DOMESTIC_M
+        ]
+    return NameContext(use.usage, central, near, use.spelled_out, domestic)

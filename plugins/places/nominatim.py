@@ -1,8 +1,10 @@
 """An online geocoder, off until it is given a server. It is sent addresses, never whole posts."""
 
-import re
+import os
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlsplit
@@ -10,14 +12,14 @@ from urllib.parse import urlsplit
 import orjson
 from pydantic import Field
 
-from damagemap.engine import DamagemapError, Locator, Settings, fingerprint_of
+from damagemap.engine import Locator, Settings, fingerprint_of
 from damagemap.engine.plugin import Scene
-from damagemap.engine.util import atomic_path, cached
+from damagemap.engine.util import PostponedError, atomic_path, cached, describe
 from damagemap.models import Location, Point, Post
 
+from .addresses import MAX_CHARACTERS, STREET_ADDRESS
 from .distances import edges_around, metres_between, precision_of
-from .street_names import STREET_TYPES
-from .towns import OUTSKIRTS_M, geoparse_post
+from .towns import OUTSKIRTS_M, Towns, geoparse_post
 
 PUBLIC_HOST = "nominatim.openstreetmap.org"
 # Its usage policy allows a script that runs for long, or again and again, four requests a minute.
@@ -25,10 +27,8 @@ PUBLIC_INTERVAL_S = 15
 # Nominatim ranks streets 26 and 27, and what stands on them higher.
 STREET_RANK = 26
 ALLOWANCE_M = 100
-_TYPES = "|".join(sorted({*STREET_TYPES, *STREET_TYPES.values()}))
-_ADDRESS = re.compile(
-    rf"\b\d{{1,6}}[A-Za-z]? (?:(?:[A-Z][\w'’.-]{{0,30}}|\d+(?:st|nd|rd|th)) ){{1,4}}(?i:{_TYPES})\b"
-)
+# How long a server that is busy or out of reach is left alone, unless it says.
+PAUSE_S, LONGEST_PAUSE_S = 60, 86_400
 
 
 class NominatimSettings(Settings):
@@ -45,18 +45,22 @@ class Nominatim(Locator):
     name = "nominatim"
     order = 35
     last_resort = True
+    credit = "Addresses: © OpenStreetMap contributors (ODbL), through Nominatim"
+    conclusions_of = Towns.name
     settings: NominatimSettings = NominatimSettings()
 
     def locate(self, post: Post, scene: Scene) -> Location | None:
-        if not self.settings.url or not (address := _ADDRESS.search(post.text)):
+        if not self.settings.url or not (
+            address := STREET_ADDRESS.search(post.text[:MAX_CHARACTERS])
+        ):
             return None
         if not (edges := _where_to_look(post, scene)):
             return None
         query = {"q": address[0], "viewbox": ",".join(map(str, edges)), "bounded": "1"}
-        hits = self._search(self.settings.url, query)
+        hits = self._search(self.settings.url, query, scene.offline)
         return _location([hit for hit in hits if hit["place_rank"] >= STREET_RANK], self.name)
 
-    def _search(self, url: str, query: dict[str, str]) -> list[dict[str, Any]]:
+    def _search(self, url: str, query: dict[str, str], offline: bool) -> list[dict[str, Any]]:
         """Each query is sent once, and one at a time, by all processes on this machine."""
         from filelock import FileLock
 
@@ -64,10 +68,32 @@ class Nominatim(Locator):
         answer = folder / fingerprint_of(url, query)
         with FileLock(folder / "lock"):
             if not answer.exists():
-                self._wait_for_turn(url, folder / "last-request")
+                if offline:
+                    raise PostponedError("the run is offline")
+                hits = self._request_unless_paused(url, query, folder)
                 with atomic_path(answer) as draft:
-                    draft.write_bytes(orjson.dumps(self._request(url, query)))
+                    draft.write_bytes(orjson.dumps(hits))
         return orjson.loads(answer.read_bytes())
+
+    def _request_unless_paused(
+        self, url: str, query: dict[str, str], folder: Path
+    ) -> list[dict[str, Any]]:
+        """A file's time holds the end of a pause, so that later runs keep to it too."""
+        import httpx
+
+        pause = folder / f"paused-{fingerprint_of(url)}"
+        if not pause.exists() or pause.stat().st_mtime <= time.time():
+            self._wait_for_turn(url, folder / "last-request")
+            try:
+                return self._request(url, query)
+            except httpx.HTTPError as error:
+                response = error.response if isinstance(error, httpx.HTTPStatusError) else None
+                cause = f"it answered {response.status_code}" if response else describe(error)
+                until = time.time() + _pause_s(response.headers if response else {})
+                pause.write_text(cause, encoding="utf-8")
+                os.utime(pause, (until, until))
+        until_text = time.strftime("%H:%M:%S UTC", time.gmtime(pause.stat().st_mtime))
+        raise PostponedError(f"{pause.read_text('utf-8')}, so it is not asked until {until_text}")
 
     def _wait_for_turn(self, url: str, marker: Path) -> None:
         least_s = PUBLIC_INTERVAL_S if urlsplit(url).hostname == PUBLIC_HOST else 0
@@ -86,10 +112,22 @@ class Nominatim(Locator):
             headers={"User-Agent": "damagemap"},
             timeout=20,
         )
-        if not response.is_success:
-            raise DamagemapError(f"the server answered {response.status_code}")
+        response.raise_for_status()
         wanted = ("lon", "lat", "boundingbox", "place_rank", "display_name")
         return [{field: hit[field] for field in wanted} for hit in response.json()]
+
+
+def _pause_s(headers: Mapping[str, str]) -> float:
+    """`Retry-After` is a number of seconds or a date."""
+    seconds: float = PAUSE_S
+    with suppress(ValueError):
+        after = headers.get("retry-after", "")
+        seconds = (
+            int(after)
+            if after.isdigit()
+            else parsedate_to_datetime(after).timestamp() - time.time()
+        )
+    return min(max(seconds, 1), LONGEST_PAUSE_S)
 
 
 def _where_to_look(post: Post, scene: Scene) -> Sequence[float] | None:

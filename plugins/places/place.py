@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from .distances import metres_between
 
-LONGEST_NAME_WORDS = 5
+LONGEST_NAME_WORDS = 6
 
 
 class Place(NamedTuple):

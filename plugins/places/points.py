@@ -27,6 +27,8 @@ class Coordinates(Locator):
         if not (point := post.point):
             return None
         at = LonLat(point.longitude, point.latitude)
+        if post.trusted:
+            return _sent_from(at, point.radius_m, None)
         return _sent_from(at, point.radius_m, check_ins.check_in(post.text, at, scene.verdicts))
 
     def clues(self, post: Post) -> list[str]:

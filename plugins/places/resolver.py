@@ -4,42 +4,25 @@ A candidate's score is in rough log-odds, and it is believed above zero.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
-from math import log10
 
 from damagemap.models import Box
 
 from . import lexicon
-from .distances import Edges, LonLat, Position, metres_between, metres_outside
-from .event_context import NameContext, read_context
+from .distances import Edges, LonLat, Position, metres_between
 from .mentions import Mention, mentions_in
 from .place import Place
+from .priors import NEARBY_M, Name, Wording, name_of
 from .toponyms import NOWHERE, Geoparse, Toponym, geoparse_of
-from .town_index import REGIONS, Candidate, least_ambiguity, town_index
+from .town_index import REGIONS, town_index
 
-AMBIGUITY_WEIGHT = 2.0
 QUALIFIED = 5.0
-MISFIT = 2.0
+MISFIT = 3.5
 # No words around a name make up for this score.
 MIN_SCORE = -3.0
 WELL_KNOWN_POPULATION = 300_000
-NEARBY_M = 60_000
-FAR_M = 1_500_000
-# A country is named far more often than a town with as many people.
-RANK = {"country": 2.5, "state": 1.0}
 # Beyond the leading candidates of a name, only one that the post spells out can win.
 MAX_CANDIDATES = 8
-
-
-@dataclass(slots=True, eq=False)
-class Name:
-    """A name as one event sees it."""
-
-    ranked: list[tuple[float, Place]]
-    """Its candidates, likeliest first, before any one post is looked at."""
-    needs_comma: bool
-    """Without one, "#Harvey #Louisiana" and "Hope Arkansas is safe" are not addresses."""
 
 
 def geoparse(
@@ -61,7 +44,11 @@ def _read(
     tenths: tuple[int, int] | None,
 ) -> Geoparse:
     names = {
-        number: _name(mention.key, mention.is_lower, context[number], edges)
+        number: name_of(
+            Wording(mention.key, mention.language, mention.is_lower, mention.role == "scene"),
+            context[number],
+            edges,
+        )
         for number, mention in enumerate(mentions)
         if mention.role not in ("storm", "namesake")
     }
@@ -121,9 +108,13 @@ def _best(
         candidates = name.ranked[:MAX_CANDIDATES]
         # "Manchester, South Dakota" is not the Manchester that the index knows.
         outers = [each.place for each in town_index().candidates(outer_key)] if outer_key else []
-        if any(_is_wide(each) and each in others for each in outers):
+        is_abbreviated = outer_key in lexicon.ABBREVIATED_STATES
+        if is_abbreviated or any(_is_wide(each) and each in others for each in outers):
             candidates = [(score - MISFIT, place) for score, place in candidates]
-    scored = [(score + _support(place, others, sender), place) for score, place in candidates]
+    scored = [
+        (score + _support(place, others, sender, place.id in name.remote), place)
+        for score, place in candidates
+    ]
     score, place = max(scored, key=lambda each: each[0])
     return (MIN_SCORE if any(_is_rival(place, score, *each) for each in scored) else score), place
 
@@ -146,13 +137,16 @@ def _is_wide(place: Place) -> bool:
     return place.kind in ("state", "country")
 
 
-def _support(place: Place, others: Sequence[Place], sender: Position | None) -> float:
+def _support(
+    place: Place, others: Sequence[Place], sender: Position | None, is_remote: bool
+) -> float:
     """A candidate gains from lying near the sender, or near or in the post's other places."""
     if sender and metres_between(place, sender) < place.radius_m + NEARBY_M / 3:
         return 1.5
     if not others:
         # A well-known city is what a post is about when it names nothing else.
-        return 1.2 if place.kind == "town" and place.population > WELL_KNOWN_POPULATION else 0
+        is_well_known = place.kind == "town" and place.population > WELL_KNOWN_POPULATION
+        return 1.2 if is_well_known and not is_remote else 0
     return max(_closeness(place, other) for other in others)
 
 
@@ -169,70 +163,3 @@ def _is_rival(place: Place, score: float, other_score: float, other: Place) -> b
         and not (_is_wide(place) or _is_wide(other))
         and metres_between(place, other) > place.radius_m + other.radius_m + NEARBY_M / 3
     )
-
-
-@lru_cache(20_000)
-def _name(key: str, is_lower: bool, stored: str | None, edges: Edges | None) -> Name:
-    context, candidates = read_context(stored), town_index().candidates(key)
-    ranked = [
-        (
-            _plausibility(key, is_lower, candidate, context)
-            + _relevance(candidate, context, edges),
-            candidate.place,
-        )
-        for candidate in _without_regions_named_for_towns(candidates)
-    ]
-    ranked.sort(key=lambda each: (-each[0], -each[1].population, each[1].id))
-    is_storm = key in lexicon.STORM_NAMES or context.usage == "storm"
-    return Name(ranked, is_storm or least_ambiguity(candidates) >= 1)
-
-
-def _without_regions_named_for_towns(candidates: Sequence[Candidate]) -> list[Candidate]:
-    towns = [candidate for candidate in candidates if candidate.place.kind not in REGIONS]
-    regions = [candidate for candidate in candidates if candidate.place.kind in REGIONS]
-    return towns + [each for each in regions if not _is_named_for_one(each.place, towns)]
-
-
-def _is_named_for_one(region: Place, towns: Sequence[Candidate]) -> bool:
-    """People mean the city by "Puebla" and "Singapore", but the country by "Mexico"."""
-    for town, _, is_alias in towns:
-        needed = 0.25 if is_alias or region.kind == "country" else 0.02
-        is_chief = region.kind == "county" or town.population > needed * region.population
-        if is_chief and region.holds(town):
-            return True
-    return False
-
-
-def _plausibility(key: str, is_lower: bool, candidate: Candidate, context: NameContext) -> float:
-    place, ambiguity, is_alias = candidate
-    if place.kind == "postcode":
-        return -1.0
-    score = (
-        0.6 * (log10(place.population) - 4) - AMBIGUITY_WEIGHT * ambiguity + RANK.get(place.kind, 0)
-    )
-    if is_lower:
-        score -= 1.5 * ambiguity
-    if is_alias:
-        score -= 1.2 if key.startswith("~") else 0.7
-    if context.usage == "storm":
-        return min(score, 0) - 5
-    # Some exports drop apostrophes, and "Matthews path" is not about the town of Matthews.
-    if key.removesuffix("s") in lexicon.STORM_NAMES and context.usage != "place":
-        return min(score, 0) - 3.5
-    return score
-
-
-def _relevance(candidate: Candidate, context: NameContext, edges: Edges | None) -> float:
-    """What the event's area and its other posts add."""
-    place = candidate.place
-    focus = 2 if place.id in context.central else 1 if place.id in context.near else 0
-    if edges is None:
-        score = (-2.3 if context.is_far else -0.5, 0.5, 1.5)[focus]
-    elif (outside_m := metres_outside(edges, place) - place.radius_m) <= 0:
-        score = 1.2 + 0.4 * focus
-    else:
-        score = (-0.5 if outside_m < NEARBY_M else -2.2 if outside_m < FAR_M else -3.2) + focus / 2
-    # A name used as a place, with no candidate nearby, is a place that the index lacks.
-    if context.usage == "place" and score > -1:
-        score += min(AMBIGUITY_WEIGHT * candidate.ambiguity, 2) + 0.5
-    return score + (1 if place.id in context.spelled_out else 0)

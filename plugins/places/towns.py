@@ -9,12 +9,14 @@ from damagemap.engine.plugin import Scene, Tally
 from damagemap.models import Event, Location, Post
 
 from . import event_context, lexicon
+from .addresses import addresses_in
 from .distances import LonLat, metres_between, precision_of
-from .mentions import mentions_in, words_of
+from .mentions import mentions_in
 from .place import Place
 from .resolver import geoparse
 from .toponyms import Geoparse
 from .town_index import REGIONS, index_version, town_index
+from .words import plain_words
 
 # People say the name of a town from well outside its limits.
 OUTSKIRTS_M = 10_000
@@ -28,13 +30,18 @@ class Towns(Locator):
 
     @property
     def version(self) -> str:  # type: ignore[override]
-        return f"2-{index_version()}"
+        return f"3-{index_version()}"
 
     def prepare(self) -> None:
         town_index()
 
     def clues(self, post: Post) -> Sequence[str]:
-        return event_context.clues_of(mentions_in(post.text))
+        clues = list(event_context.clues_of(mentions_in(post.text)))
+        if post.point:
+            clues.append(event_context.sender_clue(post.point))
+        if addresses_in(post.text):
+            clues.append(event_context.CENTRE)
+        return clues
 
     def conclude(self, tallies: Mapping[str, Tally], event: Event) -> dict[str, str]:
         return event_context.conclude(tallies)
@@ -64,7 +71,7 @@ def _reaches(place: Place, sender: Location) -> bool:
 
 
 def _is_about_home(text: str) -> bool:
-    keys = (word.key for word in words_of(text))
+    keys = (word.key for word in plain_words(text))
     return any(a in lexicon.OWN and b in lexicon.HOME for a, b in pairwise(keys))
 
 

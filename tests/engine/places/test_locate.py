@@ -1,11 +1,11 @@
 import pytest
 
-from damagemap.engine import Engine, Locator, hookimpl
+from damagemap.engine import Engine, Locator, TextAnalyzer, hookimpl
 from damagemap.engine.places import statistics
 from damagemap.engine.places.locate import LocateStep
 from damagemap.engine.plugin import Registry
-from damagemap.engine.util import Config, PluginError
-from damagemap.models import Box, Location, Point, Post
+from damagemap.engine.util import Config, PluginError, PostponedError
+from damagemap.models import Box, Finding, Location, Point, Post
 
 CITY_HALL = Point(longitude=-95.3698, latitude=29.7604)
 
@@ -140,4 +140,67 @@ def test_a_faulty_locator_fails_only_the_posts_that_it_affects(engine, method, f
     failed, found = map(locating(engine, locators=locators).locate, posts, [(), ()])
     assert isinstance(failed, PluginError)
     assert "'depot'" in str(failed) and cause in str(failed)
-    assert found.method == "depot"
+    assert found.location.method == "depot"
+
+
+class Reporter(TextAnalyzer):
+    name = "reporter"
+
+    def analyze(self, texts):
+        return [
+            [Finding(severity="severe", flags=["second_hand"] * ("say" in text))] for text in texts
+        ]
+
+
+class Online(Depot):
+    name = "online"
+    order = 5
+    credit = "By the depot"
+
+    def locate(self, post, scene):
+        if scene.offline:
+            raise PostponedError("the run is offline")
+        return super().locate(post, scene)
+
+
+class Plugins:
+    @hookimpl
+    def register_text_analyzers(self):
+        return [Reporter()]
+
+    @hookimpl
+    def register_locators(self):
+        return [Online()]
+
+
+def placed(engine, **options):
+    engine.analyze("test", **options)
+    query = """
+        SELECT location_method, location_precision, unplaced_address FROM damagemap.post_results
+        ORDER BY source_id
+    """
+    return [tuple(row) for row in engine.sql(query)]
+
+
+def test_a_second_hand_report_leaves_its_sender_whichever_analyzer_ran_first(database_url):
+    texts = ("They say homes are gone", "They say 12 Oak St in Houston is gone", "Our roof is gone")
+    at_sender = [("coordinates", "exact", None)] * 3
+    moved = [("near_sender", "town", None), ("text_town", "town", "12 Oak St"), at_sender[0]]
+    with Engine(plugins=[Plugins()]) as engine:
+        engine.store(engine.save_event("test"), posts_of(*texts, point=CITY_HALL))
+        # The second time, the findings come from the database.
+        for _ in range(2):
+            assert placed(engine, analyzers=["keywords"]) == at_sender
+            assert placed(engine, analyzers=["reporter"]) == moved
+        engine.sql("SELECT damagemap.reopen_posts(array_agg(id)) FROM damagemap.posts")
+        engine.pipeline("test").relocate(lambda *_: None)
+        assert len(engine.sql("SELECT 1 FROM damagemap.posts WHERE location_radius_m < 100")) == 1
+        kept = "SELECT unplaced_address FROM damagemap.damage_reports WHERE source_id = '1'"
+        assert engine.sql(kept) == [("12 Oak St",)]
+
+
+def test_a_postponed_locator_leaves_the_others_answer_until_a_later_run(database_url):
+    with Engine(plugins=[Plugins()]) as engine:
+        engine.store(engine.save_event("test"), posts_of("the depot in Houston is gone"))
+        assert placed(engine, analyzers=["reporter"], offline=True) == [("text_town", "town", None)]
+        assert placed(engine, analyzers=["reporter"]) == [("depot", "street", None)]

@@ -1,12 +1,14 @@
 import json
 import threading
+import time
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from damagemap.engine import DamagemapError
 from damagemap.engine.plugin import Scene
+from damagemap.engine.util import PostponedError
 from damagemap.models import Box, Event, Post
 from damagemap.plugins.places import nominatim
 from damagemap.plugins.places.nominatim import Nominatim, NominatimSettings
@@ -26,6 +28,8 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append((dict(parse_qsl(urlsplit(self.path).query)), self.headers))
         self.send_response(self.server.status)
+        for header in self.server.headers.items():
+            self.send_header(*header)
         self.end_headers()
         self.wfile.write(json.dumps(self.server.hits).encode())
 
@@ -38,6 +42,7 @@ def service(tmp_path, monkeypatch):
     monkeypatch.setattr(nominatim, "cached", lambda *_: tmp_path)
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.hits, server.status = [], [HOUSE], 200
+        server.headers = {}
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
         server.shutdown()
@@ -78,9 +83,25 @@ def test_far_apart_hits_are_doubt(service):
     assert locator(service).locate(POST, SCENE) is None
 
 
-def test_a_refusal_is_a_failure_and_is_not_remembered(service):
-    service.status = 429
-    with pytest.raises(DamagemapError, match="429"):
-        locator(service).locate(POST, SCENE)
+@pytest.mark.parametrize(
+    "after", ["3600", formatdate(time.time() + 3600, usegmt=True)], ids=["seconds", "date"]
+)
+def test_a_busy_server_is_left_alone_for_as_long_as_it_asks(service, monkeypatch, after):
+    service.status, service.headers = 429, {"Retry-After": after}
+    started = time.time()
+    for waited_s, text in ((0, "at 1 Oak St"), (0, "at 1 Oak St"), (1_000, "at 2 Oak St")):
+        monkeypatch.setattr(nominatim.time, "time", lambda waited_s=waited_s: started + waited_s)
+        with pytest.raises(PostponedError, match="429"):
+            locator(service).locate(Post(source="test", text=text), SCENE)
+    assert len(service.requests) == 1
     service.status = 200
+    monkeypatch.setattr(nominatim.time, "time", lambda: started + 3_700)
     assert locator(service).locate(POST, SCENE)
+
+
+def test_an_offline_run_uses_only_the_answers_that_it_has(service):
+    offline = SCENE._replace(offline=True)
+    with pytest.raises(PostponedError, match="offline"):
+        locator(service).locate(POST, offline)
+    assert service.requests == []
+    assert locator(service).locate(POST, SCENE) == locator(service).locate(POST, offline)

@@ -89,3 +89,32 @@ def test_a_tagged_venue_is_not_its_city(locate):
 def test_a_post_is_placed_where_the_damage_is_or_not_at_all(locate, text, at, method):
     found = locate(text, at, box="-98,27,-93,31")
     assert (found and found.method) == method
+
+
+IN_RICHMOND = (-95.7612, 29.5823)
+
+
+@pytest.mark.parametrize(
+    ("text", "fields", "expected"),
+    [
+        ("Levee fails, Fort Bend County homes flooded", {}, ("text_town", "town")),
+        ("Hundreds of homes flooded, officials say", {}, ("near_sender", "town")),
+        ("Hundreds of homes flooded in Texas", {}, ("near_sender", "town")),
+        ("Hundreds of homes flooded in Florida", {}, None),
+        (
+            "Owner says the house in Rockport flooded",
+            {"positions": "scene"},
+            ("coordinates", "exact"),
+        ),
+        ("Owner says the house flooded", {"trusted": True}, ("coordinates", "exact")),
+    ],
+)
+def test_a_second_hand_report_is_no_pin_at_its_sender(locate, text, fields, expected):
+    found = locate(text, IN_RICHMOND, second_hand=True, **fields)
+    assert (found and (found.method, found.precision)) == expected
+
+
+def test_coordinates_of_the_scene_yield_to_nothing(locate):
+    far_photo = Point(longitude=-97.0512, latitude=28.0234)
+    found = locate("Flooding in Rockport", (-95.76, 29.58), photos=[far_photo], positions="scene")
+    assert (found.method, found.longitude) == ("coordinates", -95.76)

@@ -4,7 +4,8 @@ import pytest
 
 from damagemap.engine import load_gazetteer
 from damagemap.engine.places.gazetteer import open_gazetteer
-from damagemap.models import Box
+from damagemap.models import Box, Place
+from damagemap.plugins.places.addresses import addresses_in
 
 BRAESWOOD = [[-95.465, 29.68], [-95.46, 29.68], [-95.455, 29.68]]
 FEATURES = [
@@ -15,6 +16,17 @@ FEATURES = [
     ("Main Street", "LineString", [[-97.055, 28.02], [-97.05, 28.02]]),
     ("Wind Lane", "LineString", [[-95.5, 29.8], [-95.5, 29.802]]),
     ("Water Street", "LineString", [[-95.501, 29.801], [-95.499, 29.801]]),
+    ("Janur Elok 3", "LineString", [[106.900, -6.150], [106.902, -6.150]]),
+    ("Jalan Janur Elok VI", "LineString", [[106.900, -6.152], [106.902, -6.152]]),
+    ("Teratai 1", "LineString", [[106.950, -6.200], [106.952, -6.200]]),
+    ("Teratai 1", "LineString", [[106.750, -6.200], [106.752, -6.200]]),
+    ("Rusak", "LineString", [[106.8, -6.1], [106.801, -6.1]]),
+    (
+        "Pulo Gebang",
+        "Polygon",
+        [[[106.94, -6.21], [106.96, -6.21], [106.96, -6.19], [106.94, -6.19], [106.94, -6.21]]],
+    ),
+    ("State Hwy 347", "LineString", [[-93.95, 29.95], [-93.95, 29.96]]),
     ("5100 North Braeswood Boulevard", "Point", [-95.4571, 29.6802]),
     ("Memorial Park", "Point", [-95.44, 29.765]),
     ("28 Fabianinkatu", "Point", [24.9495, 60.1699]),
@@ -39,7 +51,12 @@ EXPECTED = [
     ("Chimney Rock Rd is a river", "text_street", "town", (-95.462, 29.675)),
     ("Roofs gone on Main St in Rockport, TX", "text_street", "street", (-97.0525, 28.02)),
     ("Memorial Park is under water", "text_landmark", "street", (-95.44, 29.765)),
-    ("Homes flooded in Meyerland", "text_area", "neighbourhood", (-95.47, 29.68)),
+    ("Homes flooded in Meyerland", "text_area", "neighbourhood", (-95.47, 29.6767)),
+    ("Hwy 347 is under water", "text_street", "street", (-93.95, 29.955)),
+    ("Banjir di Jl. Janur Elok III", "text_street", "street", (106.901, -6.15)),
+    ("banjir di jln janur elok 6 sudah masuk rumah", "text_street", "street", (106.901, -6.152)),
+    ("banjir di jl teratai I kel. pulogebang", "text_street", "street", (106.951, -6.2)),
+    ("Banjir di Kelurahan Pulogebang", "text_area", "neighbourhood", (106.95, -6.2)),
 ]
 DOUBTFUL = [
     "Roofs gone on Main Street",
@@ -49,6 +66,9 @@ DOUBTFUL = [
     "Give to the Red Cross",
     "Harvey took our roof",
     "Chipotle gives to flood victims",
+    "Drop off donations at 5100 N Braeswood Blvd",
+    "Banjir di Jl. Teratai 1",
+    "Banjir dan jalan rusak",
     "Memorial Park in Ohio is under water",
 ]
 
@@ -104,3 +124,36 @@ def test_a_named_street_overrules_a_far_sender_only(locate, gazetteer):
 def test_a_common_name_far_from_the_sender_is_another_place(locate, gazetteer):
     found = locate("Tree down on Water Street", (-94.1012, 30.0803), gazetteer=gazetteer)
     assert found.method == "coordinates"
+
+
+def test_streets_that_share_a_name_but_for_a_number_are_one_place(locate, gazetteer):
+    found = locate("Banjir di Janur Elok sudah masuk rumah", gazetteer=gazetteer)
+    assert found.longitude == pytest.approx(106.901) and 250 < found.radius_m < 400
+
+
+def test_a_sheets_address_column_is_placed(locate, gazetteer):
+    found = locate("Roof gone", place=Place(name="5100 N Braeswood Blvd"), gazetteer=gazetteer)
+    assert found.method == "text_address"
+
+
+def test_another_events_streets_are_not_used(locate, gazetteer):
+    elsewhere = ["Flooding in Miami", "Roofs gone in Orlando", "No power in Tampa"] * 2
+    assert locate("Tree down on Water Street", gazetteer=gazetteer)
+    assert locate("Tree down on Water Street", gazetteer=gazetteer, others=elsewhere) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "addresses"),
+    [
+        ("Trapped at 4412 W. Bellfort Ave, please help", ["4412 W. Bellfort Ave"]),
+        ("water inside at 12 oak st", ["12 oak st"]),
+        ("TREE DOWN ON WINSTON FARM RD", ["WINSTON FARM RD"]),
+        ("On 9th Ave and Hwy 73 cars float", ["9th Ave", "Hwy 73"]),
+        ("Banjir di jl. bangun jaya", ["jl. bangun jaya"]),
+        ("Se cayó un muro en la calle Álvaro Obregón 286", ["calle Álvaro Obregón 286"]),
+        ("Our street is flooded with 3 feet on the road", []),
+        ("Flooding in East St. Louis, says Wall Street", []),
+    ],
+)
+def test_addresses_are_known_by_their_form(text, addresses):
+    assert addresses_in(text) == addresses

@@ -5,9 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from damagemap.engine.places.chooser import Chooser
+from damagemap.engine.places.statistics import statistics_in_memory
 from damagemap.engine.plugin import Scene
 from damagemap.engine.training.locator_scores import Sample, locate_samples
-from damagemap.models import Event, Post
+from damagemap.models import Event, Point, Post
 from damagemap.plugins.places.distances import metres_between
 from damagemap.plugins.places.towns import Towns
 
@@ -45,6 +47,16 @@ CAROLINAS = "-82,32,-75,37"
         ("Roofs gone&nbsp;in Rockport&#8217;s harbour", "Rockport"),
         ("Roofs gone https://example.com/in/Rockport", None),
         ("Homes flooded in Dayton, Oregon and more", "Dayton"),
+        ("Tree down on WINSTON FARM RD", None),
+        ("Tree down on Katy Mills Blvd", None),
+        ("Homes flooded, says the Victoria Relief Foundation", None),
+        ("Casas inundadas en la calle Galveston", None),
+        ("Levee breached in Brazoria Co. overnight", "Brazoria County"),
+        ("Flooding in Houston, Miss Jones says", "Houston"),
+        ("Homes destroyed. Drop off donations in Beaumont", None),
+        ("Centro de acopio en Galveston para casas inundadas", None),
+        ("Collecting supplies for Rockport at our shop in Katy", "Rockport"),
+        ("Homes gone in Rockport. Donations accepted in Houston", "Rockport"),
     ],
 )
 def test_reading(locate, text, name):
@@ -139,8 +151,79 @@ def test_a_town_that_shares_a_storms_name_is_found_by_its_state(locate):
     assert (found.place_name, round(found.longitude)) == ("Florence", -80)
 
 
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("Trees down [Charlotte Co, VA]", "Charlotte County"),
+        ("Homes flooded across the Oglala Lakota Nation", None),
+        ("Our roof is gone, please give at Red Cross", None),
+        ("Flooding in Red Cross, NC", "Red Cross"),
+    ],
+)
+def test_part_of_a_longer_name_places_nothing(locate, text, name):
+    found = locate(text, box="-104,33,-75,45")
+    assert (found and found.place_name) == name
+
+
+@pytest.mark.parametrize(
+    ("text", "at"),
+    [
+        ("Toiture arrachée à Brest cette nuit", (-4, 48)),
+        ("Le centre-ville d'Arques est sous l'eau", (2, 51)),
+        ("Hochwasser in Köln, unser Keller ist voll", (7, 51)),
+        ("İskenderun'daki hastane çöktü", (36, 37)),
+        ("Elbistanda evimizin duvarları yıkıldı", (37, 38)),
+        ("Woda zalała domy w Kłodzku po nocnej ulewie", (17, 50)),
+        ("Ratusan rumah terendam di Kota Demak", (111, -7)),
+        ("В Нижнем Новгороде обрушилась стена дома", (44, 56)),
+        ("У Харкові зруйновано будинок", (36, 50)),
+        ("Πλημμύρισαν σπίτια στον Βόλο", (23, 39)),
+        ("غرق الشوارع والسيارات بجدة", (39, 21)),
+        ("जोशीमठ के मकानों में बड़ी दरारें आ गई हैं", (80, 31)),
+        ("石川県輪島市で家が倒壊しています", (137, 37)),
+        ("郑州市的地铁被洪水淹没了", (114, 35)),
+        ("포항에서 지진으로 벽이 무너졌습니다", (129, 36)),
+        ("Rumah kami roboh, tolong bantu kami", None),
+        ("Вода зашла в дома, мост разрушен", None),
+        ("المياه دخلت البيوت في المدينة", None),
+        ("हमारे घर में पानी घुस गया है", None),
+        ("大雨で道路が冠水して家が床上浸水した", None),
+    ],
+)
+def test_other_languages_scripts_and_endings(locate, text, at):
+    found = locate(text)
+    assert (found and (round(found.longitude), round(found.latitude))) == at
+
+
+FLORIDA = ["Flooding in Miami", "Roofs gone in Orlando", "No power in Tampa"] * 2
+
+
+def test_without_an_area_a_namesake_on_another_continent_is_not_believed(locate):
+    assert round(locate("Roofs gone in Birmingham").longitude) == -2
+    assert round(locate("Roofs gone in Birmingham", others=FLORIDA).longitude) == -87
+    assert locate("Roofs gone in Nottingham", others=FLORIDA) is None
+    assert locate("Roofs gone in Nottingham, England", others=FLORIDA).latitude > 52
+
+
+def test_posts_from_all_over_the_world_rule_out_no_place(locate):
+    cities = ["Lagos", "Osaka", "Lima", "Toronto", "Madrid", "Mumbai", "Nairobi", "Jakarta"]
+    others = [f"Flooding in {city}" for city in cities]
+    assert locate("Roofs gone in Nottingham", others=others).place_name == "Nottingham"
+
+
+def test_the_senders_of_other_posts_show_where_an_event_is():
+    at = Point(longitude=-97.4012, latitude=27.8003)
+    posts = [
+        Post(source="test", text="Roofs gone in Portland"),
+        *[Post(source="test", point=at)] * 24,
+    ]
+    event = Event(name="test")
+    chooser = Chooser(event, [Towns()], statistics_in_memory([Towns()], posts, event))
+    assert round(chooser.place(posts[0]).location.latitude) == 28
+
+
 PIECES = st.sampled_from(
-    ["in", "San", "Juan", "#", "@", ",", "TX", "St.", "#PortArthurTX", "77096"]
+    ["in", "San", "Juan", "#", "@", ",", "TX", "St.", "#PortArthurTX", "77096", "市", "d'", "ب"]
 )
 
 
