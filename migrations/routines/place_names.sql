@@ -5,7 +5,7 @@ RETURN least(floor((ST_Y(spot) + 90) * 4), 719) * 1440 + least(floor((ST_X(spot)
 -- Flat, which is quick and close enough to choose between neighbouring towns.
 CREATE OR REPLACE FUNCTION damagemap.rough_metres(a geometry, b geometry) RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN 111195 * sqrt(((ST_X(a) - ST_X(b)) * cosd(ST_Y(a))) ^ 2 + (ST_Y(a) - ST_Y(b)) ^ 2);
+RETURN 111195 * (point((ST_X(a) - ST_X(b)) * cosd(ST_Y(a)), ST_Y(a)) <-> point(0, ST_Y(b)));
 
 -- The settings hold it to index lookups even before the tables have statistics.
 CREATE OR REPLACE FUNCTION damagemap.places_at(
@@ -41,14 +41,16 @@ BEGIN
            t.key IS NOT DISTINCT FROM bounded.locality OR metres < t.radius_m + 30000 AS is_near
     INTO town
     FROM (
-        SELECT * FROM damagemap.places WHERE kind = 'locality' AND reach && spot
-        UNION ALL
-        (SELECT * FROM damagemap.places WHERE kind = 'locality' ORDER BY geom <-> spot LIMIT 3)
-        UNION ALL
-        SELECT * FROM damagemap.places WHERE key = bounded.locality
-    ) t, damagemap.rough_metres(spot, t.geom) metres
+        SELECT *, damagemap.rough_metres(spot, geom) AS metres FROM (
+            SELECT * FROM damagemap.places WHERE kind = 'locality' AND reach && spot
+            UNION ALL
+            (SELECT * FROM damagemap.places WHERE kind = 'locality' ORDER BY geom <-> spot LIMIT 3)
+            UNION ALL
+            SELECT * FROM damagemap.places WHERE key = bounded.locality
+        ) candidates OFFSET 0
+    ) t
     WHERE metres < 300000
-    ORDER BY (lower(t.name) = given AND metres < radius + t.radius_m) IS TRUE DESC,
+    ORDER BY (given IS NOT NULL AND metres < radius + t.radius_m AND lower(t.name) = given) DESC,
              (t.key = bounded.locality) IS TRUE DESC,
              -- A border parts a position from the nearest town beyond it.
              CASE WHEN bounded.state IS NOT NULL THEN t.state_key IS DISTINCT FROM bounded.state
@@ -60,7 +62,7 @@ BEGIN
 
     IF radius <= 10000 THEN
         SELECT n.key INTO neighbourhood_key
-        FROM damagemap.places n, damagemap.rough_metres(spot, n.geom) metres
+        FROM damagemap.places n, LATERAL (SELECT damagemap.rough_metres(spot, n.geom)) d (metres)
         WHERE n.kind = 'neighbourhood' AND n.reach && spot AND metres < n.radius_m
           AND (lower(n.name) = given OR bounded.neighbourhood IS NULL AND NOT EXISTS (
               SELECT FROM damagemap.place_boundaries WHERE place_key = n.key OFFSET 0
@@ -124,13 +126,32 @@ COMMENT ON FUNCTION damagemap.place_label IS
 -- Where the places are not yet loaded, the post waits for the next aggregation.
 CREATE OR REPLACE FUNCTION damagemap.name_post() RETURNS trigger LANGUAGE plpgsql
 SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$
+DECLARE
+    -- Most posts share their location with others of their batch, so answers are cached until the
+    -- transaction ends, in a few settings. Each holds the question and then the answer.
+    question text := concat_ws(' ', NEW.geom::text, NEW.location_radius_m, NEW.place_name);
+    slot text := 'damagemap.places_' || (hashtext(question) & 255);
+    cached text[] := nullif(current_setting(slot, true), '');
 BEGIN
-    NEW.is_named := NEW.location_radius_m IS NOT NULL
-        AND EXISTS (SELECT FROM damagemap.place_cells WHERE id = damagemap.place_cell(NEW.geom));
-    SELECT neighbourhood_key, locality_key, county_key, state_key, locality, county, state, country
-    INTO NEW.neighbourhood_key, NEW.locality_key, NEW.county_key, NEW.state_key,
-         NEW.locality, NEW.county, NEW.state, NEW.country
-    FROM damagemap.places_at(NEW.geom, NEW.location_radius_m, NEW.place_name) WHERE NEW.is_named;
+    IF NEW.location_radius_m IS NULL THEN
+        cached := NULL;
+    ELSIF cached[1] IS DISTINCT FROM question OR NEW.location_method = 'review' THEN
+        SELECT ARRAY[question, neighbourhood_key, locality_key, county_key, state_key,
+                     locality, county, state, country]
+        INTO cached
+        FROM damagemap.places_at(NEW.geom, NEW.location_radius_m, NEW.place_name)
+        WHERE EXISTS (SELECT FROM damagemap.place_cells WHERE id = damagemap.place_cell(NEW.geom));
+        PERFORM set_config(slot, coalesce(cached::text, ''), true);
+    END IF;
+    NEW.is_named := cached IS NOT NULL;
+    NEW.neighbourhood_key := cached[2];
+    NEW.locality_key := cached[3];
+    NEW.county_key := cached[4];
+    NEW.state_key := cached[5];
+    NEW.locality := cached[6];
+    NEW.county := cached[7];
+    NEW.state := cached[8];
+    NEW.country := cached[9];
     RETURN NEW;
 END $$;
 

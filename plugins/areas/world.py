@@ -15,7 +15,7 @@ from damagemap.models import METRES_PER_DEGREE, Box
 
 from .names import GEONAMES, US_TERRITORIES, search_key
 
-LAYOUT = 2
+LAYOUT = 3
 FILE_NAME = "places.sqlite"
 # The search for towns widens until it has found a few.
 MARGINS_M = 15_000, 60_000, 300_000

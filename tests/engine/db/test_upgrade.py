@@ -185,3 +185,17 @@ def test_released_sheets_are_corrected_and_their_purges_hold(upgraded, tmp_path)
     assert (intake.stored, intake.updated, intake.purged, intake.gone) == (0, 2, 1, 0)
     assert upgraded.sql("SELECT id FROM posts ORDER BY id") == before
     assert upgraded.sql("SELECT fema_grade FROM post_results WHERE text ~ 'a wall'") == [("major",)]
+
+
+def test_old_posts_and_pins_get_their_place_names(upgraded):
+    for event in upgraded.events():
+        upgraded.aggregate(event)
+
+    for relation in ("post_results", "damage_reports"):
+        located = (
+            f"SELECT DISTINCT country IS NULL FROM {relation} WHERE location_method IS NOT NULL"
+        )
+        assert upgraded.sql(located) == [(False,)]
+    assert upgraded.sql("SELECT DISTINCT state FROM posts WHERE location_method = 'review'") == [
+        ("Texas",)
+    ]

@@ -68,6 +68,10 @@ def test_each_post_has_the_levels_that_its_radius_supports(engine):
             tagged("Texas, USA", -106.65, 25.84, -93.51, 36.5),
             (None, None, "Texas", USA),
         ),
+        "post office": (
+            {"text": "Flooding in Hankamer, TX"},
+            ("Hankamer", "Chambers County", "Texas", USA),
+        ),
         "nowhere": ({}, (None,) * 4),
     }
 
