@@ -67,7 +67,7 @@ def test_gdal_and_export_work_under_the_reader(roles, cli, tmp_path):
     } <= set(re.findall(r"damagemap\.(\w+) \((.*)\)", listed))
     assert "Feature Count: 5" in described
     assert "FID Column = id" in described
-    assert set(re.findall(r"^\w+: (\w+) \(", described, re.M)) == {
+    assert set(re.findall(r"^[a-z_]+: (\w+)", described, re.M)) == {
         "String", "Integer", "Real", "DateTime",
     }  # fmt: skip
     assert "Feature Count: 2" in gdal("ogrinfo", "-so", "-al", copy)
