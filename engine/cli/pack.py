@@ -1,7 +1,8 @@
-"""What `load pack` and `prepare` share."""
+"""What `load pack`, `prepare` and `run` say and do about area packs."""
 
 from __future__ import annotations
 
+import shlex
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,6 +10,8 @@ import typer
 from . import common
 
 if TYPE_CHECKING:
+    from damagemap.models import Event
+
     from ..core import Engine
 
 Limit = Annotated[
@@ -42,3 +45,9 @@ def load_and_report(engine: Engine, event: str, area: str | None, limit: str | N
         common.console.print(f"{label:<10}{common.printable(line)}")
     for fault in pack.problems:
         common.errors.print(common.printable(fault), style="yellow")
+
+
+def pack_hint(event: Event, posts: int) -> str:
+    command = f"damagemap load pack --event {shlex.quote(event.name)}"
+    area = "" if event.box else ' --area "COUNTY OR CITY"'
+    return f"No streets are loaded, and one is named in {posts:,} of the posts: {command}{area}"

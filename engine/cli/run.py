@@ -10,6 +10,7 @@ import typer
 
 from . import common
 from .common import console, printable
+from .pack import pack_hint
 
 if TYPE_CHECKING:
     from ..core import Engine
@@ -116,6 +117,8 @@ def _lines(summary: Summary) -> Iterator[tuple[str, str]]:
     posts |= {"unread": statuses["unread"]} if "unread" in statuses else {}
     yield "Posts", f"{sum(posts.values()):,}: {_listed(posts)}"
     yield "Located", f"{summary.located:,}"
+    if summary.awaiting_streets:
+        yield "", pack_hint(summary.event, summary.awaiting_streets)
     yield "Reports", _listed(summary.reports) or f"{posts['damage']:,}"
     for failure in summary.failures:
         yield "Failed", f"{failure.count:,}, such as {failure.example}: {failure.cause}"

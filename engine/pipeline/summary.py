@@ -8,6 +8,7 @@ from sqlalchemy import text
 from damagemap.models import Event, Rejected
 
 from ..ingest.intake import Intake
+from ..places.gazetteer import open_gazetteer
 from .analyze import Work
 
 LISTED = 5
@@ -29,6 +30,7 @@ REJECTED = text("""
     WHERE event = :event AND file = ANY (CAST(:files AS text[]))
     ORDER BY file, length(place), place LIMIT :listed
 """)
+UNPLACED = text("SELECT count(unplaced_address) FROM damagemap.posts WHERE event = :event")
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,8 @@ class Summary:
     """The commonest causes. `damagemap.failures` has every case."""
     rejected: list[Rejected]
     """The first few. `damagemap.rejected_records` has them all."""
+    awaiting_streets: int = 0
+    """How many posts name a street, while no pack or gazetteer is loaded for the event."""
     is_event_kept: bool = True
     """A run that finds no post makes no event."""
 
@@ -63,6 +67,7 @@ class Summary:
 
 def summarize(database: sqlalchemy.Engine, event: Event, intake: Intake, work: Work) -> Summary:
     given = {"event": event.name, "listed": LISTED, "files": list(set(intake.rejected_files))}
+    has_streets = open_gazetteer(database, event.box) is not None
     with database.connect() as connection:
         statuses = connection.execute(STATUSES, given).all()
         return Summary(
@@ -74,4 +79,5 @@ def summarize(database: sqlalchemy.Engine, event: Event, intake: Intake, work: W
             reports={row.kind: row.reports for row in connection.execute(REPORTS, given)},
             failures=[Failure(*row) for row in connection.execute(FAILURES, given)],
             rejected=[Rejected(**row) for row in connection.execute(REJECTED, given).mappings()],
+            awaiting_streets=0 if has_streets else connection.execute(UNPLACED, given).scalar_one(),
         )

@@ -15,11 +15,21 @@ PACKS = text("""
     )
     ORDER BY id
 """)
+LOCATORS = text("""
+    SELECT credit FROM damagemap.location_credits
+    WHERE EXISTS (
+        SELECT FROM damagemap.posts WHERE event = coalesce(:event, event)
+          AND location_method = method
+    )
+    ORDER BY method
+""")
 
 
 def data_credits(
-    connection: Connection, event: str | None, sources: Iterable[PlaceSource] = ()
+    connection: Connection, event: str | None, sources: Iterable[PlaceSource]
 ) -> list[str]:
-    """Those of the area packs and the place sources, once each. None means every event."""
-    packs = connection.scalars(PACKS, {"event": event})
-    return list(dict.fromkeys([*packs, *(each for source in sources for each in source.credits)]))
+    """Those of the area packs, locators and place sources, once each. None means every event."""
+    credits = [
+        each for query in (PACKS, LOCATORS) for each in connection.scalars(query, {"event": event})
+    ]
+    return list(dict.fromkeys(credits + [each for source in sources for each in source.credits]))

@@ -1,8 +1,10 @@
 import csv
+import json
 import random
 from contextlib import closing
 
 import pytest
+import shapely
 from shapely import LineString, Point, box
 
 from damagemap.engine import DamagemapError, Engine, load_pack
@@ -103,8 +105,11 @@ def houston(services):
 
 
 def test_one_command_puts_posts_on_their_streets(engine, houston, run, cli):
-    run(("Flood water damaged homes on N Braeswood Blvd", "", ""), ("Meyerland is flooded", "", ""))
+    first = run(
+        ("Flood water damaged homes on N Braeswood Blvd", "", ""), ("Meyerland is flooded", "", "")
+    )
     assert engine.sql("SELECT count(geom) FROM post_results") == [(0,)]
+    assert "1 of the posts: damagemap load pack --event storm\n" in first.stdout
     analyses = engine.sql("TABLE analyses") + engine.sql("TABLE event_analyzers")
 
     loaded = cli("load", "pack", "--event", "storm")
@@ -238,10 +243,49 @@ def test_prepare_fetches_a_pack_that_later_runs_use_offline(
 
     prepared = cli("prepare", "--event", "storm", "--area", "Harris County, TX")
     services.files.clear()
-    run(("Flooding at Kolter Elementary School", "", ""), area="Harris County, TX")
+    later = run(
+        ("Flooding at Kolter Elementary School", "", ""),
+        ("Flooding on Unknown Street", "", ""),
+        area="Harris County, TX",
+    )
 
     assert "Harris County, Texas, United States (county): -95.96" in prepared.stderr
-    assert engine.sql("SELECT location_method FROM post_results") == [("text_landmark",)]
+    assert engine.sql("SELECT location_method FROM posts ORDER BY id")[0] == ("text_landmark",)
+    assert "load pack" not in later.stdout
+
+
+def test_only_events_that_a_pack_overlaps_credit_it(engine, houston):
+    engine.save_event("storm", box=Box.parse(HOUSTON))
+    engine.save_event("quake", box=Box.parse("-123,38,-122,39"))
+
+    load_pack(engine, "storm")
+
+    assert "© OpenStreetMap contributors (ODbL)" in engine.credits("storm")
+    assert engine.credits("quake") == ["GeoNames (CC BY 4.0)", "U.S. Census Bureau"]
+
+
+def test_port_arthurs_streets(engine, services, run, cli, shared):
+    source = json.loads((shared / "areas/streets/jefferson_county_tx.geojson").read_text())
+    lines = [
+        (each["properties"]["name"], shapely.geometry.shape(each["geometry"]))
+        for each in source["features"]
+    ]
+    services.add_rows("segment", [road(*each) for each in lines])
+    services.add_country("US")
+    streets = {
+        "House flooded on Lakeshore Dr in Port Arthur": "Lakeshore Dr",
+        "Need a boat at 3500 Gulfway Drive, Port Arthur": "Gulfway Dr",
+        "Water is waist deep at Jimmy Johnson Blvd and 9th Ave": "Jimmy Johnson Blvd",
+        "Procter Street is under water #PortArthur": "Procter St",
+    }
+    run(*[(text, "", "") for text in streets], area="Jefferson County, TX")
+
+    cli("load", "pack", "--event", "storm")
+
+    for text, method, _, point in engine.sql(LOCATIONS):
+        street = shapely.union_all([line for name, line in lines if streets[text] in name])
+        assert method in ("text_street", "text_crossing"), text
+        assert street.distance(shapely.from_wkt(point)) < 0.0003, text
 
 
 @pytest.mark.parametrize(
