@@ -200,8 +200,9 @@ class Engine:
             self.database, self.photo_store, event, offline, self.config.allow_private_hosts
         )
         locate_step = LocateStep(self.database, event, self.registry.locators, offline)
+        hazards = self.registry.hazards.values()
         return Pipeline(
-            self.database, event, links, locate_step, self.place_store, enabled, dispatch
+            self.database, event, links, locate_step, self.place_store, enabled, hazards, dispatch
         )
 
     def aggregate(self, event: Event | str) -> list[PluginError]:

@@ -62,6 +62,7 @@ COMMENT ON COLUMN damagemap.events.area IS 'The box as a shape, split at the ant
 COMMENT ON COLUMN damagemap.events.starts_at IS 'When it began. Earlier photos are flagged old_photo.';
 COMMENT ON COLUMN damagemap.events.ends_at IS 'When it ended.';
 COMMENT ON COLUMN damagemap.events.hazards IS 'The hazards that count. Empty means all.';
+COMMENT ON COLUMN damagemap.events.observed_hazards IS 'The hazards that its posts name or show. They settle a cause that a photo cannot show.';
 COMMENT ON COLUMN damagemap.events.timezone IS 'The zone of its days, and of times written without one.';
 
 COMMENT ON TABLE damagemap.hazards IS 'The kinds of disaster that plugins have declared.';

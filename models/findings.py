@@ -27,7 +27,8 @@ class Finding(Record):
 
     hazard: Text | None = None
     other_hazards: tuple[Text, ...] = ()
-    """What else could have done this, likeliest first, for events that rule `hazard` out."""
+    """What else could have done this, likeliest first. The event chooses among them if it rules
+    `hazard` out, or if there is none."""
     damage_type: Text | None = None
     severity: Severity | None = None
     """None when there is damage of unknown severity."""

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ..util.links import split_frame
 from . import common
 from .common import console, printable
 
@@ -22,7 +23,7 @@ OVERLAY_SIDE = 720
 
 
 def assess(
-    photos: Annotated[list[Path] | None, typer.Argument(help="Photo files.")] = None,
+    photos: Annotated[list[Path] | None, typer.Argument(help="Photo or video files.")] = None,
     text: Annotated[str | None, typer.Option("--text", "-t", help="A post's text.")] = None,
     analyzer: common.Analyzers = None,
     profile: common.Profile = None,
@@ -48,7 +49,8 @@ def assess(
 
 
 def _draw(assessments: Sequence[Assessment], folder: Path) -> dict[Path | str, Path]:
-    from ..photos.decode import decode, read_file
+    from ..photos.decode import decode
+    from ..photos.media import read_local
     from ..photos.overlay import heatmap_png, overlay
 
     folder.mkdir(parents=True, exist_ok=True)
@@ -56,10 +58,13 @@ def _draw(assessments: Sequence[Assessment], folder: Path) -> dict[Path | str, P
     uses: Counter[str] = Counter()
     for assessment in assessments:
         if isinstance(path := assessment.subject, Path) and (heatmap := assessment.heatmap):
-            uses[path.stem] += 1
-            number = f"-{uses[path.stem]}" if uses[path.stem] > 1 else ""
-            drawn[path] = folder / f"{path.stem}.overlay{number}.png"
-            overlay(decode(read_file(path), OVERLAY_SIDE), heatmap_png(heatmap)).save(drawn[path])
+            stem = Path(split_frame(path.name)[0]).stem
+            uses[stem] += 1
+            number = f"-{uses[stem]}" if uses[stem] > 1 else ""
+            drawn[path] = folder / f"{stem}.overlay{number}.png"
+            overlay(decode(read_local(str(path)), OVERLAY_SIDE), heatmap_png(heatmap)).save(
+                drawn[path]
+            )
     return drawn
 
 

@@ -15,7 +15,8 @@ from zipfile import ZipFile, ZipInfo
 from ..util.atomic import atomic_path
 from ..util.cache import cache_folder
 from ..util.errors import InputError
-from ..util.limits import check_expansion, check_size
+from ..util.limits import check_expansion, check_size, check_video_size
+from ..util.links import is_video, split_frame
 
 ARCHIVE_SUFFIXES = (".zip", ".kmz")
 KEEP_UNPACKED_PHOTOS_S = 7 * 24 * 3600
@@ -120,10 +121,11 @@ class Archive(Folder):
     def provide(self, photo: Path) -> None:
         if not self.holds(photo) or (self._scratch and photo.exists()):
             return
-        check_size(self._entries[photo].file_size)
+        check = check_video_size if is_video(str(photo)) else check_size
+        check(self._entries[photo].file_size)
         photo.parent.mkdir(parents=True, exist_ok=True)
-        with self.open(photo) as packed, atomic_path(photo) as draft:
-            draft.write_bytes(packed.read())
+        with self.open(photo) as packed, atomic_path(photo) as draft, draft.open("wb") as copy:
+            shutil.copyfileobj(packed, copy)
 
     @cached_property
     def _scratch(self) -> Path:
@@ -139,7 +141,7 @@ class Archive(Folder):
 def remove_if_unpacked(link: str) -> None:
     """Remove our copy of a photo that came in a .zip. The user's own files are never touched."""
     if Path(link).is_relative_to(_unpacked_folder()):
-        Path(link).unlink(missing_ok=True)
+        Path(split_frame(link)[0]).unlink(missing_ok=True)
 
 
 def _unpacked_folder() -> Path:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 from damagemap.models import Post
 from damagemap.models.tables import secrets
 
-from ..util.links import is_link
+from ..util.links import is_link, split_frame
 
 
 def digest(*parts: object, key: bytes = b"") -> bytes:
@@ -20,10 +20,11 @@ def content_digest(post: Post) -> bytes:
     """The same for a row wherever its file is moved to, and whatever the file is called."""
     point = post.point and (post.point.longitude, post.point.latitude)
     created_at = post.created_at and post.created_at.isoformat()
+    files = dict.fromkeys(link if is_link(link) else split_frame(link)[0] for link in post.photos)
     # Unrelated folders both hold IMG_0001.JPG, and only the size tells them apart.
     photos = [
         link if is_link(link) else (Path(link).name, None if post.text else _size(link))
-        for link in post.photos
+        for link in files
     ]
     place = post.place and post.place.name
     return digest(post.text, created_at, post.author, post.url, point, place, photos)
@@ -38,7 +39,7 @@ def link_hash(link: str) -> bytes:
     """A URL is fetched once. A file that was replaced is a new link."""
     if not is_link(link):
         with suppress(OSError, ValueError):
-            status = Path(link).stat()
+            status = Path(split_frame(link)[0]).stat()
             return digest(link, status.st_size, status.st_mtime_ns)
     return digest(link)
 

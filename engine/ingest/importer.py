@@ -11,7 +11,7 @@ import sqlalchemy
 
 from damagemap.models import Event, Post, Rejected
 
-from ..plugin.ingestors import PHOTO_SUFFIXES, Incoming, Ingestor
+from ..plugin.ingestors import MEDIA_SUFFIXES, Incoming, Ingestor
 from ..util.errors import InputError
 from .files import LocalFile
 from .identity import digest
@@ -65,7 +65,7 @@ class Importer:
                 yield FileStart(entry.file, os.path.realpath(entry.file), is_whole=is_whole)
                 yield entry
                 continue
-            is_photo = entry.suffix in PHOTO_SUFFIXES
+            is_photo = entry.suffix in MEDIA_SUFFIXES
             header = _header_hash(entry) if not is_photo else None
             start = FileStart(str(entry), entry.location, header, self._options, is_whole)
             sheet = None if is_photo else likeliest_sheet(sheets, entry.name, start)

@@ -11,9 +11,9 @@ from zoneinfo import ZoneInfo
 
 from damagemap.models import Deletion, Post, Rejected, SheetSummary
 
-from ..plugin.ingestors import PHOTO_SUFFIXES, VIDEO_SUFFIXES, Incoming, Ingestor
+from ..plugin.ingestors import MEDIA_SUFFIXES, Incoming, Ingestor
 from ..util.errors import DamagemapError, InputError, PluginError, cause_of, describe
-from ..util.links import is_link
+from ..util.links import is_link, is_video
 from .containers import ARCHIVE_SUFFIXES, Archive, Folder
 from .files import LocalFile
 
@@ -68,7 +68,7 @@ class InputReader:
                 yield from self._members(Archive(path))
             else:
                 # A photo that the user names is wanted, wherever a link puts it.
-                is_photo = path.suffix.lower() in PHOTO_SUFFIXES
+                is_photo = path.suffix.lower() in MEDIA_SUFFIXES
                 yield self._file(path.resolve() if is_photo else path)
         except Exception as error:
             yield Rejected(file=str(path), place="", cause=cause_of(error))
@@ -97,7 +97,7 @@ class InputReader:
         others: list[LocalFile | Rejected] = []
         loose: dict[str, LocalFile] = {}
         for entry in entries:
-            if isinstance(entry, LocalFile) and entry.suffix in PHOTO_SUFFIXES + VIDEO_SUFFIXES:
+            if isinstance(entry, LocalFile) and entry.suffix in MEDIA_SUFFIXES:
                 loose[os.path.realpath(entry.path)] = entry
             else:
                 others.append(entry)
@@ -144,7 +144,7 @@ class InputReader:
 def _saved_at(container: Folder, name: str) -> float:
     """Zero for a photo, so that photos stay in the order of their names."""
     with suppress(OSError, KeyError):
-        if not name.lower().endswith(PHOTO_SUFFIXES):
+        if not name.lower().endswith(MEDIA_SUFFIXES):
             return container.saved_at(container.root / name)
     return 0
 
@@ -159,6 +159,10 @@ def _with_checked_photos(
             if not is_link(photo):
                 loose.pop(photo, None)
                 file.container.provide(Path(photo))
+        if any(map(is_video, photos)):
+            from ..photos.media import with_frames
+
+            return with_frames(post.model_copy(update={"photos": photos}))
     except Exception as error:
         known = {"source_id": post.source_id or None, "author": post.author}
         return file.reject(f"record {number}", error, **known)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, text
 
-from ..util.links import is_link
+from ..util.links import is_link, split_frame
 from .history import apply_updates, inherit, withdraw
 from .identity import link_hash
 from .intake import Intake
@@ -39,7 +39,7 @@ CARRIED = text("""
 
 
 def sha256_of(path: str) -> str | None:
-    with suppress(OSError, ValueError), Path(path).open("rb") as file:
+    with suppress(OSError, ValueError), Path(split_frame(path)[0]).open("rb") as file:
         return file_digest(file, "sha256").hexdigest()
     return None
 
@@ -86,10 +86,10 @@ def _is_edit(row: PostRow, old: StoredRow | None) -> bool:
 
 def absorb_loose_photos(connection: Connection, rows: Sequence[PostRow]) -> None:
     """A photo that came before its sheet stops being a post, and its review goes to its row."""
-    files = [(path, row) for row in rows for path in row.photos if not is_link(path)]
+    files = {split_frame(path)[0]: row for row in rows for path in row.photos if not is_link(path)}
     if not (files and connection.scalar(ANY_LOOSE, {"event": rows[0].event})):
         return
-    carriers = {sha256_of(path): row for path, row in files}
+    carriers = {sha256_of(path): row for path, row in files.items()}
     loose = _with_content(connection, rows[0].event, carriers)
     withdraw(connection, [old.id for old in loose])
     inherit(connection, {old.id: carriers[old.photo_sha256] for old in loose})

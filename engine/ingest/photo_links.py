@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, text
 
-from ..util.links import is_link
+from ..util.links import is_link, split_frame
 from .identity import link_hash, photo_name
 from .post_rows import PostRow, StoredRow, ids_of
 from .purge import discard_unused_links
@@ -84,7 +84,7 @@ def relink(connection: Connection, pairs: Sequence[tuple[StoredRow, PostRow]]) -
 def _is_same_photo(had: StoredRow, path: str, is_same_row: bool) -> bool:
     """A sheet may be sent again without its photos, or with copies of them in another folder."""
     with suppress(OSError):
-        if not is_link(path) and Path(path).is_file():
+        if not is_link(path) and Path(split_frame(path)[0]).is_file():
             return is_same_row and had.photo_id is not None and had.link != path
     return True
 

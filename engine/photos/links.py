@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from threading import Lock
 from typing import Any
 
@@ -23,9 +22,10 @@ from ..db.queue import MAX_ATTEMPTS
 from ..db.transactions import any_of, point_ewkb, write_transaction
 from ..util.errors import PhotoError
 from ..util.links import is_link
-from .decode import decode, read_file
+from .decode import decode
 from .download import Fetcher, TransientPhotoError
-from .exif import Exif, read_exif
+from .exif import Exif
+from .media import read_local, read_metadata
 from .near_duplicates import CopyIndex, perceptual_hashes
 from .photo import Photo
 from .store import PhotoStore
@@ -111,7 +111,7 @@ class LinkResolver:
 
     def _read(self, link: str) -> bytes:
         if not is_link(link):
-            return read_file(Path(link))
+            return read_local(link)
         if self._fetcher is None:
             raise PhotoError("no longer in the photo store, and the run is offline")
         return self._fetcher.fetch(link)
@@ -124,7 +124,7 @@ class LinkResolver:
             with self._decoding:
                 photo.decoded = decode(data)
                 fetched = FetchedPhoto(
-                    photo, len(data), perceptual_hashes(photo.image), read_exif(data)
+                    photo, len(data), perceptual_hashes(photo.image), read_metadata(link, data)
                 )
         except PhotoError as error:
             return error

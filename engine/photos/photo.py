@@ -3,13 +3,15 @@
 import hashlib
 from collections.abc import Callable, MutableMapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 from PIL import Image
 
-from .decode import decode, read_file
+from .decode import decode
+from .media import read_local
 
 
 @dataclass(eq=False)
@@ -19,10 +21,13 @@ class Photo:
     features: MutableMapping[str, np.ndarray] = field(default_factory=dict, repr=False)
     """Kept between runs and shared by all analyzers. A key names its backbone and version."""
     decoded: Image.Image | None = field(default=None, repr=False)
+    reported: bool = False
+    """Whether the text of a post that carries it reports damage. No gate should dismiss it."""
 
     @classmethod
     def from_file(cls, path: Path) -> Self:
-        return cls(hashlib.sha256(read_file(path)).hexdigest(), lambda: read_file(path))
+        read = partial(read_local, str(path))
+        return cls(hashlib.sha256(read()).hexdigest(), read)
 
     # Python 3.11's `cached_property` would let only one thread decode at a time.
     @property

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from damagemap.models import Flag
 
+from ..plugin.analyzers import ImageAnalyzer, Medium
 from ..plugin.enabled import EnabledAnalyzer
 from ..plugin.validation import analyze_checked, load_checked
 from ..util.errors import PluginError
@@ -36,14 +37,17 @@ class AnalyzeStep:
         return [name for name, loaded in self._loaded.items() if not loaded]
 
     def analyze(self, batch: Batch, results: Results) -> None:
-        waiting: dict[str, set[int]] = {"text": results.unfinished, "image": set()}
-        for entry in self._analyzers:
-            medium = entry.analyzer.medium
-            waiting[medium] |= self._run(entry, batch.subjects[medium], results)
+        texts, photos = batch.subjects["text"], batch.subjects["image"]
+        for entry in self._of_medium("text"):
+            results.unfinished |= self._run(entry, texts, results)
+        self._mark_reported(batch)
+        waiting = {
+            id for entry in self._of_medium("image") for id in self._run(entry, photos, results)
+        }
         results.unfinished.update(
             post_id
             for post_id, links in batch.links.items()
-            if any(link.photo_id in waiting["image"] for link in links)
+            if any(link.photo_id in waiting for link in links)
         )
 
     def second_hand_posts(self, batch: Batch) -> set[int]:
@@ -71,6 +75,26 @@ class AnalyzeStep:
             failures = dict.fromkeys(due, PluginError(cause))
             results.analyses.append(Analysis(analyzer, version, failures))
         return results
+
+    def _of_medium(self, medium: Medium) -> list[EnabledAnalyzer]:
+        return [entry for entry in self._analyzers if entry.analyzer.medium == medium]
+
+    def _mark_reported(self, batch: Batch) -> None:
+        """Mark the photos of posts whose text reports damage, and reopen dismissed ones."""
+        photos, deciders = batch.subjects["image"], self._deciders()
+        reports = {id for id, version in batch.subjects["text"].damaged if version in deciders}
+        carried = {link.photo_id for id in reports for link in batch.links.get(id, ())}
+        for id in carried - {None}:
+            photos.by_id[id].reported = True
+            for analyzer in (entry.analyzer for entry in self._analyzers):
+                key = id, self._version_ids[analyzer.name]
+                if (
+                    isinstance(analyzer, ImageAnalyzer)
+                    and key in photos.done
+                    and key not in photos.damaged
+                    and analyzer.reconsiders(photos.by_id[id])
+                ):
+                    del photos.attempts[key]
 
     def _run(self, entry: EnabledAnalyzer, subjects: Subjects, results: Results) -> set[int]:
         """Analyze what the entry has yet to see, and give the subjects left for a later run."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ BATCH_TEXTS = 2000
 @dataclass
 class Assessment:
     subject: Path | str
-    """The photo's file, or the text."""
+    """The photo's file, a video's worst frame, or the text."""
     status: Status = "no_damage"
     findings: dict[str, list[Finding]] = field(default_factory=dict)
     """By analyzer, deciders first."""
@@ -41,22 +42,30 @@ class Assessment:
 def assess(
     analyzers: Sequence[EnabledAnalyzer], paths: Sequence[Path], texts: Sequence[str]
 ) -> list[Assessment]:
+    from ..photos.media import photos_of
+
     for number, text in enumerate(texts, 1):
         if not isinstance(text, str):
             raise DamagemapError(f"Text {number} is {text!r:.60}, not a string.")
-    assessments = [Assessment(path) for path in paths]
-    for start in range(0, len(paths), BATCH_PHOTOS):
-        _run(analyzers, "image", _open(assessments[start : start + BATCH_PHOTOS]))
-    for start in range(0, len(texts), BATCH_TEXTS):
-        batch = [
-            (Assessment(t, language=language_of(t)), t) for t in texts[start : start + BATCH_TEXTS]
-        ]
-        _run(analyzers, "text", batch)
-        assessments += [assessment for assessment, _ in batch]
-    return assessments
+    read = [Assessment(text, language=language_of(text)) for text in texts]
+    for start in range(0, len(read), BATCH_TEXTS):
+        _run(
+            analyzers, "text", [(each, each.subject) for each in read[start : start + BATCH_TEXTS]]
+        )
+    reported = any(each.is_damage for each in read)
+    files = [[Assessment(Path(link)) for link in photos_of(str(path))] for path in paths]
+    photos = [each for frames in files for each in frames]
+    for start in range(0, len(photos), BATCH_PHOTOS):
+        _run(analyzers, "image", _open(photos[start : start + BATCH_PHOTOS], reported))
+    return [max(frames, key=_worst) for frames in files] + read
 
 
-def _open(assessments: Sequence[Assessment]) -> list[tuple[Assessment, Any]]:
+def _worst(assessment: Assessment) -> tuple[bool, bool, float]:
+    merged = merge_findings(dict(islice(assessment.findings.items(), 1)))
+    return assessment.is_damage, merged.severity == "severe", merged.probability or 0
+
+
+def _open(assessments: Sequence[Assessment], reported: bool) -> list[tuple[Assessment, Any]]:
     from ..photos.photo import Photo
 
     readable = []
@@ -64,6 +73,7 @@ def _open(assessments: Sequence[Assessment]) -> list[tuple[Assessment, Any]]:
         try:
             photo = Photo.from_file(Path(assessment.subject))
             photo.image.load()
+            photo.reported = reported
             readable.append((assessment, photo))
         except PhotoError as error:
             assessment.status, assessment.errors = "failed", [str(error)]

@@ -44,6 +44,7 @@ class Subjects:
     by_id: dict[int, Any]
     attempts: dict[tuple[int, int], int] = field(default_factory=dict)
     """By subject and analyzer version. One that is done has none left."""
+    done: set[tuple[int, int]] = field(default_factory=set)
     damaged: set[tuple[int, int]] = field(default_factory=set)
     """The subjects and analyzer versions with a finding of damage."""
     second_hand: set[tuple[int, int]] = field(default_factory=set)
@@ -98,6 +99,8 @@ def _with_history(
     )
     for subject, version, status, attempts in connection.execute(tried):
         subjects.attempts[subject, version] = MAX_ATTEMPTS if status == "done" else attempts
+        if status == "done":
+            subjects.done.add((subject, version))
     found = select(*findings.c[column, "analyzer_id", "flags"]).where(
         any_of(findings.c[column], by_id), findings.c.severity.is_distinct_from("none")
     )

@@ -17,11 +17,13 @@ from ..places.chooser import Placement
 from ..places.locate import LocateStep
 from ..places.place_store import PlaceStore
 from ..plugin.enabled import EnabledAnalyzer
+from ..plugin.hazards import Hazard
 from ..util.errors import PluginError
 from ..util.prefetch import prefetch
 from ..util.progress import Progress
 from .analyze import AnalyzeStep, Work
 from .batch import Batch, read_batch
+from .event_hazards import update_observed_hazards
 from .record import Results, record
 from .summary import Summary, summarize
 
@@ -41,11 +43,12 @@ class Pipeline:
         locate_step: LocateStep,
         places: PlaceStore,
         analyzers: Sequence[EnabledAnalyzer],
+        hazards: Collection[Hazard],
         dispatch: Dispatch | None = None,
     ) -> None:
         self.database, self.event, self.links, self.work = database, event, links, Work()
         self._locate_step, self._places, self._analyzers = locate_step, places, analyzers
-        self._dispatch = dispatch or Pipeline.process
+        self._hazards, self._dispatch = hazards, dispatch or Pipeline.process
         self.fingerprint = queue.plan_fingerprint(event, analyzers, locate_step.fingerprint)
         self._version_ids: dict[str, int] = {}
         self.analyze_step = AnalyzeStep(analyzers, self._version_ids, self.work)
@@ -72,6 +75,7 @@ class Pipeline:
             for size in self._dispatch(self, (batch.tolist() for batch in pending)):
                 done += size
                 progress("Analyzing", done, total)
+            update_observed_hazards(self.database, self.event, self._hazards)
 
     def start(self) -> None:
         self._locate_step.update_statistics()  # 2. Place statistics

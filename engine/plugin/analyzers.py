@@ -77,6 +77,10 @@ class ImageAnalyzer(Analyzer[Any]):
 
     medium = "image"
 
+    def reconsiders(self, photo: Any) -> bool:
+        """Whether to analyze a finished photo again, now that it is `reported`."""
+        return False
+
     def embed_description(self, description: str) -> Embedding | None:
         """Lets the map search photos by description. None if this analyzer cannot."""
         return None

@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfo
 from damagemap.models import Deletion, Post, Rejected, SheetSummary
 
 from ..util.errors import InputError, cause_of
+from ..util.links import VIDEO_SUFFIXES as VIDEO_SUFFIXES
 from .base import Plugin
 
 Incoming = Post | Rejected | Deletion | SheetSummary
@@ -30,7 +31,7 @@ PHOTO_SUFFIXES = (
     ".jpg", ".jpeg", ".jfif", ".png", ".webp", ".heic", ".heif", ".avif", ".gif", ".tif", ".tiff",
     ".bmp",
 )  # fmt: skip
-VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".webm", ".3gp", ".mkv", ".avi")
+MEDIA_SUFFIXES = PHOTO_SUFFIXES + VIDEO_SUFFIXES
 
 
 class InputFile(ABC):

@@ -7,7 +7,8 @@ CREATE OR REPLACE FUNCTION damagemap.hazard_in_event(hazard text, other_hazards 
 RETURNS SETOF text LANGUAGE sql IMMUTABLE PARALLEL SAFE ROWS 1 AS $$
     SELECT CASE
         WHEN cardinality(event_hazards) = 0 THEN hazard
-        WHEN hazard IS NULL AND cardinality(event_hazards) = 1 THEN event_hazards[1]
+        WHEN hazard IS NULL AND cardinality(other_hazards) = 0 AND cardinality(event_hazards) = 1
+            THEN event_hazards[1]
         ELSE (SELECT name FROM unnest(hazard || other_hazards) WITH ORDINALITY c (name, n)
               WHERE name = ANY (event_hazards) ORDER BY n LIMIT 1)
     END
@@ -21,7 +22,7 @@ CREATE OR REPLACE FUNCTION damagemap.merge_posts(
 SET search_path FROM CURRENT SET enable_seqscan = off SET enable_mergejoin = off SET jit = off
 AS $$
 WITH batch AS MATERIALIZED (
-    SELECT p.id, p.event, p.text <> '' AS has_text, e.hazards,
+    SELECT p.id, p.event, p.text <> '' AS has_text, e.hazards, e.observed_hazards,
            -- Field data is its own review.
            CASE WHEN p.trusted AND p.own_severity = 'none' AND p.own_grade IS NULL THEN 'rejected'
                 WHEN p.trusted THEN 'confirmed' END AS own_verdict,
@@ -69,6 +70,10 @@ WITH batch AS MATERIALIZED (
 ), claims AS MATERIALIZED (
     SELECT s.id, s.medium, s.photo_id, s.position, s.link, s.old_before, f.damage_type,
            f.severity, f.probability, f.dav, f.water_depth_m, f.flags, h.hazard,
+           CASE WHEN f.hazard IS NULL AND cardinality(s.hazards) = 0 THEN (
+               SELECT name FROM unnest(f.other_hazards) WITH ORDINALITY c (name, n)
+               WHERE name = ANY (s.observed_hazards) ORDER BY n LIMIT 1
+           ) END AS observed_hazard,
            split_part(f.analyzer, ':', 2) = h.hazard AS by_specialist,
            e.decides AND f.severity IS DISTINCT FROM 'none'
                AND (f.hazard IS NULL OR h.hazard IS NOT NULL) AS counts
@@ -87,6 +92,8 @@ WITH batch AS MATERIALIZED (
            (array_agg(c.hazard ORDER BY c.by_specialist DESC, c.probability DESC NULLS LAST, c.hazard)
                FILTER (WHERE c.hazard IS NOT NULL))[1] AS hazard,
            string_agg(DISTINCT c.hazard, ',' ORDER BY c.hazard) AS hazards,
+           (array_agg(c.observed_hazard ORDER BY c.probability DESC NULLS LAST, c.observed_hazard)
+               FILTER (WHERE c.observed_hazard IS NOT NULL))[1] AS observed_hazard,
            -- The later word, 'severe', is also the worse.
            max(c.severity) AS severity,
            string_agg(DISTINCT c.damage_type, ',' ORDER BY c.damage_type) AS damage_types,
@@ -105,10 +112,11 @@ WITH batch AS MATERIALIZED (
 ), measured AS (
     SELECT id, max(dav) AS dav FROM claims WHERE dav IS NOT NULL GROUP BY id
 ), shown AS (
-    -- A post is shown with its likeliest damage photo, or else with its first.
+    -- A post is shown with its worst damage photo, or else with its first.
     SELECT DISTINCT ON (id) id, photo_id, link
     FROM (
-        SELECT id, photo_id, link, position, 1 + coalesce(probability, 0) AS weight
+        SELECT id, photo_id, link, position,
+               CASE severity WHEN 'severe' THEN 3 ELSE 1 END + coalesce(probability, 0) AS weight
         FROM claims WHERE counts AND medium = 'image'
         UNION ALL
         SELECT id, photo_id, link, position, 0 FROM subjects WHERE medium = 'image'
@@ -130,8 +138,8 @@ WITH batch AS MATERIALIZED (
                 WHEN m.failed OR o.location_error IS NOT NULL THEN 'failed'
                 WHEN m.unread THEN 'unread'
                 ELSE 'no_damage' END AS status,
-           CASE WHEN v.damaged THEN coalesce(r.hazard, m.hazard) END AS hazard,
-           CASE WHEN v.damaged THEN coalesce(r.hazard, m.hazards) END AS hazards,
+           CASE WHEN v.damaged THEN coalesce(r.hazard, m.hazard, m.observed_hazard) END AS hazard,
+           CASE WHEN v.damaged THEN coalesce(r.hazard, m.hazards, m.observed_hazard) END AS hazards,
            CASE WHEN v.damaged THEN coalesce(r.severity, m.severity)
                 WHEN r.verdict = 'rejected' THEN 'none'
                 WHEN m.pending OR m.failed OR m.unread OR o.location_error IS NOT NULL THEN NULL

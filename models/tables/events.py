@@ -23,6 +23,7 @@ events = Table(
     Column("zoneless", ARRAY(Text), nullable=False, server_default="{}"),
     # Hashed into the tombstones of a purge within the event, which thus outlast a new name.
     Column("purge_scope", Text, nullable=False, server_default=func.gen_random_uuid()),
+    Column("observed_hazards", ARRAY(Text), nullable=False, server_default="{}"),
 )
 
 hazards = Table(
