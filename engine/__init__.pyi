@@ -18,6 +18,7 @@ from .photos.photo import features_of as features_of
 from .pipeline.assess import Assessment as Assessment
 from .pipeline.summary import Summary as Summary
 from .plugin.aggregators import Aggregator as Aggregator
+from .plugin.aggregators import Ranking as Ranking
 from .plugin.aggregators import Shading as Shading
 from .plugin.analyzers import Analyzer as Analyzer
 from .plugin.analyzers import Embedding as Embedding

@@ -46,7 +46,7 @@ BEGIN
         ) AS meanings (attname, meaning)
         JOIN pg_attribute USING (attname)
         WHERE attrelid = ANY ('{damagemap.posts, damagemap.post_versions, damagemap.post_results, damagemap.damage_reports,
-            damagemap.outcomes, damagemap.failures, damagemap.rejected_records}'::regclass[])
+            damagemap.outcomes, damagemap.failures, damagemap.rejected_records, damagemap.layer_posts}'::regclass[])
     LOOP
         EXECUTE format(
             'COMMENT ON COLUMN %s.%I IS %L', shared.relation, shared.attname, shared.meaning
@@ -284,6 +284,21 @@ COMMENT ON COLUMN damagemap.gazetteer_features.road_class IS 'major or minor, fo
 COMMENT ON TABLE damagemap.layers IS 'The tables that aggregators have made.';
 COMMENT ON COLUMN damagemap.layers.name IS 'The table''s name, and the aggregator''s.';
 COMMENT ON COLUMN damagemap.layers.shape IS 'A hash of its definition. When that changes, the table is made again.';
+
+COMMENT ON TABLE damagemap.layer_posts IS 'A narrow copy of each post as the last refresh saw it, for layers to read.';
+COMMENT ON COLUMN damagemap.layer_posts.event_id IS 'The id in events.';
+COMMENT ON COLUMN damagemap.layer_posts.author IS 'The same for one author''s posts. Field data and a post without an author are their own.';
+COMMENT ON COLUMN damagemap.layer_posts.longitude IS 'Where it was placed.';
+COMMENT ON COLUMN damagemap.layer_posts.latitude IS 'Where it was placed.';
+COMMENT ON COLUMN damagemap.layer_posts.radius_m IS 'How many metres from there the true place may be.';
+COMMENT ON COLUMN damagemap.layer_posts.strip IS 'The latitude in steps of 0.005 degrees, for the index.';
+COMMENT ON COLUMN damagemap.layer_posts.is_analyzed IS 'Whether its status is damage or no_damage.';
+COMMENT ON COLUMN damagemap.layer_posts.is_report IS 'Whether its status is damage.';
+COMMENT ON COLUMN damagemap.layer_posts.is_confirmed IS 'Whether a reviewer confirmed it, or it is field data.';
+COMMENT ON COLUMN damagemap.layer_posts.weight IS '1, or 0.25 for an unconfirmed report that is second-hand or an old photo.';
+COMMENT ON COLUMN damagemap.layer_posts.repeat_key IS 'The same for reports with one photo or, lacking a photo, one text.';
+COMMENT ON COLUMN damagemap.layer_posts.needs_help IS 'True for a call for help that is not resolved.';
+COMMENT ON COLUMN damagemap.layer_posts.casualties IS 'True if it tells of people killed or injured.';
 
 COMMENT ON TABLE damagemap.layer_states IS 'When each layer last took in an event''s changes.';
 COMMENT ON COLUMN damagemap.layer_states.layer IS 'The name in layers.';

@@ -29,6 +29,7 @@ READABLE = (
     "gazetteers",
     "location_credits",
     "hazards",
+    "layer_posts",
     "layer_states",
     "layers",
     "outcomes",

@@ -31,12 +31,19 @@ _COPY_NOTED = (
     """WITH new AS (
            INSERT INTO damagemap.layer_posts
            SELECT p.id, :event_id,
-                  coalesce(('x' || encode(author_hash, 'hex'))::bit(64)::bigint, p.id), created_at,
+                  CASE WHEN trusted OR author_hash IS NULL THEN p.id
+                       ELSE ('x' || encode(author_hash, 'hex'))::bit(64)::bigint END, created_at,
                   ST_X(geom) AS longitude, ST_Y(geom), location_radius_m,
                   damagemap.strip(ST_Y(geom)) AS strip,
                   (status IN ('damage', 'no_damage')) IS TRUE, (status = 'damage') IS TRUE,
                   (review = 'confirmed') IS TRUE, copy_group,
-                  damagemap.witness_weight(review, flags), severity, hazards, damage_types
+                  damagemap.witness_weight(review, flags), severity, hazards, damage_types,
+                  CASE WHEN status = 'damage' AND NOT trusted THEN coalesce(
+                      copy_group, damagemap.text_key(p.text, strpos(flags, 'second_hand') > 0)
+                  ) END,
+                  CASE WHEN status = 'damage' THEN probability END, water_depth_m,
+                  help_status <> 'resolved', strpos(flags, 'casualties') > 0,
+                  neighbourhood_key, locality_key, county_key, state_key
            FROM noted_ids n,
                 LATERAL (SELECT * FROM damagemap.posts WHERE id = n.id OFFSET 0) p
                 LEFT JOIN LATERAL (
@@ -49,7 +56,7 @@ _COPY_NOTED = (
 )
 _NOTED = {"posts": "TABLE noted_posts", "reports": "SELECT * FROM noted_posts WHERE is_report"}
 _PLACES = "SELECT DISTINCT longitude, latitude FROM ({posts}) p"
-_WORLD = "SELECT ST_MakeEnvelope(-181, -90, 181, 90, 4326)"
+WORLD = "SELECT ST_MakeEnvelope(-181, -90, 181, 90, 4326)"
 
 
 def take_changes(connection: Connection, event_id: int) -> dict[str, Change]:
@@ -73,7 +80,7 @@ def mark_changed(connection: Connection, aggregator: Aggregator, event: str) -> 
     """Make `changed_posts` of the posts that were noted, and `changed` of the ground they reach."""
     posts = _NOTED[aggregator.reads]
     if aggregator.reach_m is None:
-        return _mark(connection, posts, _WORLD)
+        return _mark(connection, posts, WORLD)
     boxes = f"""
         SELECT box FROM ({_PLACES.format(posts=posts)}) places, damagemap.surroundings(
             ST_Point(longitude, latitude, 4326), {aggregator.reach_m or MIN_REACH_M:f}
@@ -84,7 +91,7 @@ def mark_changed(connection: Connection, aggregator: Aggregator, event: str) -> 
 
 def mark_everything(connection: Connection, event_id: int) -> None:
     posts = f"SELECT *, 1 AS sign FROM damagemap.layer_posts WHERE event_id = {event_id}"
-    _mark(connection, posts, _WORLD)
+    _mark(connection, posts, WORLD)
 
 
 def _mark(connection: Connection, posts: str, boxes: str) -> None:

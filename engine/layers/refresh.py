@@ -9,6 +9,7 @@ from damagemap.models import Event
 from ..plugin.aggregators import Aggregator
 from ..util.errors import PluginError
 from .changes import mark_changed, mark_everything
+from .ranks import ranks_of
 
 
 def refresh(
@@ -37,20 +38,24 @@ def refresh(
     connection.execute(text("DROP VIEW pg_temp.changed_posts"))
 
 
+def query_of(aggregator: Aggregator, sql: str) -> str:
+    """Selects `filled_columns` from one of the aggregator's queries, which it calls `result`."""
+    names = filled_columns(aggregator)
+    selected = _listed(names)
+    if (aggregator.geometry or "").startswith("Multi"):
+        selected = f"{_listed(names[:-1])}, ST_Multi(geom) AS geom"
+    return f"SELECT {selected} FROM ({sql.strip().removesuffix(';')}\n) result"
+
+
 def _compute(
     connection: Connection, aggregator: Aggregator, values: Mapping[str, object], partial: bool
 ) -> None:
-    names = _columns(aggregator)
-    selected = _listed(names)
-    if (aggregator.geometry or "").startswith("Multi"):
-        selected = f"{_listed(names[:-1])}, ST_Multi(geom)"
     in_reach = "SELECT FROM changed WHERE ST_Intersects(changed.geom, result.geom) OFFSET 0"
     for statement in (
         f"""CREATE TEMPORARY TABLE fresh AS
-            SELECT {_listed(names)} FROM {_table(aggregator)} WITH NO DATA""",
-        f"""INSERT INTO fresh SELECT {selected}
-            FROM ({aggregator.sql.strip().removesuffix(";")}
-            ) result {f"WHERE EXISTS ({in_reach})" if partial else ""}""",
+            SELECT {_listed(filled_columns(aggregator))} FROM {_table(aggregator)} WITH NO DATA""",
+        f"""INSERT INTO fresh {query_of(aggregator, aggregator.sql)}
+            {f"WHERE EXISTS ({in_reach})" if partial else ""}""",
     ):
         connection.execute(text(statement), values)
 
@@ -65,7 +70,7 @@ def _refuse_repeated_keys(connection: Connection, aggregator: Aggregator) -> Non
 def _write_differences(
     connection: Connection, aggregator: Aggregator, event: Event, partial: bool
 ) -> None:
-    table, names = _table(aggregator), _columns(aggregator)
+    table, names = _table(aggregator), filled_columns(aggregator)
     columns = _listed(names)
     stored = (
         f"SELECT DISTINCT ON (t.id) t.* FROM changed, LATERAL (SELECT * FROM {table} "
@@ -97,13 +102,14 @@ def _write_differences(
 
 def _rank(connection: Connection, aggregator: Aggregator, event: Event) -> None:
     statement = f"""
-        UPDATE {_table(aggregator)} SET rank = _place
+        WITH stored AS (SELECT ctid AS _row, * FROM {_table(aggregator)} WHERE event = :event)
+        UPDATE {_table(aggregator)} SET rank = _rank
         FROM (
-            SELECT ctid AS _row, rank AS _was,
-                   row_number() OVER (ORDER BY {aggregator.ranked_by}) AS _place
-            FROM {_table(aggregator)} WHERE event = :event ORDER BY _row
-        ) ordered
-        WHERE ctid = _row AND _was IS DISTINCT FROM _place"""
+            SELECT _row, ranks.rank AS _rank
+            FROM stored FULL JOIN ({ranks_of(aggregator, "stored")}) ranks USING (id)
+            WHERE stored.rank IS DISTINCT FROM ranks.rank ORDER BY _row
+        ) moved
+        WHERE ctid = _row"""
     connection.execute(text(statement), {"event": event.name})
 
 
@@ -111,14 +117,14 @@ def _table(aggregator: Aggregator) -> str:
     return f'damagemap."{aggregator.name}"'
 
 
-def _columns(aggregator: Aggregator) -> list[str]:
+def filled_columns(aggregator: Aggregator) -> list[str]:
     """Those that the aggregator's query fills, ending with any geometry."""
     names = [name for name in aggregator.columns if not (aggregator.ranked_by and name == "rank")]
     return [*names, "geom"] if aggregator.geometry else names
 
 
 def _key(aggregator: Aggregator) -> list[str]:
-    return list(aggregator.key) or _columns(aggregator)[:1]
+    return list(aggregator.key) or filled_columns(aggregator)[:1]
 
 
 def _listed(names: list[str], prefix: str = "") -> str:

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from sqlalchemy import Connection
 
 BATCH_ROWS = 20_000
-WITNESSES = "Independent reports: one author, and one photo with its near copies, count once."
+WITNESSES = "Independent first-hand reports: one author, one photo and one text count once."
 
 
 def near_changed(table: str, metres: str) -> str:

@@ -14,11 +14,12 @@ from damagemap.models.tables import damage_reports, hazards
 
 from ..db.ddl import share_like_reports
 from ..db.transactions import run_verbatim
-from ..plugin.aggregators import Aggregator, Shading
+from ..plugin.aggregators import Aggregator
 
 # ColorBrewer's YlOrRd.
 RAMP = ("#ffffb2", "#fecc5c", "#fd8d3c", "#f03b20", "#bd0026")
 UNKNOWN_COLOUR = "#777777"
+CLEAR = "0,0,0,0"
 # Marks our rows. QGIS replaces it when someone saves over one, and that row is then theirs.
 SIGNATURE = "Kept up to date by damagemap. Save changes under another name."
 
@@ -78,7 +79,7 @@ def styled_layers(connection: Connection, aggregators: Iterable[Aggregator]) -> 
     styled = [StyledLayer(damage_reports.name, "Point", True, _render("reports", rules))]
     for each in aggregators:
         if each.geometry:
-            rules = _classes(each.shading) if each.shading else [Rule(each.name, "TRUE", RAMP[2])]
+            rules = _classes(each) or [Rule(each.name, "TRUE", RAMP[2])]
             style = _render(
                 "shaded", rules, geometry=each.geometry, outlined=not each.pixel_degrees
             )
@@ -109,15 +110,21 @@ def publish_styles(connection: Connection, aggregators: Iterable[Aggregator]) ->
             raise
 
 
-def _classes(shading: Shading) -> list[Rule]:
+def _classes(aggregator: Aggregator) -> list[Rule]:
+    if not (shading := aggregator.shading):
+        return []
     column, breaks = f'"{shading.column}"', sorted(shading.breaks)
     classes = [
         (f"under {breaks[0]:g}", f"{column} < {breaks[0]}"),
         *((f"{a:g} to {b:g}", f"{column} >= {a} AND {column} < {b}") for a, b in pairwise(breaks)),
         (f"{breaks[-1]:g} or more", f"{column} >= {breaks[-1]}"),
     ]
+    rules = [Rule("unknown", f"{column} IS NULL", None)]
+    if "Polygon" in str(aggregator.geometry):
+        rules.append(Rule("none reported", f"{column} = 0", CLEAR))
+        classes = [(label, f"{condition} AND {column} <> 0") for label, condition in classes]
     return [
-        Rule("unknown", f"{column} IS NULL", None),
+        *rules,
         *(
             Rule(f"{shading.column} {label}", condition, RAMP[round(step * 4 / len(breaks))])
             for step, (label, condition) in enumerate(classes)

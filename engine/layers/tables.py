@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import get_args
 
 import sqlalchemy
-from psycopg.sql import Identifier
+from psycopg.sql import SQL, Identifier
 from sqlalchemy import Connection, delete, insert, text
 from sqlalchemy.exc import DBAPIError
 
@@ -16,6 +16,7 @@ from ..db.ddl import compose, existing_layers, relation, share_like_reports
 from ..db.transactions import lock, run_verbatim
 from ..plugin.aggregators import Aggregator, ColumnType, GeometryType
 from ..util.errors import PluginError, describe
+from .scope import column_types, define_function, define_post_functions, drop_function
 from .styles import publish_styles
 
 # Short enough for PostgreSQL, and needing no quotes in any tool.
@@ -41,7 +42,7 @@ class LayerError(PluginError):
 def create_layers(
     database: sqlalchemy.Engine, aggregators: Iterable[Aggregator]
 ) -> dict[str, PluginError]:
-    """Make the tables and styles that are missing or out of date. Returns those that failed.
+    """Make or update the layers' tables, functions and styles. Returns those that failed.
 
     Under a role that only reads or reviews, nothing is done.
     """
@@ -51,10 +52,13 @@ def create_layers(
             return {}
         lock(connection, "layers")
         shapes = existing_layers(connection)
+        define_post_functions(connection)
         made = []
         for aggregator in aggregators:
             try:
-                _create(connection, aggregator, shapes.get(aggregator.name))
+                with connection.begin_nested():
+                    _create(connection, aggregator, shapes.get(aggregator.name))
+                    define_function(connection, aggregator)
                 made.append(aggregator)
             except Exception as error:
                 failures[aggregator.name] = LayerError(aggregator.name, error)
@@ -68,20 +72,40 @@ def may_refresh(connection: Connection) -> bool:
 
 def _create(connection: Connection, aggregator: Aggregator, stored_shape: str | None) -> None:
     _check(aggregator)
-    definition = ";\n".join(_definition(aggregator))
-    shape = hashlib.sha256(definition.encode()).hexdigest()
+    definition = [*_definition(aggregator), *_comments(aggregator)]
+    shape = hashlib.sha256(";\n".join(definition).encode()).hexdigest()
     if shape == stored_shape:
         return
     table = relation(aggregator.name)
-    with connection.begin_nested():
-        if stored_shape:
-            run_verbatim(connection, compose("DROP TABLE {table}", table=table))
-        run_verbatim(connection, definition)
-        if aggregator.ranked_by:
-            run_verbatim(connection, compose(LEAVE_ROOM, table=table))
-        share_like_reports(connection, table)
-        connection.execute(delete(layers).where(layers.c.name == aggregator.name))
-        connection.execute(insert(layers).values(name=aggregator.name, shape=shape))
+    if stored_shape and (additions := _additions(connection, aggregator)) is not None:
+        definition = [*additions, *_comments(aggregator)]
+    elif stored_shape:
+        drop_function(connection, aggregator.name)
+        run_verbatim(connection, compose("DROP TABLE {table}", table=table))
+    run_verbatim(connection, ";\n".join(definition))
+    if aggregator.ranked_by:
+        run_verbatim(connection, compose(LEAVE_ROOM, table=table))
+    share_like_reports(connection, table)
+    connection.execute(delete(layers).where(layers.c.name == aggregator.name))
+    connection.execute(insert(layers).values(name=aggregator.name, shape=shape))
+
+
+def _additions(connection: Connection, aggregator: Aggregator) -> list[str] | None:
+    """What extends the stored table, and so spares its ids and users' views, if anything can."""
+    stored = {
+        name: kind.replace("timestamp with time zone", "timestamptz").replace(",", ", ")
+        for name, kind in column_types(connection, aggregator.name).items()
+        if name not in COMMON_COLUMNS
+    }
+    wanted = {name: kind for name, (kind, _) in _columns(aggregator).items()}
+    if not stored.items() <= wanted.items() or ("geom" in stored) != ("geom" in wanted):
+        return None
+    add = "ALTER TABLE {table} ADD {column} {kind}"
+    return [
+        compose(add, table=relation(aggregator.name), column=Identifier(name), kind=SQL(kind))
+        for name, kind in wanted.items()
+        if name not in stored
+    ]
 
 
 def _check(aggregator: Aggregator) -> None:
@@ -105,11 +129,15 @@ def _check(aggregator: Aggregator) -> None:
         raise PluginError("a layer of pixels needs a geometry, and a shading that names its value")
 
 
-def _definition(aggregator: Aggregator) -> Iterable[str]:
-    table = relation(aggregator.name)
+def _columns(aggregator: Aggregator) -> dict[str, tuple[str, str]]:
     columns: dict[str, tuple[str, str]] = dict(aggregator.columns)
     if aggregator.geometry:
         columns["geom"] = (f"geometry({aggregator.geometry}, 4326)", "In WGS 84.")
+    return columns
+
+
+def _definition(aggregator: Aggregator) -> Iterable[str]:
+    table, columns = relation(aggregator.name), _columns(aggregator)
     yield compose(
         "CREATE TABLE {table} (id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY, "
         'event text COLLATE "C" NOT NULL REFERENCES damagemap.events (name) '
@@ -121,6 +149,10 @@ def _definition(aggregator: Aggregator) -> Iterable[str]:
     yield compose("CREATE INDEX ON {table} (event)", table=table)
     if aggregator.geometry:
         yield compose("CREATE INDEX ON {table} USING gist (geom)", table=table)
+
+
+def _comments(aggregator: Aggregator) -> Iterable[str]:
+    table, columns = relation(aggregator.name), _columns(aggregator)
     yield compose("COMMENT ON TABLE {table} IS {text}", table=table, text=aggregator.description)
     comments = COMMON_COLUMNS | {name: comment for name, (_, comment) in columns.items()}
     for name, comment in comments.items():

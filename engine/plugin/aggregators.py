@@ -16,12 +16,28 @@ GeometryType = Literal["Point", "MultiLineString", "Polygon", "MultiPolygon"]
 
 
 class Shading(NamedTuple):
-    """Colours a layer by a column, in classes that meet at `breaks`. NULL is drawn as unknown."""
+    """Colours a layer by a column, in classes that meet at `breaks`. NULL is drawn as unknown.
+
+    A polygon whose value is 0 is left unpainted.
+    """
 
     column: str
     breaks: Sequence[float]
     visible: bool = True
     """Whether the layer is switched on in a new project."""
+
+
+class Ranking(NamedTuple):
+    """Ranks rows by the range that their true value may have, as two SQL expressions.
+
+    A row's rank is one more than the number of rows whose `low` is above its `high`. Where both
+    are NULL, so is the rank.
+    """
+
+    low: str
+    high: str
+    within: str = "event"
+    """The column whose values each have ranks of their own."""
 
 
 class Aggregator(Plugin):
@@ -40,10 +56,12 @@ class Aggregator(Plugin):
     It may use `:event`, `:event_id`, `:timezone`, `:afresh`, the plugin's settings and
     `parameters`, each by its name.
     """
+    scoped_sql: str | None = None
+    """Stands in for `sql` in the function `damagemap.NAME_in`, which cannot call `parameters`."""
     key: Sequence[str] = ()
     """The columns that tell rows apart, so that a row keeps its `id`. By default, the first."""
-    ranked_by: str | None = None
-    """An ORDER BY clause, by which the engine fills the column `rank`. `sql` leaves that out."""
+    ranked_by: str | Ranking | None = None
+    """An ORDER BY clause or a `Ranking`, which fills the column `rank`. `sql` leaves that out."""
     geometry: GeometryType | None = None
     shading: Shading | None = None
     pixel_degrees: float | None = None

@@ -4,24 +4,43 @@ RETURN CASE WHEN review IS DISTINCT FROM 'confirmed'
                  AND string_to_array(flags, ',') && '{second_hand,old_photo}'
             THEN 0.25 ELSE 1 END;
 
+-- Copies differ in links, mentions, closing hashtags, punctuation and where they are cut off. A
+-- headline also gains its outlet's name or a comment, so less of it is compared. A few words, such
+-- as "no power", are what many people say unprompted.
+CREATE OR REPLACE FUNCTION damagemap.text_key(body text, is_second_hand boolean)
+RETURNS bigint LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
+BEGIN
+    body := regexp_replace(
+        lower(left(body, 400)), '^rt\M|https?://\S*|(via )?@[\w.@-]+|&amp;', '', 'g'
+    );
+    body := regexp_replace(body, '(#\S+\s*)+$', '');
+    body := regexp_replace(
+        body, '[\u0001-/:-@[-`{-\u00bf\u2000-\u2bff\u3000-\u3002\ufe0f\U0001f000-\U0001faff]+', '', 'g'
+    );
+    IF octet_length(body) < 24 THEN
+        RETURN NULL;
+    END IF;
+    RETURN hashtextextended(left(body, CASE WHEN is_second_hand THEN 40 ELSE 90 END), 0);
+END $$;
+
 CREATE OR REPLACE FUNCTION damagemap.witnesses(report_ids integer[])
 RETURNS TABLE (id integer, weight float8, severity text)
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT DISTINCT ON (author_hash, CASE WHEN author_hash IS NULL THEN id END) id, weight, severity
+    SELECT DISTINCT ON (author) id, CAST(weight AS float8), severity
     FROM (
-        SELECT DISTINCT ON (coalesce(r.copy_group, -r.id)) r.*,
-               (SELECT author_hash FROM damagemap.posts p WHERE p.id = r.id),
-               damagemap.witness_weight(r.review, r.flags) AS weight
+        SELECT DISTINCT ON (coalesce(repeat_key, -r.id)) r.*
         FROM unnest(report_ids) wanted,
              LATERAL (
-                 SELECT d.id, copy_group, review, flags, d.severity, probability, created_at
-                 FROM damagemap.damage_reports d WHERE d.id = wanted OFFSET 0
+                 SELECT p.id, author, repeat_key, p.weight, is_confirmed, p.severity, probability,
+                        created_at, is_report
+                 FROM damagemap.layer_posts p WHERE p.id = wanted OFFSET 0
              ) r
-        ORDER BY coalesce(r.copy_group, -r.id), weight DESC, r.review, r.created_at, r.id
+        WHERE is_report
+        ORDER BY coalesce(repeat_key, -r.id), r.weight DESC, is_confirmed DESC, created_at, r.id
     ) originals
-    ORDER BY author_hash, CASE WHEN author_hash IS NULL THEN id END,
-             weight DESC, review, severity DESC NULLS LAST, probability DESC NULLS LAST, id
+    ORDER BY author, weight DESC, is_confirmed DESC, severity DESC NULLS LAST,
+             probability DESC NULLS LAST, id
 $$;
 
 COMMENT ON FUNCTION damagemap.witnesses IS
-'The independent reports among those given: the first with each photo, then the best of each author. A second-hand report or an old photo weighs 0.25 until it is confirmed.';
+'The independent reports among those given, as of the last refresh: the first with each photo or text, then the best of each author. A second-hand report or an old photo weighs 0.25 until it is confirmed.';

@@ -16,7 +16,7 @@ from sqlalchemy import (
     text,
 )
 
-from .base import Timestamp, geometry, identity, metadata, owner
+from .base import KeyText, Timestamp, geometry, identity, metadata, owner
 
 areas = Table(
     "areas",
@@ -61,7 +61,7 @@ layer_posts = Table(
     metadata,
     Column("id", Integer, primary_key=True, autoincrement=False),
     Column("event_id", Integer, primary_key=True, autoincrement=False),
-    # The start of the author's hash. A post without an author is its own.
+    # The start of the author's hash. Field data, and a post without an author, is its own.
     Column("author", BigInteger, nullable=False),
     Column("created_at", Timestamp),
     Column("longitude", Double),
@@ -77,6 +77,14 @@ layer_posts = Table(
     Column("severity", Text),
     Column("hazards", Text),
     Column("damage_types", Text),
+    # Shared by reports with one photo or, lacking a photo, one text.
+    Column("repeat_key", BigInteger),
+    Column("probability", Double),
+    Column("water_depth_m", Double),
+    Column("needs_help", Boolean),
+    Column("casualties", Boolean),
+    *(Column(f"{kind}_key", KeyText) for kind in ("neighbourhood", "locality", "county", "state")),
     Index("layer_posts_place", "event_id", "strip", "longitude", "radius_m"),
-    Index("layer_posts_reports", "event_id", postgresql_where=text("is_report")),
+    Index("layer_posts_reports", "event_id", "author", postgresql_where=text("is_report")),
+    Index("layer_posts_repeats", "repeat_key", postgresql_where=text("repeat_key IS NOT NULL")),
 )

@@ -1,4 +1,4 @@
-"""The built-in layers: counts, densities, cells and areas.
+"""The built-in layers: places, counts, densities, cells and areas.
 
 In their SQL, `OFFSET 0` keeps a subquery as written: an index lookup for each outer row, even
 before a new table has statistics. Most read `layer_posts`, the engine's narrow copy of the posts.
@@ -8,6 +8,7 @@ from damagemap.engine import Aggregator, hookimpl
 
 from .counts import DailyCounts, DamageCounts
 from .density import DamageDensity, HazardDensity
+from .places import Places
 from .zones import Areas, Cells
 
 
@@ -16,6 +17,7 @@ def register_aggregators() -> list[Aggregator]:
     return [
         DamageCounts(),
         DailyCounts(),
+        Places(),
         Areas(),
         Cells(),
         DamageDensity(),

@@ -6,9 +6,10 @@ from damagemap.engine.layers import WITNESSES
 _REPORTS = "SELECT * FROM damagemap.layer_posts WHERE event_id = :event_id AND is_report"
 # Reports are first gathered into groups that count in the same rows, which are far fewer.
 _GATHERED = """
-    count(*) AS reports, array_agg(author) FILTER (WHERE copy_group IS NULL) AS authors,
-    array_agg((copy_group, -weight, NOT is_confirmed, created_at, id, author))
-        FILTER (WHERE copy_group IS NOT NULL) AS copies
+    count(*) AS reports,
+    array_agg(author) FILTER (WHERE weight = 1 AND repeat_key IS NULL) AS authors,
+    array_agg((repeat_key, NOT is_confirmed, created_at, id, author))
+        FILTER (WHERE weight = 1 AND repeat_key IS NOT NULL) AS copies
 """
 _CLAIM = "analyzer, hazard, other_hazards, damage_type, severity"
 _DAY = "CAST(created_at AT TIME ZONE :timezone AS date)"
@@ -16,17 +17,17 @@ _OF_FACET = "groups WHERE (medium, kind, name) = (facet.medium, facet.kind, face
 
 
 def _witnesses(groups: str) -> str:
-    """As many as `damagemap.witnesses` finds in some `_GATHERED` groups, but with no lookups."""
+    """The first-hand ones that `damagemap.witnesses` finds in some `_GATHERED` groups."""
     return f"""(
         SELECT count(DISTINCT author) FROM (
             SELECT unnest(authors) AS author FROM {groups}
             UNION ALL (
-                SELECT DISTINCT ON (copy_group) author
+                SELECT DISTINCT ON (repeat_key) author
                 FROM (SELECT copies FROM {groups}) chosen, unnest(copies) AS (
-                    copy_group integer, lightness real, unconfirmed boolean,
-                    created_at timestamptz, id integer, author bigint
+                    repeat_key bigint, unconfirmed boolean, created_at timestamptz, id integer,
+                    author bigint
                 )
-                ORDER BY copy_group, lightness, unconfirmed, created_at, id
+                ORDER BY repeat_key, unconfirmed, created_at, id
             )
         ) originals
     )"""

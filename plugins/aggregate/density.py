@@ -20,11 +20,17 @@ PIXEL_DEGREES = 0.001
 # as high as a strip of `layer_posts`.
 BLOCK_DEGREES = 5 * PIXEL_DEGREES
 WIDEST_PIXEL_M = 124
+# From each latitude on, a pixel is this many times wider in degrees. Each divides 180,000.
+WIDENING = {
+    **{0: 1, 60: 2, 75: 4, 82: 8, 86: 16, 88: 32, 89: 60, 89.5: 120, 89.75: 240, 89.875: 480},
+    **{89.94: 1000, 89.97: 2000, 89.985: 4000, 89.993: 9000, 89.997: 20000},
+}
 
 
 def _widening(latitude: str) -> str:
-    """How many times wider in degrees a pixel is made, to stay 50 to 115 m wide near the poles."""
-    return f"(1 << width_bucket(abs({latitude}), '{{60, 75, 82, 86, 88}}'::float8[]))"
+    """How many times wider in degrees a pixel is made, to stay 50 to 124 m wide near the poles."""
+    step = f"width_bucket(abs({latitude}), CAST(ARRAY{list(WIDENING)} AS float8[]))"
+    return f"(ARRAY{list(WIDENING.values())})[{step}]"
 
 
 _BLOCK_OF_POINT = f"""

@@ -11,6 +11,8 @@ from damagemap.engine import Aggregator, Settings, Shading
 from damagemap.engine.layers import WITNESSES, stream
 from damagemap.engine.plugin import ColumnType
 
+from .ranking import RANK, by_score
+
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
@@ -22,11 +24,14 @@ KM_PER_DEGREE = 111
 
 STATISTICS: dict[str, tuple[ColumnType, str]] = {
     "posts": ("integer", "Posts in it whose location radius is no wider than its own."),
-    "pending": ("integer", "Those whose analysis is pending or failed. The rate leaves them out."),
+    "pending": ("integer", "Those that are pending, failed or unread. The rate leaves them out."),
     "authors": ("integer", "Distinct authors of the others. A post with no author counts as one."),
     "reports": ("integer", "Posts that report damage."),
     "witnesses": ("integer", WITNESSES),
-    "evidence": ("double precision", "Witnesses; a second-hand one or an old photo counts 0.25."),
+    "evidence": (
+        "double precision",
+        "Witnesses, plus 0.25 for each second-hand source or old photo.",
+    ),
     "minor": ("integer", "Reports of minor damage."),
     "severe": ("integer", "Reports of severe damage."),
     "severity": ("text", "The worst severity reported."),
@@ -34,7 +39,7 @@ STATISTICS: dict[str, tuple[ColumnType, str]] = {
     "rate": ("double precision", "evidence / authors. NULL, for unknown, where nobody posted."),
     "rate_low": ("double precision", "Lower end of the rate's 95% Wilson interval."),
     "rate_high": ("double precision", "Upper end of the rate's 95% Wilson interval."),
-    "score": ("double precision", f"evidence / (authors + {UNHEARD_AUTHORS}). Rank by this."),
+    "score": ("double precision", f"evidence / (authors + {UNHEARD_AUTHORS})."),
 }
 
 ROUNDED_POINTS = """
@@ -49,6 +54,7 @@ SELECT cell, CASE WHEN ST_XMax(outline) - ST_XMin(outline) < 180 THEN outline
 FROM unnest(CAST(:cells AS text[]), CAST(:outlines AS text[])) AS given (cell, wkt),
      ST_GeomFromText(wkt, 4326) outline
 """
+STORED_HEXAGONS = "SELECT cell, geom FROM damagemap.damage_cells WHERE event = :event"
 
 
 def _statistics(zones: str) -> str:
@@ -85,7 +91,8 @@ def _statistics(zones: str) -> str:
              LATERAL (SELECT * FROM damagemap.damage_reports WHERE id = wanted OFFSET 0) r
     ) reported,
     LATERAL (
-        SELECT count(*) AS witnesses, coalesce(sum(weight), 0) AS evidence
+        SELECT count(*) FILTER (WHERE weight = 1) AS witnesses,
+               coalesce(sum(weight), 0) AS evidence
         FROM damagemap.witnesses(ids)
     ) independent,
     LATERAL (SELECT evidence / nullif(authors, 0) AS rate, {Z_95**2}::float8 AS z2) observed,
@@ -105,17 +112,23 @@ class Areas(Zones):
     name = "damage_areas"
     description = "Damage in each loaded area that meets the event's box, silent ones included."
     shading = Shading("score", BREAKS, visible=False)
+    ranked_by = by_score(within="area_set")
     columns = {
         "area_id": ("integer", "The id in areas."),
         "area_set": ("text", "The set that it was loaded with."),
         "name": ("text", "Its name or code."),
         **STATISTICS,
+        "rank": ("integer", RANK),
     }
     sql = _statistics("""
         SELECT a.id AS area_id, a.area_set, a.name, a.geom
         FROM damagemap.areas a JOIN damagemap.events e ON e.name = :event
         WHERE e.area IS NULL OR ST_Intersects(e.area, a.geom)
     """)
+    scoped_sql = f"""
+    SELECT * FROM ({sql}) areas
+    WHERE posts > 0 OR ST_Intersects(:outline, ST_PointOnSurface(geom)) IS NOT FALSE
+    """
 
 
 class CellSettings(Settings):
@@ -130,6 +143,7 @@ class Cells(Zones):
     shading = Shading("score", BREAKS)
     columns = {"cell": ("text", "The H3 index."), **STATISTICS}
     sql = f"SELECT * FROM ({_statistics(HEXAGONS)}) cells WHERE posts > 0"
+    scoped_sql = f"SELECT * FROM ({_statistics(STORED_HEXAGONS)}) cells WHERE posts > 0"
 
     def parameters(self, connection: Connection, event: str) -> Mapping[str, object]:
         """The hexagons around the posts that changed."""

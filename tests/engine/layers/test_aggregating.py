@@ -131,6 +131,29 @@ def test_a_new_version_with_other_columns_replaces_the_table(storm):
     assert storm.sql("SELECT * FROM damagemap.spread") == [(1, "storm", 7, None)]
 
 
+def test_a_new_column_spares_the_layers_ids_and_a_users_view(storm):
+    run(storm, Spread())
+    storm.sql("CREATE VIEW public.mine AS SELECT id, reports FROM damagemap.spread")
+    before = spread(storm)
+    sql = Spread.sql.replace("SELECT", "SELECT max(created_at) AS at,")
+    wider = variant(columns={**Spread.columns, "at": ("timestamptz", "")}, sql=sql)
+
+    assert run(storm, wider) == []
+
+    assert spread(storm) == before
+    assert storm.sql("SELECT count(at) FROM damagemap.spread_in('storm')") == [(3,)]
+
+
+def test_a_strangers_layer_answers_a_reader_for_a_period(storm, roles):
+    run(storm, Spread())
+
+    with Engine(database_url=roles[0]) as reader:
+        assert reader.sql(
+            "SELECT severity, reports FROM spread_in('storm', until => '2017-08-27 20:00Z') "
+            "ORDER BY 1"
+        ) == [("minor", 1), ("severe", 1)]
+
+
 def test_several_refreshes_at_once_write_each_row_once(storm):
     with ThreadPoolExecutor(4) as threads:
         assert list(threads.map(lambda _: run(storm, Spread()), range(4))) == [[]] * 4

@@ -24,6 +24,20 @@ def test_the_style_of_reports_takes_in_a_new_hazard_and_is_otherwise_left_alone(
     assert (rule.get("filter"), colour.get("value")) == ("hazard = 'hail & <o''snow>'", "#123456")
 
 
+def test_a_shape_with_posts_but_no_report_is_not_painted(storm):
+    [(_, _, qml, _)] = storm.sql(f"{STYLES} WHERE f_table_name = 'damage_cells'")
+    style = ElementTree.fromstring(qml)
+
+    def colours(score):
+        return [
+            style.find(f".//symbol[@name='{rule.get('symbol')}']//*[@name='color']").get("value")
+            for rule in style.iter("rule")
+            if storm.sql(f"SELECT FROM (SELECT {score} AS score) t WHERE {rule.get('filter')}")
+        ]
+
+    assert (colours(0), colours(0.001)) == (["0,0,0,0"], ["#ffffb2"])
+
+
 def test_other_peoples_styles_stay_as_they_are_and_stay_the_default(storm):
     storm.sql(
         "UPDATE public.layer_styles SET styleqml = '<mine/>', description = 'edited', "

@@ -57,12 +57,15 @@ class Storm:
         bearing = np.degrees(np.arctan2(east_m, north_m))
         return Geod(ellps="WGS84").fwd(*origin, bearing, np.hypot(east_m, north_m))[:2]
 
-    def post(self, at=HOUSTON, *, radius_m=30, hours=0, findings=(), author="", photo=None):
+    def post(self, at=HOUSTON, *, radius_m=30, hours=0, findings=(), author="", photo=None,
+             says=None):  # fmt: skip
+        """Posts that `says` the same repeat one another."""
         number = next(self.numbers)
+        script = {"says": f"{says} " * 90 if says else number, "at": at, "radius_m": radius_m}
         return Post(
             source="test",
             source_id=str(number),
-            text=json.dumps({"at": at, "radius_m": radius_m, "findings": findings}),
+            text=json.dumps(script | {"findings": findings}),
             created_at=None if hours is None else START + timedelta(hours=hours),
             author=f"author{number}" if author == "" else author,
             photos=() if photo is None else (self._photo(photo, number),),
@@ -71,6 +74,7 @@ class Storm:
     def report(self, at=HOUSTON, *, hazard="flood", severity="minor", flags=(), **more):
         finding = {"hazard": hazard, "severity": severity, "flags": flags, "probability": 0.9}
         finding["damage_type"] = more.pop("damage_type", None)
+        finding["water_depth_m"] = more.pop("water_depth_m", None)
         return self.post(at, findings=[finding], **more)
 
     def add(self, *posts, event="storm", analyze=True):

@@ -86,12 +86,11 @@ def test_a_worldwide_feed_costs_only_the_pixels_that_reports_reach(storm, tmp_pa
     assert (tmp_path / "world.tif").stat().st_size < 3_000_000
 
 
-@pytest.mark.slow
-def test_the_poles_break_nothing(storm):
+def test_the_poles_break_nothing_and_cost_little(storm):
     storm.add(storm.report((0.0, 90.0)), storm.report((12.0, -89.9995)))
 
     assert len(storm.rows("incidents")) == 2
-    assert storm.rows("hazard_density")
+    assert 100 < len(storm.rows("hazard_density")) < 400
 
 
 def test_the_geotiff_holds_the_same_values_with_a_band_for_each_hazard(storm, tmp_path):

@@ -27,7 +27,7 @@ def test_distance_and_a_days_silence_part_incidents(storm):
         storm.report(hours=40),
         storm.report(hours=None),
     ]
-    apart = [storm.report(storm.offset(0, 310), hours=1), storm.report(storm.offset(9), hours=70)]
+    apart = [storm.report(storm.offset(0, -310), hours=1), storm.report(storm.offset(9), hours=70)]
     storm.add(first, *joined, *apart)
 
     members = {row.report_ids for row in ranked(storm, "report_ids")}
@@ -48,14 +48,14 @@ def test_reports_meet_across_the_antimeridian(storm):
     assert ranked(storm, "reports, radius_m < 150") == [(2, True)]
 
 
-def test_need_severity_and_confirmation_raise_the_rank_and_hearsay_lowers_it(storm):
-    kinds = [{"flags": ["needs_help"]}, {"severity": "severe"}, {}, {}, {"flags": ["second_hand"]}]
+def test_need_severity_and_confirmation_raise_the_rank(storm):
+    kinds = [{"flags": ["needs_help"]}, {"severity": "severe"}, {}, {}]
     posts = [storm.report(storm.offset(1000 * step), **kind) for step, kind in enumerate(kinds)]
     storm.add(*posts)
     storm.review(posts[2], verdict="confirmed")
 
     assert ranked(storm, "top_report_id, score") == list(
-        zip(map(storm.id_of, posts), [1.9, 1.35, 1, 0.9, 0.225], strict=True)
+        zip(map(storm.id_of, posts), [1.9, 1.35, 1, 0.9], strict=True)
     )
 
 
@@ -70,3 +70,56 @@ def test_nobody_is_sent_to_a_towns_centre_or_outside_the_event(storm):
     storm.add(storm.report(radius_m=9000), storm.report((-74.01, 40.71)), storm.report(None))
 
     assert storm.rows("incidents") == []
+
+
+def test_neighbours_on_either_side_of_the_distance_are_one_incident(storm):
+    storm.add(*(storm.report(storm.offset(east), hours=east / 100) for east in (0, 280, 369, 400)))
+
+    assert ranked(storm, "reports") == [(4,)]
+
+
+def test_an_incident_is_named_even_at_sea(storm):
+    storm.add(storm.report((-97.0544, 28.0206), severity="severe"), storm.report((-40.0, 30.5)))
+
+    assert ranked(storm, "place_name") == [("Rockport",), ("30.500, -40.000",)]
+
+
+def test_second_hand_reports_support_an_incident_and_never_start_one(storm):
+    def news(east, hours):
+        return storm.report(storm.offset(east), hours=hours, flags=["second_hand"])
+
+    storm.add(news(100, -2), news(-100, 3), news(50, 60), *(news(5000, 0) for _ in range(9)))
+    assert storm.rows("incidents") == []
+
+    storm.add(witness := storm.report())
+
+    assert ranked(storm, "first_report_id, reports, witnesses, evidence") == [
+        (storm.id_of(witness), 3, 1, 1.5)
+    ]
+
+
+def test_a_repeated_text_is_one_witness_and_weak_evidence_elsewhere(storm):
+    spots = [storm.offset(east) for east in (0, 10, 20, 9000)]
+    storm.add(*(storm.report(at, says="headline", hours=n) for n, at in enumerate(spots)))
+
+    assert ranked(storm, "reports, witnesses, evidence") == [(3, 1, 1), (1, 0, 0.25)]
+
+
+def test_an_account_that_reports_from_all_over_ranks_below_a_witness(storm):
+    bulletins = [
+        storm.report(storm.offset(0, 3000 * n), author="bot", severity="severe") for n in range(6)
+    ]
+    storm.add(*bulletins, witness := storm.report(storm.offset(5000)))
+
+    assert ranked(storm, "top_report_id")[0] == (storm.id_of(witness),)
+
+
+def test_people_in_danger_come_before_a_crowd_until_their_call_is_resolved(storm):
+    call = storm.report(storm.offset(2000), flags=["needs_help"])
+    hurt = storm.report(storm.offset(4000), flags=["casualties"])
+    storm.add(call, hurt, *(storm.report(severity="severe") for _ in range(5)))
+    assert ranked(storm, "needs_help, casualties, witnesses") == [(1, 0, 1), (0, 1, 1), (0, 0, 5)]
+
+    storm.review(call, help_status="resolved")
+
+    assert ranked(storm, "needs_help, casualties, witnesses") == [(0, 1, 1), (0, 0, 5), (0, 0, 1)]

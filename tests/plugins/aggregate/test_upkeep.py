@@ -1,5 +1,7 @@
 """The built-in layers, kept up to date piece by piece, equal the same layers made afresh."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from alembic import command
@@ -9,8 +11,8 @@ from damagemap.engine import Engine
 from damagemap.engine.db.connection import connect
 from damagemap.engine.db.transactions import run_verbatim
 
-FILLED = ("events", "hazards", "analyzers", "event_analyzers", "posts", "findings", "outcomes",
-          "damage_reports")  # fmt: skip
+FILLED = ("events", "hazards", "analyzers", "event_analyzers", "posts", "analyses", "findings",
+          "outcomes", "damage_reports")  # fmt: skip
 
 
 def contents(storm):
@@ -52,13 +54,15 @@ def test_additions_moves_verdicts_and_purges_leave_what_a_full_refresh_would(sto
         return storm.offset(*random.uniform(-2500, 2500, 2), origin)
 
     def crowd(size):
-        makers = [storm.report if random.random() < 0.4 else storm.post for _ in range(size)]
+        kinds = [storm.report, partial(storm.report, flags=["second_hand"]), storm.post]
+        makers = random.choice(kinds, size, p=[0.4, 0.2, 0.4])
         return [
             make(
                 somewhere() if random.random() < 0.9 else None,
                 author=f"a{random.integers(40)}",
                 hours=int(random.integers(72)) if random.random() < 0.9 else None,
                 photo=int(random.integers(3)) if random.random() < 0.1 else None,
+                says=random.choice(["ab", "cd"]) if random.random() < 0.2 else None,
             )
             for make in makers
         ]
@@ -99,6 +103,15 @@ def test_a_far_copy_follows_what_becomes_of_the_first(storm):
 
     assert_each_is_followed(
         storm, lambda: storm.engine.purge([first.source_id]), lambda: storm.add(earlier)
+    )
+
+
+def test_an_accounts_far_incidents_follow_when_it_turns_out_to_relay(storm):
+    *first, last = (storm.report(storm.offset(5000 * n), author="bot") for n in range(6))
+    storm.add(*first)
+
+    assert_each_is_followed(
+        storm, lambda: storm.add(last), lambda: storm.review(first[0], verdict="rejected")
     )
 
 

@@ -41,6 +41,7 @@ def test_a_wrecked_suburb_outranks_a_busy_downtown_and_a_lone_voice(storm, distr
     areas = districts()
 
     assert list(areas) == ["suburb", "hamlet", "downtown", "silent"]
+    assert [each.rank for each in areas.values()] == [1, None, 2, None]
     suburb, wilson = areas["suburb"], binomtest(6, 15).proportion_ci(method="wilson")
     assert (suburb.posts, suburb.severe, suburb.severity, suburb.rate) == (15, 6, "severe", 0.4)
     assert (suburb.rate_low, suburb.rate_high) == pytest.approx(tuple(wilson))
@@ -73,7 +74,7 @@ def test_one_account_and_one_photo_are_one_witness_each(storm, districts):
 
     suburb = districts()["suburb"]
 
-    assert (suburb.reports, suburb.authors, suburb.witnesses, suburb.evidence) == (55, 6, 4, 3.25)
+    assert (suburb.reports, suburb.authors, suburb.witnesses, suburb.evidence) == (55, 6, 3, 3.25)
     assert suburb.mean_dav == 0.4
 
 
