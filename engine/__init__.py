@@ -1,9 +1,13 @@
 """The public API, for programs and plugins. `__init__.pyi` lists it; names load on first use."""
 
+import os
 import sys
 from types import ModuleType
 
 import lazy_loader
+
+# huggingface_hub reads this when it is imported, and otherwise reports even on cached files.
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 

@@ -45,7 +45,8 @@ BEGIN
             ('review', 'A reviewer''s verdict: confirmed or rejected. It overrides the models. Field data has one from the start.')
         ) AS meanings (attname, meaning)
         JOIN pg_attribute USING (attname)
-        WHERE attrelid = ANY ('{damagemap.posts, damagemap.post_versions, damagemap.post_results, damagemap.damage_reports,
+        WHERE attrelid = ANY ('{damagemap.posts, damagemap.post_versions, damagemap.post_findings,
+            damagemap.post_results, damagemap.damage_reports,
             damagemap.outcomes, damagemap.failures, damagemap.rejected_records, damagemap.layer_posts}'::regclass[])
     LOOP
         EXECUTE format(
@@ -76,6 +77,15 @@ COMMENT ON COLUMN damagemap.events.analyzers IS 'Those that the user last named 
 COMMENT ON COLUMN damagemap.events.profile IS 'The set of analyzers that the user last named for it.';
 COMMENT ON COLUMN damagemap.events.zoneless IS 'Which of starts_at and ends_at were given without a zone.';
 COMMENT ON COLUMN damagemap.events.purge_scope IS 'Stands for the event in the hashes of purged posts.';
+
+COMMENT ON VIEW damagemap.post_findings IS 'One row per finding of an event''s analyzers, beside its post. Exported as findings.';
+COMMENT ON COLUMN damagemap.post_findings.post_id IS 'The id in posts.';
+COMMENT ON COLUMN damagemap.post_findings.photo_url IS 'The photo that it is about. NULL for the text.';
+COMMENT ON COLUMN damagemap.post_findings.analyzer IS 'The analyzer''s name.';
+COMMENT ON COLUMN damagemap.post_findings.decides IS '1 if the analyzer decides, and 0 if it only adds evidence.';
+COMMENT ON COLUMN damagemap.post_findings.damage_type IS 'What was damaged.';
+COMMENT ON COLUMN damagemap.post_findings.probability IS 'The analyzer''s probability of damage.';
+COMMENT ON COLUMN damagemap.post_findings.evidence IS 'What the analyzer went by, as a JSON object.';
 
 COMMENT ON TABLE damagemap.post_versions IS 'What rows of sheets said before they were corrected or withdrawn.';
 COMMENT ON COLUMN damagemap.post_versions.id IS 'Rises with each change.';

@@ -38,6 +38,7 @@ READABLE = (
     "photos",
     "place_boundaries",
     "places",
+    "post_findings",
     "post_photos",
     "post_results",
     "post_versions",

@@ -124,7 +124,11 @@ class Archive(Folder):
         check = check_video_size if is_video(str(photo)) else check_size
         check(self._entries[photo].file_size)
         photo.parent.mkdir(parents=True, exist_ok=True)
-        with self.open(photo) as packed, atomic_path(photo) as draft, draft.open("wb") as copy:
+        with (
+            self.open(photo) as packed,
+            atomic_path(photo, tidy=False) as draft,
+            draft.open("wb") as copy,
+        ):
             shutil.copyfileobj(packed, copy)
 
     @cached_property

@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from contextlib import closing, suppress
+from dataclasses import dataclass
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
@@ -11,12 +12,19 @@ from threading import Event as Signal
 from threading import Thread
 from typing import Any
 
+from sqlalchemy import select
+from sqlalchemy.exc import OperationalError
+
+from damagemap.models.tables import events, layer_changes
+
 from ..core import Engine
 from ..ingest.intake import Intake
 from ..ingest.options import SheetOptions
+from ..photos.backoff import LinkBackoff
 from ..pipeline.summary import Summary
 from ..plugin.feeds import Feed, FeedError
 from ..util.errors import DamagemapError, PluginError, describe
+from ..util.progress import silent
 from .feeds import FollowedFeed
 from .folders import FollowedFolder
 
@@ -25,6 +33,7 @@ DEFAULT_INTERVAL_S = 60
 FOLDER_INTERVAL_S = 5
 # A stream brings posts one by one, and they are analyzed in batches of this long.
 BATCH_WINDOW_S = 2
+IDLE_CHECK_S = 5
 
 Source = FollowedFeed | FollowedFolder
 
@@ -80,12 +89,25 @@ def watch(
         watched = FollowedFolder(engine, saved, Path(folder), options, once)
         waits[watched] = min(interval_s, FOLDER_INTERVAL_S)
 
-    total = Intake()
+    total, backoff = Intake(), LinkBackoff()
     with _Collectors(waits, once) as collectors:
-        for intake, problems in collectors.batches():
+        for news in collectors.batches():
+            if not (backoff.release_due() or news or _layers_lag(engine, event)):
+                continue
+            intake, problems = news or (Intake(), [])
             total += intake
-            summary = engine.run(event=event, analyzers=analyzers, profile=profile, offline=offline)
-            yield Update(intake, problems, replace(summary, intake=total))
+            with closing(engine.pipeline(event, analyzers, profile, offline)) as pipeline:
+                pipeline.links.backoff = backoff
+                summary = pipeline.finish(total, engine.aggregate, silent)
+            yield Update(intake, problems, summary)
+
+
+def _layers_lag(engine: Engine, event: str) -> bool:
+    """Whether posts have changed outside the watch, as by a review made in a GIS."""
+    noted = select(layer_changes.c.event_id).join(events, events.c.id == layer_changes.c.event_id)
+    with suppress(OperationalError), engine.database.connect() as connection:
+        return connection.scalar(noted.where(events.c.name == event).limit(1)) is not None
+    return False
 
 
 def _feed_named(engine: Engine, name: str) -> Feed:
@@ -120,22 +142,22 @@ class _Collectors:
         for thread in self._threads:
             thread.join(timeout=1)
 
-    def batches(self) -> Iterator[tuple[Intake, list[str]]]:
-        """What arrived, whenever anything has, until every source has ended."""
+    def batches(self) -> Iterator[tuple[Intake, list[str]] | None]:
+        """What arrived, or None after a quiet while, until every source has ended."""
         while self._running:
             intake, problems = Intake(), []
-            for news in self._gather():
+            for news in (gathered := list(self._gather())):
                 if isinstance(news, Intake):
                     intake += news
                 elif problem := news if isinstance(news, str) else news.problem:
                     problems.append(problem)
-            yield intake, problems
+            yield (intake, problems) if gathered else None
 
     def _gather(self) -> Iterator[Intake | str | _Ended]:
         deadline = None
         while self._running:
             try:
-                wait_s = None if deadline is None else max(0, deadline - time.monotonic())
+                wait_s = IDLE_CHECK_S if deadline is None else max(0, deadline - time.monotonic())
                 news = self._news.get(timeout=wait_s)
             except Empty:
                 return

@@ -75,6 +75,8 @@ def _body(response: httpx.Response, deadline: float) -> bytes:
         check_size(len(body))
         if time.monotonic() > deadline:
             raise TransientPhotoError(f"took more than {DEADLINE_S} s")
+    if body[:1000].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
+        raise TransientPhotoError("a web page, such as a network's login page, and not a photo")
     return bytes(body)
 
 

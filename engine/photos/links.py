@@ -22,6 +22,7 @@ from ..db.queue import MAX_ATTEMPTS
 from ..db.transactions import any_of, point_ewkb, write_transaction
 from ..util.errors import PhotoError
 from ..util.links import is_link
+from .backoff import LinkBackoff
 from .decode import decode
 from .download import Fetcher, TransientPhotoError
 from .exif import Exif
@@ -57,6 +58,7 @@ class LinkResolver:
         self._decoding = Lock()
         self._copies, self._last_indexed = CopyIndex(), 0
         self._failed_now: set[int] = set()
+        self.backoff: LinkBackoff | None = None
 
     def close(self) -> None:
         self._downloads.shutdown(cancel_futures=True)
@@ -79,6 +81,7 @@ class LinkResolver:
             link
             for link in missing
             if link.id not in self._failed_now and (fetches or not is_link(link.link))
+            if not (self.backoff and self.backoff.is_waiting(link.id))
         ]
         if not due:
             return {}
@@ -137,9 +140,12 @@ class LinkResolver:
         values: dict[str, Any]
         if isinstance(fetched, PhotoError):
             self._failed_now.add(link.id)
-            attempts = (
-                link.attempts + 1 if isinstance(fetched, TransientPhotoError) else MAX_ATTEMPTS
-            )
+            attempts = link.attempts + 1
+            if not isinstance(fetched, TransientPhotoError):
+                attempts = MAX_ATTEMPTS
+            elif self.backoff:
+                self.backoff.failed(link.id)
+                attempts = link.attempts
             values = {"error": storable(str(fetched)), "attempts": attempts}
         else:
             values = {"error": None, "photo_id": self._photo_id(connection, fetched)}

@@ -10,6 +10,7 @@ from ..db import queue
 from ..db.connection import retry_on_disconnect
 from ..db.posts import post_from
 from ..db.transactions import session_lock, write_transaction
+from ..ingest.intake import Intake
 from ..ingest.store import Storable, store
 from ..photos.links import LinkResolver
 from ..photos.photo import Photo
@@ -60,6 +61,15 @@ class Pipeline:
         progress: Progress,
     ) -> Summary:
         intake = store(self.database, self.event, records, progress)  # 1. Ingest
+        return self.finish(intake, aggregate, progress)
+
+    def finish(
+        self,
+        intake: Intake,
+        aggregate: Callable[[Event], Iterable[PluginError]],
+        progress: Progress,
+    ) -> Summary:
+        """The steps that follow the storing."""
         self.process_pending(progress)  # 2 to 6
         progress("Aggregating", 0, None)
         self.work.problems |= {str(e): str(e) for e in aggregate(self.event)}  # 7. Aggregate

@@ -1,7 +1,9 @@
-"""Takes authors' handles out of text and links that leave the database."""
+"""Takes handles and phone numbers out of text and links that leave the database."""
 
 import re
 from urllib.parse import unquote
+
+from .phone_numbers import strip_phone_numbers
 
 USER, LINK = "[user]", "[link]"
 # Posts that can still be reached without naming their author.
@@ -29,7 +31,7 @@ NAMES_AN_ACCOUNT = re.compile(
     )/(?!photo\.gne\?id=\d+$).
     | \.(?:tumblr|substack|wordpress|blogspot)\.com | \.bsky\.social
     | @ | /~ | /(?:u|users?|profiles?|people|channel|accounts?)/ | youtube\.com/c/
-    | \bdid:\w+: | ^at:// | [?&](?:user(?:name|_id)?|screen_name|handle|author|via)=
+    | \bdid:\w+: | ^at:// | [?&](?:user(?:name|_id)?|screen_name|handle|author|via|phone)=
     """,
     re.I | re.X,
 )
@@ -54,10 +56,13 @@ def public_link(url: str | None) -> str | None:
 
 
 def strip_handles(text: str) -> str:
-    """Replace mentions, e-mail addresses and links that name an account."""
-    return LINK_OR_MENTION.sub(
-        lambda found: (_anonymous(found[0]) or LINK) if found["link"] else USER, text
-    )
+    """Replace mentions, e-mail addresses, phone numbers and links that name an account."""
+    pieces, end = [], 0
+    for found in LINK_OR_MENTION.finditer(text):
+        public = (_anonymous(found[0]) or LINK) if found["link"] else USER
+        pieces += [strip_phone_numbers(text[end : found.start()]), public]
+        end = found.end()
+    return "".join([*pieces, strip_phone_numbers(text[end:])])
 
 
 def _anonymous(url: str) -> str | None:

@@ -10,6 +10,25 @@ SELECT p.id, p.event, p.source, p.source_id, p.created_at, p.text, p.url,
 FROM damagemap.posts p
 LEFT JOIN damagemap.outcomes o ON o.post_id = p.id;
 
+CREATE OR REPLACE VIEW damagemap.post_findings AS
+SELECT p.id AS post_id, p.event, p.source, p.source_id, p.created_at, found.photo_url, f.analyzer,
+       e.decides::integer, f.hazard, f.damage_type, f.severity, f.probability, f.dav,
+       f.water_depth_m, nullif(array_to_string(f.flags, ','), '') AS flags, f.evidence::text,
+       p.location_precision, p.location_radius_m, p.geom
+FROM damagemap.posts p
+CROSS JOIN LATERAL (
+    SELECT id, NULL AS photo_url FROM damagemap.findings WHERE post_id = p.id
+    UNION ALL
+    SELECT f.id, l.link FROM damagemap.post_photos pp
+    JOIN damagemap.photo_links l ON l.id = pp.link_id
+    JOIN damagemap.findings f ON f.photo_id = l.photo_id
+    WHERE pp.post_id = p.id
+    OFFSET 0
+) found
+JOIN damagemap.findings f ON f.id = found.id
+JOIN damagemap.analyzers a ON a.name = f.analyzer
+JOIN damagemap.event_analyzers e ON (e.event, e.analyzer_id) = (p.event, a.id);
+
 CREATE OR REPLACE VIEW damagemap.failures AS
 WITH enabled AS (
     SELECT e.event, a.id, a.name

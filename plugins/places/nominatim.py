@@ -60,6 +60,12 @@ class Nominatim(Locator):
         hits = self._search(self.settings.url, query, scene.offline)
         return _location([hit for hit in hits if hit["place_rank"] >= STREET_RANK], self.name)
 
+    def forget(self) -> None:
+        """An answer's file does not say which post asked, so all go."""
+        for file in cached("nominatim", lambda folder: None).iterdir():
+            if file.is_file() and not file.name.startswith(("lock", "last-request", "paused")):
+                file.unlink(missing_ok=True)
+
     def _search(self, url: str, query: dict[str, str], offline: bool) -> list[dict[str, Any]]:
         """Each query is sent once, and one at a time, by all processes on this machine."""
         from filelock import FileLock

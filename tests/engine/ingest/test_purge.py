@@ -87,3 +87,58 @@ def test_a_photo_unpacked_from_a_zip_goes_too(run_with, toys, write_photo, engin
     engine.purge(event="storm")
 
     assert [link for link in links if link.exists()] == [own]
+
+
+@pytest.mark.parametrize("choice", [{"author": "ana"}, {"ids": ["1"]}])
+def test_a_purged_row_leaves_no_trace_and_stays_out_after_an_edit(
+    run_with, toys, write_posts, engine, statuses, choice
+):
+    def send(text):
+        spot = {"latitude": 29.7123, "longitude": -95.4321}
+        return write_posts(
+            {"id": 1, "author": "ana", "text": text, **spot},
+            {"id": 2, "author": "ben", "text": "our street is flooded"},
+            {"id": 3, "author": "ana", "text": "x", "latitude": "Rockport", "longitude": 1},
+        )
+
+    for text in ("flooded in Rockport, TX", "badly flooded in Rockport, TX"):
+        run_with([toys.ToyText()], send(text))
+    tables = "SELECT tablename FROM pg_tables WHERE schemaname = 'damagemap'"
+
+    def holders():
+        has_word = "SELECT FROM {} t WHERE CAST(t AS text) ILIKE '%rockport%'"
+        return {name for (name,) in engine.sql(tables) if engine.sql(has_word.format(name))}
+
+    assert {"post_versions", "rejected_records", "surveys"} <= holders()
+
+    engine.purge(**choice)
+
+    assert holders() <= {"places"}
+    assert engine.store("storm", send("badly flooded in Rockport, TX!")).stored == 0
+    assert set(statuses()) == {"2"}
+
+
+def test_a_withdrawn_row_can_be_purged(engine, write_posts):
+    event, rows = engine.save_event("storm"), [{"id": n, "text": "flood" * n} for n in (1, 2)]
+    engine.store(event, write_posts(*rows))
+    engine.store(event, write_posts(rows[0]), replace=True)
+
+    engine.purge(["2"])
+
+    assert engine.sql("TABLE post_versions") == []
+    assert engine.store(event, write_posts(*rows)).purged == 1
+
+
+def test_an_interrupted_purge_leaves_posts_and_layers_in_step(load, engine, monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    load()
+    monkeypatch.setattr("damagemap.engine.layers.aggregate.refresh", interrupt)
+
+    with pytest.raises(KeyboardInterrupt):
+        engine.purge(author="ana")
+
+    assert engine.sql("SELECT sum(reports) FROM incidents") == engine.sql(
+        "SELECT count(*) FROM damage_reports"
+    )

@@ -52,3 +52,35 @@ def test_other_text_is_kept(text):
 )
 def test_a_link_loses_its_author_or_is_dropped(url, expected):
     assert public_link(url) == expected
+
+
+@pytest.mark.parametrize(
+    "number",
+    [
+        "713-555-0142", "(713) 555-0142", "713.555.0142", "7135550142", "1 713 555 0142",
+        "+1 (713) 555-0142 x12", "555-0142", "0532 555 01 42", "+90 532 555 0142", "+509 3455-0142",
+        "06 55 50 14 20", "06.55.50.14.20", "0812-5550-1420", "０９０－５５５０－１４２０", "٠٥٥٥٥٠١٤٢٠",
+        "(11) 95555-0142", "713/555-0142", "713 - 555 - 0142", "+33 6 55 50 14 20",
+    ],
+)  # fmt: skip
+def test_phone_numbers_are_replaced(number):
+    assert strip_handles(f"Trapped: {number}, hurry") == "Trapped: [phone], hurry"
+    assert strip_handles(f"2017-08-27 {number}.") == "2017-08-27 [phone]."
+
+
+def test_a_short_number_is_known_by_the_words_before_it():
+    assert strip_handles("call me (34550142) tel:5550142") == "call me ([phone]) tel:[phone]"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "At 29.760427, -95.369804 or 29.7604 -95.3698 or 29.7604/95.3698",
+        "2017-08-27 14:30:00, 27.08.2017 14:30, 8/27/2017 1400, 2016-2017",
+        "12345 Westheimer Rd, Houston, TX 77077-1234, call 911",
+        "$125000000 or 1,250,000,000 or 1.000.000 or 125 000 000, 1500000 people",
+        "tweet 901234567890123456, floors 1 2 3 4 5 6 7 8 9, 100-200 homes",
+    ],
+)
+def test_other_figures_are_kept(text):
+    assert strip_handles(text) == text

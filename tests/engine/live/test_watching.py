@@ -2,6 +2,7 @@ import os
 import time
 from contextlib import closing
 from datetime import UTC, datetime
+from itertools import islice
 from types import SimpleNamespace
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from damagemap.engine import DamagemapError, Feed, FeedError, Page, TextAnalyzer, watch
 from damagemap.engine.ingest.options import SheetOptions
 from damagemap.engine.live import feeds, folders
+from damagemap.engine.photos import backoff
 from damagemap.models import Deletion, Post
 
 
@@ -151,6 +153,44 @@ def test_a_row_that_is_still_being_written_waits(texts_after, tmp_path):
     assert texts_after(10) == ["Roof"]
     (tmp_path / "a.csv").write_text("id,text\n1,Roof\n2,Tree\n")
     assert texts_after(10) == ["Roof", "Tree"]
+
+
+def test_a_single_pass_leaves_a_half_written_row_and_takes_a_whole_one(start, held, tmp_path):
+    (tmp_path / "a.csv").write_text("id,text,place\n1,Roof,Katy\n2,Tr")
+    list(start(folders=[tmp_path], once=True))
+    assert held() == ["1"]
+
+    (tmp_path / "a.csv").write_text("id,text,place\n1,Roof,Katy\n2,Tree,Katy")
+    list(start(folders=[tmp_path], once=True))
+    assert held() == ["1", "2"]
+
+
+def test_a_link_outlasts_an_outage_and_a_login_page(
+    start, engine, photo_host, write_photo, monkeypatch
+):
+    monkeypatch.setattr(backoff, "FIRST_WAIT_S", 0)
+    monkeypatch.setattr("damagemap.engine.live.watch.IDLE_CHECK_S", 0.01)
+    engine.config = engine.config.model_copy(update={"allow_private_hosts": True})
+    login, photo = (200, {}, b"<html>Sign in</html>"), write_photo("a.jpg").read_bytes()
+    photo_host.replies["/a"] = [login] * 4 + [(200, {}, photo)]
+    engine.store("storm", [post(1, photos=[f"{photo_host.url}/a"])])
+
+    with closing(start(Radio())) as updates:
+        assert len(list(islice(updates, 5))) == 5
+
+    assert engine.sql("SELECT error, photo_id FROM photo_links") == [(None, 1)]
+
+
+def test_a_quiet_watch_takes_in_a_review_made_in_sql(start, engine, monkeypatch):
+    monkeypatch.setattr("damagemap.engine.live.watch.IDLE_CHECK_S", 0.01)
+    engine.store("storm", [post(1)])
+
+    with closing(start(Radio())) as updates:
+        next(updates)
+        engine.sql("INSERT INTO reviews (post_id, verdict) VALUES (1, 'confirmed')")
+        assert next(updates).summary.statuses == {"damage": 1}
+
+    assert engine.sql("TABLE layer_changes") == []
 
 
 def test_a_sheet_waits_for_photos_that_are_being_copied_in(texts_after, tmp_path, write_photo):

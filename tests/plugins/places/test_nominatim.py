@@ -59,6 +59,15 @@ def test_it_is_off_by_default():
     assert Nominatim().locate(POST, SCENE) is None
 
 
+def test_a_purge_leaves_no_address_in_the_cache(service, tmp_path):
+    locator(service).locate(POST, SCENE)
+    assert any("Oak" in file.read_text() for file in tmp_path.iterdir())
+
+    locator(service).forget()
+
+    assert not any("Oak" in file.read_text() for file in tmp_path.iterdir())
+
+
 def test_only_the_address_is_sent_and_only_once(service):
     found, again = (locator(service).locate(POST, SCENE) for _ in range(2))
     assert found == again
