@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from ..core import Engine
     from ..ingest.intake import SheetChange
     from ..pipeline.summary import Summary
+
+LISTED_VERSIONS = 10
 
 
 def run(
@@ -93,12 +96,9 @@ def _lines(summary: Summary) -> Iterator[tuple[str, str]]:
     intake, statuses = summary.intake, summary.statuses
     unmade = "" if summary.is_event_kept else " was not made, as no post was read"
     yield "Event", summary.event.name + unmade
-    read = (
-        {"stored": intake.stored, "updated": intake.updated}
-        if intake.updated
-        else {"stored": intake.stored}
-    )
-    read |= {"duplicate": intake.duplicate, "rejected": intake.rejected}
+    read = {name: getattr(intake, name) for name in ("stored", "updated", "duplicate", "rejected")}
+    if not intake.updated:
+        del read["updated"]
     yield "Read", f"{intake.read:,} records: {_listed(read)}"
     if intake.purged:
         yield "", f"{intake.purged:,} of the duplicates were purged earlier, and stay out"
@@ -106,7 +106,10 @@ def _lines(summary: Summary) -> Iterator[tuple[str, str]]:
         yield "", f"{intake.deleted:,} posts were removed, as their platform deleted them"
     if intake.zoneless:
         yield "", f"{intake.zoneless:,} times had no zone and were read in {summary.event.timezone}"
-    yield from (("Sheet", _told(change)) for change in dict.fromkeys(intake.changes))
+    changes = sorted(dict.fromkeys(intake.changes), key=lambda c: (c.is_version, not c.gone))
+    yield from (("Version", _told(change)) for change in changes[:LISTED_VERSIONS])
+    if len(changes) > LISTED_VERSIONS:
+        yield "", f"and {len(changes) - LISTED_VERSIONS:,} more files"
     if intake.rejected:
         yield from (("Rejected", str(rejected)) for rejected in summary.rejected)
         if intake.rejected > len(summary.rejected) and summary.is_event_kept:
@@ -130,9 +133,10 @@ def _told(change: SheetChange) -> str:
     if not change.is_version:
         return (
             f"{change.file} has little in common with the stored {change.sheet}, so both are kept; "
-            "give versions of one sheet the same --source"
+            f"if it is a version, run it again with --source {shlex.quote(change.sheet)} --replace"
         )
-    told = f"{change.file} is a version of {change.sheet}"
+    is_renamed = Path(change.file).name != change.sheet
+    told = f"{change.file} is a version of {change.sheet if is_renamed else 'a stored sheet'}"
     gone = "1 row has gone" if change.gone == 1 else f"{change.gone:,} rows have gone"
     if change.held:
         return f"{told}; {gone}, but none is withdrawn until the rejected records are put right"

@@ -19,7 +19,7 @@ from .inputs import InputReader
 from .loose_photos import sha256_of
 from .options import FileStart, SheetOptions, likeliest_sheet
 from .rows import Records, RowsFile
-from .sheet_store import sheets_of
+from .sheet_finder import recent_sheets
 from .store import LoosePhoto, Storable
 
 
@@ -59,7 +59,7 @@ class Importer:
         self, entries: Iterable[LocalFile | Rejected], is_whole: bool = True
     ) -> Iterator[Storable]:
         with self._database.connect() as connection:
-            sheets = sheets_of(connection, self._event.name)
+            sheets = recent_sheets(connection, self._event.name)
         for entry, records in self.reader.by_file(entries):
             if isinstance(entry, Rejected):
                 yield FileStart(entry.file, os.path.realpath(entry.file), is_whole=is_whole)

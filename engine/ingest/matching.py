@@ -20,6 +20,8 @@ WEIGHTS = {
     "author": (0, -1),
 }
 IDENTICAL = 100
+# Under a new id, a row is the old one only if more than its text says so.
+CORRECTED_ID_SCORE = 3
 SIMILAR_TEXT_PERCENT = 80
 COMPARED_CHARACTERS = 500
 # Rows are looked up by how the lines of their text start, unless many start alike.
@@ -44,6 +46,11 @@ def has_id(row: PostRow | StoredRow) -> bool:
     return bool(row.source_id != stand_in_id(row.digest))
 
 
+def _id_key(row: PostRow | StoredRow) -> str:
+    """A spreadsheet saves the id 007 as 7."""
+    return row.source_id.lstrip("0") if row.source_id.isdigit() else row.source_id
+
+
 def features(row: PostRow | StoredRow) -> dict[str, Hashable]:
     """Only as exact as a spreadsheet keeps them when it saves a sheet again."""
     degrees = (row.longitude, row.latitude)
@@ -66,7 +73,7 @@ def _lookup_keys(row: PostRow | StoredRow) -> Iterator[Hashable]:
 class Matcher:
     def __init__(self, rows: Sequence[PostRow]) -> None:
         self._rows = rows
-        self._by_id = _index([row.source_id] for row in rows)
+        self._by_id = _index([_id_key(row)] for row in rows)
 
     @cached_property
     def _by_digest(self) -> dict[Hashable, list[int]]:
@@ -100,7 +107,7 @@ class Matcher:
         same_id = [
             Pair(position, old, self._compare(position, old)[0])
             for old in left.values()
-            for position in self._by_id.get(old.source_id, ())[:MAX_CANDIDATES]
+            for position in self._by_id.get(_id_key(old), ())[:MAX_CANDIDATES]
         ]
         # Once rows are renumbered, an id says less than the content does.
         take(pair for pair in same_id if not renumbered)
@@ -115,28 +122,30 @@ class Matcher:
 
     def _identical(self, stored: Iterable[StoredRow]) -> Iterator[Pair]:
         for old in stored:
-            for position in self._by_id.get(old.source_id, ()):
+            for position in self._by_id.get(_id_key(old), ()):
                 if (new := self._rows[position]).digest == old.digest:
                     yield Pair(position, old, IDENTICAL + (details(new) == details(old)))
 
     def _renumbered(self, stored: Collection[StoredRow]) -> Iterator[Pair]:
-        """Rows move to other ids when the ids are row numbers. A new id alone is a new row."""
-        ids = {old.source_id for old in stored}
+        """Rows move to other ids when the ids are row numbers."""
+        ids = set(map(_id_key, stored))
         for old in stored:
             if len(positions := self._by_digest.get(old.digest, [])) == 1:
                 new = self._rows[positions[0]]
-                is_shifted = new.source_id in ids or old.source_id in self._by_id
+                is_shifted = _id_key(new) in ids or _id_key(old) in self._by_id
                 if is_shifted or has_id(new) != has_id(old):
                     yield Pair(positions[0], old, IDENTICAL)
 
     def _edited(self, stored: Iterable[StoredRow], ignore_ids: bool) -> Iterator[Pair]:
-        """Rows that no id links, and that differ in one field at most."""
+        """Rows that no id links, and that differ in one field at most, such as the id."""
         for old in stored:
             found = (self._by_feature.get(key, ()) for key in _lookup_keys(old))
             for position in {each for few in found if len(few) <= MAX_CANDIDATES for each in few}:
-                if ignore_ids or not (has_id(old) and has_id(self._rows[position])):
+                new = self._rows[position]
+                has_other_id = not ignore_ids and has_id(old) and has_id(new)
+                if not has_other_id or new.digest == old.digest:
                     score, differences = self._compare(position, old)
-                    if differences <= 1:
+                    if score >= CORRECTED_ID_SCORE if has_other_id else differences <= 1:
                         yield Pair(position, old, score)
 
     def _compare(self, position: int, old: StoredRow) -> tuple[float, int]:

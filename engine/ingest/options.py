@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import PurePath
 from typing import Annotated, Any
 
@@ -60,6 +61,7 @@ class FileStart:
     """Whether a row that it lacks has gone from the sheet."""
 
 
+@lru_cache(1024)
 def base_name(name: str) -> str:
     """The same for `survey.csv`, `Survey (2).xlsx` and `survey_v3_1400.csv`."""
     stem = PurePath(name).stem.casefold()

@@ -96,7 +96,7 @@ class RowsFile(LocalFile):
     def open(self) -> IO[bytes]:  # type: ignore[override]
         return BufferedReader(BytesIO())
 
-    def json_records(self) -> Iterator[tuple[str, Any]]:
+    def json_records(self, under: str | None = None) -> Iterator[tuple[str, Any]]:
         offset = 0
         with suppress(EOFError):
             for number in count(1):

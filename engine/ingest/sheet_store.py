@@ -1,11 +1,10 @@
 """Stores a file's rows as a new sheet, or as the next version of a stored one."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection, func, select, text
+from sqlalchemy import Connection, func, select
 
 from damagemap.models.tables import posts, rejected_records, sheets
 
@@ -14,11 +13,10 @@ from .history import apply_updates, restore_reviews, withdraw
 from .identity import photo_name
 from .intake import Intake, SheetChange
 from .loose_photos import absorb_loose_photos
-from .matching import IDENTICAL, Matcher, Pair, details
-from .options import FileStart, SheetOptions, base_name
+from .matching import details
+from .options import FileStart, SheetOptions
 from .photo_links import link_new_posts
 from .post_rows import (
-    STORED,
     PostRow,
     StoredRow,
     insert_rows,
@@ -26,29 +24,8 @@ from .post_rows import (
     with_free_keys,
     with_options,
 )
+from .sheet_finder import SheetFinder, SheetState
 from .tombstones import Tombstones
-
-# Of a longer sheet, rows are matched by their ids alone.
-MAX_COMPARED_ROWS = 20_000
-
-
-@dataclass(frozen=True)
-class SheetState:
-    """What the earlier batches of a file have settled. It changes only when a batch commits."""
-
-    last_old_id: int
-    """Posts with higher ids came from this file."""
-    sheet_ids: tuple[int, ...] = ()
-    """The stored sheets that the file is a version of. New rows join the first."""
-    matched: frozenset[int] = frozenset()
-    rejected_ids: frozenset[str | None] = frozenset()
-    """Those of the file's rejected rows. None stands for one whose id is not known."""
-    change: SheetChange | None = None
-    is_saved: bool = False
-
-
-def sheets_of(connection: Connection, event: str) -> Sequence[Any]:
-    return connection.execute(select(sheets).filter_by(event=event).order_by(sheets.c.id)).all()
 
 
 def distinct_rows(rows: Iterable[PostRow]) -> list[PostRow]:
@@ -78,14 +55,18 @@ class SheetBatch:
     ) -> None:
         self._connection, self._tombstones, self._start = connection, tombstones, start
         self._event, self._name, self.state = tombstones.event, name, state
-        self._sheets = {sheet.id: sheet for sheet in sheets_of(connection, self._event)}
+        self._finder = SheetFinder(connection, self._event, start, name, state)
 
     def store(self, rows: Sequence[PostRow], is_last: bool) -> Intake:
         """The counts leave out the duplicates, which are all the other rows."""
         is_whole = is_last and self._start.is_whole
         allowed = self._tombstones.allowed(rows)
         same_ids = stored_with_ids(self._connection, self._event, (r.source_id for r in allowed))
-        pairs = self._match(allowed, same_ids, is_whole or (is_last and bool(self._start.path)))
+        # A file that is still growing lacks a row at most, which does not hinder the matching.
+        pairs = self._finder.match(
+            allowed, same_ids, is_whole or (is_last and bool(self._start.path))
+        )
+        self.state = self._finder.state
         copies = {(old.source_id, old.digest, details(old)) for old in same_ids}
         unseen = [
             row
@@ -94,7 +75,9 @@ class SheetBatch:
         ]
         suspects = set(self.state.sheet_ids)
         if len(allowed) < len(rows):
-            suspects |= {id for id, sheet in self._sheets.items() if self._has_name(sheet)}
+            suspects |= {
+                id for id, sheet in self._finder.sheets.items() if self._finder.has_name(sheet)
+            }
         new = self._tombstones.allowed_in_sheets(unseen, suspects)
         intake = Intake(purged=len(rows) - len(allowed) + len(unseen) - len(new))
         if not (new or self.state.sheet_ids):
@@ -127,94 +110,10 @@ class SheetBatch:
         change = self.state.change
         return replace(intake, changes=(change,) if change and is_whole else ())
 
-    def _match(
-        self, rows: Sequence[PostRow], same_ids: Sequence[StoredRow], is_whole: bool
-    ) -> dict[int, Pair]:
-        """Find the sheets that the file is a version of, and pair its rows with theirs."""
-        related = list(self.state.sheet_ids) or self._named_sheet()
-        candidates = self._candidates(rows, same_ids, related, is_whole)
-        pairs: dict[int, Pair] = {}
-        matcher = Matcher(rows if candidates else ())
-
-        def pair_up(id: int) -> list[Pair]:
-            stored, is_complete = candidates[id]
-            is_known = id in related or bool(self._start.path and self._has_path(self._sheets[id]))
-            return matcher.pairs(stored, pairs, is_complete, is_known)
-
-        first_tries = {id: pair_up(id) for id in candidates}
-        for id in sorted(
-            candidates, key=lambda id: (id not in related, -_lead(first_tries[id]), -id)
-        ):
-            found = pair_up(id) if pairs else first_tries[id]
-            if id not in related:
-                shorter = min(len(rows), len(candidates[id][0]))
-                if not ((found or not related) and self._is_version(id, found, shorter)):
-                    continue
-                related.append(id)
-            pairs |= {pair.position: pair for pair in found}
-        matched = self.state.matched | {pair.stored.id for pair in pairs.values()}
-        self.state = replace(self.state, sheet_ids=tuple(related), matched=matched)
-        return pairs
-
-    def _named_sheet(self) -> list[int]:
-        named = [s for s in self._sheets.values() if s.name == self._start.options.source]
-        return [max(named, key=lambda sheet: (sheet.is_named, sheet.sent_at)).id] if named else []
-
-    def _candidates(
-        self,
-        rows: Sequence[PostRow],
-        same_ids: Sequence[StoredRow],
-        related: Sequence[int],
-        is_whole: bool,
-    ) -> dict[int, tuple[list[StoredRow], bool]]:
-        """By sheet, the stored rows to compare, and whether they are all that it has left."""
-        by_sheet: dict[int, list[StoredRow]] = defaultdict(list)
-        for old in filter(self._is_open, same_ids):
-            by_sheet[old.sheet_id].append(old)
-        ours = {(row.source_id, row.digest) for row in rows} if by_sheet else set()
-        namesakes = [sheet for sheet in self._sheets.values() if self._has_name(sheet)]
-        latest = max(namesakes, key=lambda sheet: sheet.sent_at, default=None)
-        candidates = {}
-        for id, sheet in self._sheets.items():
-            if self._start.options.source and sheet.is_named and id not in related:
-                continue
-            stored = by_sheet.get(id, [])
-            identical = sum((old.source_id, old.digest) in ours for old in stored)
-            is_likely = id in related or identical or sheet is latest or self._has_path(sheet)
-            if is_likely or (stored and self._has_name(sheet)):
-                whole = self._all_rows(id) if is_whole and identical < len(rows) else None
-                candidates[id] = (stored, False) if whole is None else (whole, True)
-        return candidates
-
-    def _all_rows(self, sheet_id: int) -> list[StoredRow] | None:
-        query = text(f"{STORED} WHERE sheet_id = :id LIMIT {MAX_COMPARED_ROWS + 1}")
-        rows = self._connection.execute(query, {"id": sheet_id}).all()
-        return list(filter(self._is_open, rows)) if len(rows) <= MAX_COMPARED_ROWS else None
-
-    def _is_open(self, old: StoredRow) -> bool:
-        return bool(old.id <= self.state.last_old_id and old.id not in self.state.matched)
-
-    def _is_version(self, sheet_id: int, pairs: Sequence[Pair], shorter: int) -> bool:
-        """The less the name and the path say, the more the rows must."""
-        sheet, lead = self._sheets[sheet_id], _lead(pairs)
-        if not self._has_name(sheet):
-            return lead > 0 and 2 * sum(pair.score >= IDENTICAL for pair in pairs) >= shorter
-        if any(pair.score > 0 for pair in pairs):
-            return lead > 0 or (lead == 0 and (sheet.name == self._name or self._has_path(sheet)))
-        return self._has_path(sheet) and lead == 0 and len(pairs) <= 1
-
-    def _has_name(self, sheet: Any) -> bool:
-        if not self._start.path:
-            return bool(sheet.name == self._name)
-        return base_name(sheet.name) == base_name(self._name) or sheet.path == self._start.path
-
-    def _has_path(self, sheet: Any) -> bool:
-        return sheet.path == self._start.path and self._has_name(sheet)
-
     def _save_sheet(self) -> tuple[Any, SheetOptions]:
         """Note the file and its options on its sheet, which is made if there is none."""
         start, state, options = self._start, self.state, self._start.options
-        old = self._sheets[state.sheet_ids[0]] if state.sheet_ids else None
+        old = self._finder.sheets[state.sheet_ids[0]] if state.sheet_ids else None
         if old:
             options = options.over(old)
         values = {name: getattr(options, name) for name in ("columns", "trusted", "positions")}
@@ -231,7 +130,7 @@ class SheetBatch:
         else:
             saving = sheets.insert().values({"event": self._event, "name": self._name} | values)
         sheet = self._connection.execute(saving.returning(sheets)).one()
-        has_namesake = any(each.name == sheet.name for each in self._sheets.values())
+        has_namesake = any(each.name == sheet.name for each in self._finder.sheets.values())
         change = SheetChange(start.label, sheet.name, bool(old)) if old or has_namesake else None
         self.state = replace(
             state,
@@ -276,8 +175,3 @@ class SheetBatch:
 
 def _key(row: PostRow | StoredRow) -> tuple[str, str]:
     return row.source_id, row.source
-
-
-def _lead(pairs: Iterable[Pair]) -> int:
-    """How many more pairs look like one row than like two."""
-    return sum((pair.score > 0) - (pair.score < 0) for pair in pairs)

@@ -26,7 +26,8 @@ from .options import FileStart
 from .platform_posts import distinct_posts, store_platform_posts
 from .post_rows import PostRow, row_of, with_options
 from .purge import delete_posts
-from .sheet_store import SheetBatch, SheetState, distinct_rows
+from .sheet_finder import SheetState
+from .sheet_store import SheetBatch, distinct_rows
 from .tombstones import Tombstones, author_key
 
 BATCH_RECORDS = 20_000

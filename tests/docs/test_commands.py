@@ -145,6 +145,19 @@ def test_sources(type_page, demo, services):
     assert len({path.partition("?")[0] for path in services}) == 4
 
 
+def test_field_data(type_page, demo, blocks):
+    rows = "id,notes,fema_grade,Parcel\n1,Wall cracked,{},0042\n"
+    for folder, sheet in (("morning", rows + "2,Shed gone,minor,9\n"), ("noon", rows)):
+        Path(folder).mkdir()
+        Path(folder, "survey.csv").write_text(sheet.format("major" if folder == "noon" else ""))
+
+    type_page("docs/field-data.md")
+    exec(blocks("python", "docs/field-data.md")[0], {})
+
+    graded = "SELECT fema_grade, kept::json ->> 'Parcel' FROM damage_reports WHERE event = 'harvey'"
+    assert demo.sql(f"{graded} ORDER BY id") == [("major", "0042"), ("major", None)]
+
+
 def test_places(type_page, demo):
     with osmium.SimpleWriter("houston.osm.pbf") as extract:
         for number in (1, 2):

@@ -170,6 +170,22 @@ def test_a_row_without_an_id_is_corrected_too(send, change):
     assert counts(send(*map(without_id, (row(1), row(2, **change), row(3))))) == (1, 1, 1, 0)
 
 
+@pytest.mark.parametrize("before", ["002", "22"])
+def test_a_row_whose_id_was_corrected_or_lost_its_zeros_is_the_same(send, before):
+    send(row(1), row(2, id=before))
+
+    assert counts(send(row(1), row(2))) == (0, 1, 1, 0)
+
+
+def test_a_version_that_was_taken_for_another_sheet_can_be_named_one(send, texts):
+    send(row(1), row(2))
+    send(other_row(1), other_row(2))
+
+    send(other_row(1), other_row(2), source="sheet.csv", replace=True)
+
+    assert texts() == [other_row(1)["text"], other_row(2)["text"]]
+
+
 def test_rows_that_share_an_id_in_one_sheet_are_all_kept(send, texts):
     send(row(1), other_row(1), row(2))
 
