@@ -23,7 +23,10 @@ def add_credits(path: Path, driver: str, credits: Sequence[str]) -> None:
     line = credit_line(credits)
     if driver == "GPKG":
         with closing(sqlite3.connect(path)) as package, package:
-            package.execute("UPDATE gpkg_contents SET description = trim(coalesce(description, '') || ' ' || ?)", (line,))
+            package.execute(
+                "UPDATE gpkg_contents SET description = trim(description || ' ' || ?)",
+                (line,),
+            )
     elif driver == "GTiff":
         import rasterio
 

@@ -18,6 +18,7 @@ from ..plugin.aggregators import Aggregator
 from ..queries.filters import Filters
 from ..util.atomic import atomic_path
 from ..util.errors import DamagemapError
+from .credits import add_credits, credit_line
 from .qgis_project import write_project
 from .selection import REPORTS, RESULTS, Selection
 from .vectors import STYLES_TABLE, write_csv, write_features, write_styles
@@ -80,7 +81,18 @@ def export(
         if stale := [each for each in faults if getattr(each, "layer", None) in chosen]:
             raise stale[0]
         selections = [Selection(connection, name, filters) for name in chosen]
-        return _write(connection, selections, aggregators, draft, driver)
+        counts = _write(connection, selections, aggregators, draft, driver)
+        _credit(engine, event, path, draft, driver)
+        return counts
+
+
+def _credit(engine: Engine, event: str | None, path: Path, draft: Path, driver: str) -> None:
+    """A sheet that rests on an area pack or a geocoder gets its credits in a file beside it."""
+    credits = engine.credits(event)
+    add_credits(draft, driver, credits)
+    usual = {each for source in engine.registry.place_sources.values() for each in source.credits}
+    if driver == "CSV" and set(credits) - usual:
+        path.with_suffix(".credits.txt").write_text(f"{credit_line(credits)}\n", encoding="utf-8")
 
 
 def _driver(engine: Engine, path: Path) -> str:

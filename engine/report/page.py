@@ -33,7 +33,7 @@ _BREAKDOWN = """
     WHERE event = :event GROUP BY name ORDER BY name = 'unknown', reports DESC, name"""
 _GRADES = """
     SELECT fema_grade AS name, count(*) AS reports
-    FROM damagemap.reviews JOIN damagemap.damage_reports ON id = post_id
+    FROM damagemap.damage_reports
     WHERE event = :event AND fema_grade IS NOT NULL GROUP BY 1 ORDER BY reports DESC, 1"""
 
 
@@ -72,6 +72,7 @@ def _situation(engine: Engine, connection: Connection, event: Event) -> dict[str
         event=event.name, queue="unpinned", flag=["needs_help"], limit=UNPLACED_CALLS + 1
     )
     return {
+        "credits": engine.credits(event.name),
         "counts": overview.count_posts(connection, event.name),
         "colours": overview.hazard_colours(connection),
         "map": bounds and draw(connection, event.name, bounds, incidents, shading),

@@ -1,13 +1,17 @@
 import csv
 import json
 import random
+import re
+import shlex
 from contextlib import closing
+from pathlib import Path
 
+import pyogrio
 import pytest
 import shapely
 from shapely import LineString, Point, box
 
-from damagemap.engine import DamagemapError, Engine, load_pack
+from damagemap.engine import DamagemapError, Engine, export, load_pack, write_report
 from damagemap.engine.places.pack_download import BlockDownloader
 from damagemap.engine.util.progress import silent
 from damagemap.models import Box
@@ -254,14 +258,41 @@ def test_prepare_fetches_a_pack_that_later_runs_use_offline(
     assert "load pack" not in later.stdout
 
 
-def test_only_events_that_a_pack_overlaps_credit_it(engine, houston):
-    engine.save_event("storm", box=Box.parse(HOUSTON))
+def test_credits_reach_the_report_and_exports_of_the_events_that_a_pack_overlaps(
+    engine, houston, run, tmp_path
+):
+    run(("Flood water damaged our house", -95.4601, 29.6801))
     engine.save_event("quake", box=Box.parse("-123,38,-122,39"))
-
     load_pack(engine, "storm")
 
-    assert "© OpenStreetMap contributors (ODbL)" in engine.credits("storm")
+    write_report(engine, tmp_path / "out.html", "storm")
+    for ending in ("csv", "gpkg", "geojson", "kml", "tif"):
+        export(engine, tmp_path / f"out.{ending}", event="storm")
+
+    for ending in ("html", "credits.txt", "gpkg", "geojson", "kml", "tif"):
+        assert b"OpenStreetMap contributors (ODbL)" in (tmp_path / f"out.{ending}").read_bytes(), (
+            ending
+        )
+    for ending in ("gpkg", "geojson", "kml"):
+        assert pyogrio.read_info(tmp_path / f"out.{ending}", layer=0)["features"] == 1
     assert engine.credits("quake") == ["GeoNames (CC BY 4.0)", "U.S. Census Bureau"]
+
+
+def test_the_manuals_commands(engine, houston, services, cli, tmp_path, monkeypatch):
+    services.add_rows(
+        "segment", [road("Procter Street", LineString([(-93.94, 29.87), (-93.93, 29.88)]))]
+    )
+    page = (Path(__file__).parents[3] / "docs/areas.md").read_text("utf-8")
+    monkeypatch.setattr(Engine, "prepare", lambda *_: None)
+    monkeypatch.chdir(tmp_path)
+    Path("floods.csv").write_text("text,longitude,latitude\nBanjir,106.85,-6.2\n")
+
+    for line in re.findall(r"^damagemap (.*)", page, re.MULTILINE):
+        outcome = cli(*shlex.split(line), *(["-a", "keywords"] if line.startswith("run") else []))
+        assert outcome.exit_code == 0, outcome.output
+
+    assert engine.sql("SELECT count(*) FROM gazetteers") == [(2,)]
+    assert engine.event("jakarta").box.contains(106.85, -6.2)
 
 
 def test_port_arthurs_streets(engine, services, run, cli, shared):
