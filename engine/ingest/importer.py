@@ -15,7 +15,7 @@ from ..plugin.ingestors import MEDIA_SUFFIXES, Incoming, Ingestor
 from ..util.errors import InputError
 from .files import LocalFile
 from .identity import digest
-from .inputs import InputReader
+from .inputs import InputReader, with_video_frames
 from .loose_photos import sha256_of
 from .options import FileStart, SheetOptions, likeliest_sheet
 from .rows import Records, RowsFile
@@ -53,7 +53,8 @@ class Importer:
                     yield from self.read_files([file])
             else:
                 yield FileStart(options=self._options, is_whole=self._options.replace)
-                yield from each.items
+                for item in each.items:
+                    yield with_video_frames(item) if isinstance(item, Post) else item
 
     def read_files(
         self, entries: Iterable[LocalFile | Rejected], is_whole: bool = True

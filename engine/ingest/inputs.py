@@ -159,11 +159,21 @@ def _with_checked_photos(
             if not is_link(photo):
                 loose.pop(photo, None)
                 file.container.provide(Path(photo))
-        if any(map(is_video, photos)):
-            from ..photos.media import with_frames
-
-            return with_frames(post.model_copy(update={"photos": photos}))
     except Exception as error:
         known = {"source_id": post.source_id or None, "author": post.author}
         return file.reject(f"record {number}", error, **known)
-    return post if photos == post.photos else post.model_copy(update={"photos": photos})
+    return with_video_frames(
+        post if photos == post.photos else post.model_copy(update={"photos": photos})
+    )
+
+
+def with_video_frames(post: Post) -> Post:
+    """The post with frames in the place of its videos and, if it has no time, the first one's."""
+    if not any(map(is_video, post.photos)):
+        return post
+    from ..photos.media import photos_of, read_metadata
+
+    photos = tuple(each for link in post.photos for each in photos_of(link))
+    frames = [link for link in photos if link not in post.photos]
+    created_at = post.created_at or (read_metadata(frames[0], b"").taken_at if frames else None)
+    return post.model_copy(update={"photos": photos, "created_at": created_at})

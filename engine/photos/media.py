@@ -3,8 +3,6 @@
 from contextlib import suppress
 from pathlib import Path
 
-from damagemap.models import Post
-
 from ..util.errors import PhotoError
 from ..util.links import is_video, split_frame
 from .decode import read_file
@@ -26,11 +24,3 @@ def photos_of(link: str) -> tuple[str, ...]:
         if is_video(link) and split_frame(link)[1] is None:
             return frame_links(Path(link))
     return (link,)
-
-
-def with_frames(post: Post) -> Post:
-    """The post with frames in the place of its videos and, if it has no time, the first one's."""
-    photos = tuple(each for link in post.photos for each in photos_of(link))
-    frames = [link for link in photos if link not in post.photos]
-    created_at = post.created_at or (read_metadata(frames[0], b"").taken_at if frames else None)
-    return post.model_copy(update={"photos": photos, "created_at": created_at})

@@ -10,7 +10,7 @@ from PIL import Image
 from damagemap.engine import Engine, ImageAnalyzer
 from damagemap.engine.photos import video
 from damagemap.engine.util import PhotoError, limits
-from damagemap.models import Finding
+from damagemap.models import Finding, Post
 
 RED, GREEN, BLUE, BLACK = 0, 1, 2, None
 CODECS = {".mp4": "libx264", ".mov": "libx264", ".webm": "libvpx"}
@@ -39,7 +39,7 @@ def scene(colour):
 def film(tmp_path):
     """Two seconds of each colour."""
 
-    def write(name, *colours, tags=None, rate=5, keyframe_every=1000):
+    def write(name, *colours, tags=None, rate=5, keyframe_every=1000, turn=0):
         path = tmp_path / "films" / name
         path.parent.mkdir(exist_ok=True)
         apple = any(key.startswith("com.apple") for key in tags or ())
@@ -49,6 +49,7 @@ def film(tmp_path):
             coding = {"g": str(keyframe_every), "sc_threshold": "0"}
             stream = container.add_stream(CODECS[path.suffix.lower()], rate, options=coding)
             stream.width, stream.height = 128, 96
+            stream.set_display_rotation(turn)
             for colour in np.repeat(np.array(colours, object), 2 * rate):
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(scene(colour))))
             container.mux(stream.encode())
@@ -69,6 +70,17 @@ def colours_of(path):
 @pytest.mark.parametrize("name", ["a.mp4", "a.MOV", "a.webm"])
 def test_each_scene_is_sampled_once_and_blank_ones_never(film, name):
     assert colours_of(film(name, BLACK, RED, RED, BLUE, RED, GREEN)) == [RED, BLUE, GREEN]
+
+
+def test_a_phones_upright_video_stays_upright(film):
+    frame = Image.open(BytesIO(video.read_frame(str(film("a.mov", RED, turn=-90)))))
+    assert abs(np.array(frame, int) - np.rot90(scene(RED), -1)).mean() < 10
+
+
+def test_a_programs_post_may_carry_a_video(film, engine):
+    post = Post(source="app", source_id="1", photos=[str(film("a.mp4", RED, BLUE))])
+    engine.store(engine.save_event("storm"), [post])
+    assert len(engine.sql("TABLE post_photos")) == 2
 
 
 def test_keyframes_alone_are_decoded_past_the_budget(film, monkeypatch):
