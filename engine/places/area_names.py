@@ -27,14 +27,8 @@ def find_place(sources: Iterable[PlaceSource], name: str, near: Box | None = Non
     found = next(filter(None, (_matches(each, search) for each in _readings(parts))), None)
     if not found:
         others = sorted(search(parts[0]), key=_population, reverse=True)
-        raise DamagemapError(
-            f"No town, county, state or country is known as {name!r}. "
-            + (
-                f"Did you mean {_listed(others)}?"
-                if others
-                else "Check its spelling, or give W,S,E,N."
-            )
-        )
+        advice = f"Did you mean {_listed(others)}?" if others else "Respell it, or give W,S,E,N."
+        raise DamagemapError(f"No town, county, state or country is known as {name!r}. {advice}")
     found = [each for each in found if near and near.intersects(each.box)] or found
     sizes = _without_nested(found, parts[0])
     first, *rest = ranked = sorted(sizes, key=sizes.__getitem__, reverse=True)
@@ -52,11 +46,15 @@ def _readings(parts: Sequence[str]) -> Iterator[Sequence[str]]:
 
 
 def _matches(parts: Sequence[str], search: Search) -> list[NamedPlace]:
-    """The places of the first name that lie in a place of each later one."""
+    """The places of the first name that lie in a place of each later one, or are of that kind."""
     found = search(parts[0])
     for part in parts[1:]:
         keys = {each.key for each in search(part)}
-        found = [each for each in found if any(above.key in keys for above in each.ancestors())]
+        found = [
+            each
+            for each in found
+            if each.kind == part.lower() or any(above.key in keys for above in each.ancestors())
+        ]
     return found
 
 
@@ -83,5 +81,7 @@ def _population(place: NamedPlace) -> int:
 
 
 def _listed(places: Sequence[NamedPlace]) -> str:
-    labels = [f'"{each.label}"' for each in places[:LISTED]]
+    # A country's bare name would be no clearer than what was asked.
+    labels = [each.label if each.parent else f"{each.name}, {each.kind}" for each in places]
+    labels = [f'"{label}"' for label in labels[:LISTED]]
     return " or ".join(labels + ["another"] * (len(places) > LISTED))

@@ -154,6 +154,7 @@ def test_a_new_source_renames_posts_and_a_broken_one_stops_nothing(engine):
         ),
         ("Napa", f"Napa, Napa County, California, {USA}", (-122.3, 38.3), (-122.5, 38.5)),
         ("Puerto Rico", f"Puerto Rico, {USA}", (-65.3, 18.3), (-64.9, 18.3)),
+        ("Georgia, country", "Georgia", (44.8, 41.7), (-84.4, 33.7)),
         ("Fiji", "Fiji", (-179.9, -16.8), (0, -17)),
     ],
 )
@@ -172,6 +173,7 @@ def test_an_area_by_name(name, label, inside, outside):
     [
         ("Springfield", r"fits \d+ places. Say which: \"Springfield, Greene County, Missouri"),
         ("Harris County, FL", 'Did you mean "Harris County, Texas, United States"'),
+        ("Georgia", '"Georgia, United States" or "Georgia, country"'),
         ("Hustonn", "No town, county, state or country is known as 'Hustonn'"),
         (" , ", "No town"),
         ("a " * 200, "at most 200 characters"),
