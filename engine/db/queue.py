@@ -17,12 +17,10 @@ MAX_ATTEMPTS = 3
 BATCH_POSTS = 2000
 BATCH_PHOTOS = 64
 PENDING = text("""
-    SELECT p.id, coalesce(carried.photos, 0)
+    SELECT p.id, (SELECT count(*) FROM damagemap.post_photos WHERE post_id = p.id)
     FROM damagemap.posts p
     JOIN damagemap.events e ON e.name = p.event
     LEFT JOIN damagemap.outcomes o ON o.post_id = p.id
-    LEFT JOIN (SELECT post_id, count(*) AS photos FROM damagemap.post_photos GROUP BY 1) carried
-        ON carried.post_id = p.id
     WHERE p.event = :event AND o.plan IS DISTINCT FROM :plan
     ORDER BY CASE ST_Intersects(e.area, p.geom) WHEN true THEN 0 WHEN false THEN 2 ELSE 1 END,
              p.created_at DESC NULLS LAST, p.id

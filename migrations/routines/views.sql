@@ -29,6 +29,7 @@ JOIN damagemap.findings f ON f.id = found.id
 JOIN damagemap.analyzers a ON a.name = f.analyzer
 JOIN damagemap.event_analyzers e ON (e.event, e.analyzer_id) = (p.event, a.id);
 
+-- Each OFFSET 0 makes the plan start from the failures, whatever size it guesses for an event.
 CREATE OR REPLACE VIEW damagemap.failures AS
 WITH enabled AS (
     SELECT e.event, a.id, a.name
@@ -37,7 +38,8 @@ WITH enabled AS (
 SELECT p.id AS post_id, p.event, p.source, p.source_id, f.step, f.link, f.cause
 FROM (
     SELECT pp.post_id, NULL AS event, 'fetch' AS step, l.link, l.error AS cause
-    FROM damagemap.photo_links l JOIN damagemap.post_photos pp ON pp.link_id = l.id
+    FROM damagemap.photo_links l,
+         LATERAL (SELECT post_id FROM damagemap.post_photos WHERE link_id = l.id OFFSET 0) pp
     WHERE l.error IS NOT NULL
     UNION ALL
     SELECT a.post_id, e.event, e.name, NULL, a.error
@@ -45,13 +47,12 @@ FROM (
     WHERE a.status = 'failed' AND a.post_id IS NOT NULL
     UNION ALL
     SELECT pp.post_id, e.event, e.name, l.link, a.error
-    FROM damagemap.analyses a
-    JOIN enabled e ON e.id = a.analyzer_id
-    JOIN damagemap.photo_links l ON l.photo_id = a.photo_id
-    JOIN damagemap.post_photos pp ON pp.link_id = l.id
+    FROM damagemap.analyses a JOIN enabled e ON e.id = a.analyzer_id,
+         LATERAL (SELECT * FROM damagemap.photo_links WHERE photo_id = a.photo_id OFFSET 0) l,
+         LATERAL (SELECT post_id FROM damagemap.post_photos WHERE link_id = l.id OFFSET 0) pp
     WHERE a.status = 'failed'
     UNION ALL
     SELECT post_id, NULL, 'locate', NULL, location_error
     FROM damagemap.outcomes WHERE location_error IS NOT NULL
-) f
-JOIN damagemap.posts p ON p.id = f.post_id AND p.event = coalesce(f.event, p.event);
+) f, LATERAL (SELECT * FROM damagemap.posts WHERE id = f.post_id OFFSET 0) p
+WHERE p.event = coalesce(f.event, p.event);

@@ -60,6 +60,7 @@ analyses = Table(
     Column("analyzed_at", Timestamp, nullable=False, server_default=func.now()),
     Column("language", Text),
     CheckConstraint("status IN ('done', 'failed')", name="analyses_status"),
+    Index("analyses_failed", "analyzer_id", postgresql_where="status = 'failed'"),
     _subject_index("analyses_of_post", "post_id", "analyzer_id", unique=True),
     _subject_index("analyses_of_photo", "photo_id", "analyzer_id", unique=True),
 )

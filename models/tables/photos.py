@@ -40,6 +40,7 @@ photo_links = Table(
     Column("photo_id", ForeignKey("photos.id"), index=True),
     Column("error", Text),
     Column("attempts", Integer, nullable=False, server_default="0"),
+    Index("photo_links_failed", "id", postgresql_where="error IS NOT NULL"),
 )
 
 post_photos = Table(

@@ -30,6 +30,7 @@ outcomes = Table(
     Column("water_depth_m", Double),
     Column("fema_grade", Text),
     Column("help_status", Text),
+    Index("outcomes_unlocatable", "post_id", postgresql_where="location_error IS NOT NULL"),
 )
 
 # A copy of the rows of `post_results` that show damage, so that a box query reads one table.

@@ -1,0 +1,40 @@
+import pytest
+from sqlalchemy import text
+
+from damagemap.engine.db.queue import PENDING
+from damagemap.engine.pipeline.summary import FAILURES
+
+POSTS = 1500
+FILL = """
+    WITH added AS (
+        INSERT INTO damagemap.posts (event, source, source_id, text)
+        SELECT :event, 's', n::text, 'text' FROM generate_series(1, :posts) n RETURNING id
+    ), analyzed AS (
+        INSERT INTO damagemap.analyses (post_id, analyzer_id, status, attempts)
+        SELECT id, 1, 'done', 1 FROM added
+    ), linked AS (
+        INSERT INTO damagemap.post_photos SELECT id, 0, (SELECT id FROM damagemap.photo_links)
+        FROM added
+    )
+    INSERT INTO damagemap.outcomes (post_id, status) SELECT id, 'no_damage' FROM added
+"""
+
+
+def rows_handled(node):
+    own = sum(
+        value for key, value in node.items() if key.startswith(("Actual Rows", "Rows Removed"))
+    )
+    return own * node["Actual Loops"] + sum(map(rows_handled, node.get("Plans", ())))
+
+
+@pytest.mark.parametrize("query", [FAILURES, PENDING], ids=["failures", "pending"])
+def test_an_event_without_statistics_takes_linear_work(engine, query):
+    engine.sql("INSERT INTO photo_links (link_hash, link) VALUES ('a', 'a')")
+    for event in ("old", "new"):
+        engine.sql("ANALYZE")
+        engine.save_event(event)
+        engine.sql(FILL, event=event, posts=POSTS)
+    explain = text(f"EXPLAIN (ANALYZE, TIMING off, FORMAT json) {query.text}")
+    with engine.database.connect() as connection:
+        [explained] = connection.scalar(explain, {"event": "new", "listed": 5, "plan": "p"})
+    assert rows_handled(explained["Plan"]) < 20 * POSTS
