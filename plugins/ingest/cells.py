@@ -12,7 +12,7 @@ from damagemap.engine.util import InputError
 BLANKS = frozenset({
     "", "-", "--", "–", "—", "?", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null",
     "<null>", "(null)", "none", "nil", "unknown", "unk", "tbd", "undefined", "missing", "n/d",
-    "s/d", "not available", "not recorded", "no data", "\\n", "[]", "#value!", "#ref!",
+    "s/d", "not available", "not recorded", "no data", "\\n", "[]", "#value!", "#ref!", "#div/0!",
 })  # fmt: skip
 # Names that unrelated people share, and that would make them one witness.
 _NOBODY = re.compile(

@@ -14,8 +14,8 @@ from .vocabulary import tokens, words_of
 _NUMBER = r"\d+(?:\.\d+)?"
 SIGNED = rf"[+-]?{_NUMBER}"
 _DEGREES = re.compile(
-    rf"(?P<before>[NSEW+-]?) ?(?P<degrees>{_NUMBER})(?:(?: ?[°o:d度-] ?| )"
-    rf"(?:(?P<minutes>{_NUMBER})(?:(?: ?['′’:m分-] ?| )"
+    rf"(?P<before>[NSEW+-]?) ?(?P<degrees>{_NUMBER})(?:(?: ?[°o:d度] ?| |-(?=\d))"
+    rf"(?:(?P<minutes>{_NUMBER})(?:(?: ?['′’:m分] ?| |-(?=\d))"
     rf"(?:(?P<seconds>{_NUMBER}) ?[\"”'′’秒]*)?)?)?)? ?(?P<after>[NSEW-]?)"
 )
 _MARKS = str.maketrans("˚º´‘−–—‐,", "°°''----.")
@@ -97,12 +97,12 @@ def is_negative_side(header: str, sides: str) -> bool:
     return {_SIDE_OF.get(word) for word in words} & set(sides) == {sides[1]} and not explains_signs
 
 
-def metres(cell: str, header: str = "") -> float | None:
+def metres(cell: str, header: str = "", thousands: str = ",") -> float | None:
     """A radius, in the unit that the cell or else its header names. Devices write -1 for none."""
     if is_blank(cell):
         return None
-    # 5,000 is no radius of five metres, measured to the millimetre.
-    text = re.sub(r"(?<=[1-9]),(?=\d00\b)", "", cell.strip().lower()).replace(",", ".")
+    text = re.sub(rf"(?<=\d)[\s'{thousands}](?=\d{{3}}\b)", "", cell.strip().lower())
+    text = text.replace(",", ".")
     written = re.fullmatch(rf"(?:±|\+/?-|[~<])? ?({SIGNED}) ?([a-z]*)", text)
     if not written or (written[2] and written[2] not in _METRES_PER):
         raise InputError(f"the radius {cell[:60]!r} is not a number of metres")

@@ -140,7 +140,9 @@ class Layout:
         return _CELLS[field].join([first, *(p.zfill(2) if p.isdigit() else p for p in rest if p)])
 
     def _point(self, latitude: str, longitude: str, both: str, radius: str) -> Point | None:
-        radius_m = metres(radius, self._radius_header) if radius else None
+        # The coordinates show whether the comma of 1,200 is a decimal one.
+        thousands = "." if "," in (latitude or both) and "." not in (latitude or both) else ","
+        radius_m = metres(radius, self._radius_header, thousands) if radius else None
         if point := parse_point(longitude, latitude, radius_m):
             written = {"latitude": latitude, "longitude": longitude}
             unsigned = [f for f in self._negative if not written[f].strip(" +°'\"0123456789.,")]

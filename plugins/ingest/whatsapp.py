@@ -39,7 +39,8 @@ _DAY_IN_NAME = re.compile(r"-(20\d\d)-?(\d\d)-?(\d\d)-")
 _NOT_FOOTAGE = re.compile(
     r"(^|/)((STK|PTT|AUD)-\d{8}-WA\d+|\d{8}-(STICKER|AUDIO|GIF)-[\d-]+)\.\w+$|\.vcf$"
 )
-_INVISIBLE = dict.fromkeys([0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A)])
+_INVISIBLE = dict.fromkeys([0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A)], "")
+_INVISIBLE[0xA0] = " "
 
 
 class _Message(NamedTuple):
@@ -91,7 +92,7 @@ def _messages(file: InputFile) -> Iterator[_Message]:
     lines: list[str] = []
     with file.open_text() as text:
         for number, raw in enumerate(iter(partial(text.readline, MAX_RECORD_CHARACTERS), ""), 1):
-            line = raw.translate(_INVISIBLE).rstrip("\r\n")
+            line = raw.translate(_INVISIBLE).rstrip()
             if start := _START.match(line):
                 if stamp:
                     yield _Message(first, stamp, "\n".join(lines))

@@ -85,6 +85,7 @@ def test_a_column_about_something_else_changes_nothing(read, header, cell):
         ("Lat (N/S);Lon (E/W)", "N29.76;W 95.37"),
         ("Lat;Lon (W is negative)", "+29.76;-95.37"),
         ("lat;lon", "29 45.6 N;095 22.2 W"),
+        ("lat;lon", "29.76;95.37-"),
         ("lat;lon", "29-45-36N;95-22-12W"),
         ("lat;lon", "29.76 north;-95.37 W"),
         ("lat;lon", "29 deg 45' 36.00\" N;95 deg 22' 12.00\" W"),
@@ -142,6 +143,7 @@ def test_one_column_may_mix_addresses_and_coordinates(read):
         ("GPS accuracy (ft)", "100", 30.48),
         ("Radius km", "1,5", 1500),
         ("_gps_precision", "4.8", 4.8),
+        ("Accuracy", "1\xa0200", 1200),
         ("Accuracy", "±5,000 m", 5000),
         ("horizontalAccuracy", "-1", None),
     ],
@@ -366,3 +368,20 @@ def test_a_stray_cell_far_from_the_table_is_not_filled_up_to(read_path, tmp_path
     monkeypatch.delattr("python_calamine.CalamineWorkbook")
     [post] = read_path(tmp_path / "posts.xlsx")
     assert (type(post), post.source_id, post.created_at) == (Post, "1", HALF_PAST_TWO)
+
+
+def test_the_coordinates_show_which_mark_of_a_radius_is_decimal(read):
+    posts = read("text;lat;lon;accuracy\na;29,76;-95,37;1.200\nb;29.76;-95.37;1.200\n")
+    assert [post.point.radius_m for post in posts] == [1200, 1.2]
+
+
+def test_the_summary_says_what_was_understood(cli, database_url, tmp_path):
+    rows = "Roof gone,Señora inside,13/02/2024,29.76,-95.37,B\nTree down,,01/02/2024,,,B\nWall,,,,,B\n"
+    path = tmp_path / "a.csv"
+    path.write_bytes(f"Title,Notes,Date reported,GPS Lat,GPS Long,Crew\n{rows}".encode("cp1252"))
+    said = " ".join(cli("run", path, "-e", "storm", "--offline", "-a", "keywords").stdout.split())
+    assert (
+        "a.csv: title=Title, text=Notes, created_at=Date reported, latitude=GPS Lat, "
+        "longitude=GPS Long unused: Crew the text is in Windows-1252; dates are day first "
+        "of 3 posts, 1 without a time, 2 without a place, 3 without a photo"
+    ) in said
