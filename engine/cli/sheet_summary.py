@@ -1,8 +1,12 @@
 """The lines of a run's summary that say what was understood of each sheet."""
 
-from collections.abc import Iterator, Sequence
+from __future__ import annotations
 
-from damagemap.models import SheetSummary
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from damagemap.models import SheetSummary
 
 LISTED_SHEETS = 20
 LISTED_COLUMNS = 30
@@ -16,7 +20,10 @@ def sheet_lines(sheets: Sequence[SheetSummary]) -> Iterator[tuple[str, str]]:
     for group in list(groups.values())[:LISTED_SHEETS]:
         yield from _lines(group)
     if len(groups) > LISTED_SHEETS:
-        yield "", f"and {len(groups) - LISTED_SHEETS:,} more kinds of sheet; run one alone to see it"
+        yield (
+            "",
+            f"and {len(groups) - LISTED_SHEETS:,} more kinds of sheet; run one alone to see it",
+        )
 
 
 def _lines(group: Sequence[SheetSummary]) -> Iterator[tuple[str, str]]:

@@ -54,7 +54,8 @@ def zone_at(point: Point) -> ZoneInfo:
 
 def zone_named_in(header: str) -> str:
     """The zone that a header such as `Time (UTC-5)` or `created_utc` states, if any."""
-    found = re.search(rf"{ZONE_PATTERN}|(?<=[a-z])(UTC|Utc|GMT)$", header.replace("−", "-"))
+    header = re.sub(r"_[a-z]{1,2}[sd]t$", lambda name: name[0].upper(), header.replace("−", "-"))
+    found = re.search(rf"{ZONE_PATTERN}|(?<=[a-z])(UTC|Utc|GMT)$", header)
     # In capitals, ET and MT are as often other words.
     is_word = found and found[0] in _US_ZONES and header.isupper() and "(" not in header
     return found[0] if found and not is_word else ""

@@ -93,6 +93,9 @@ def is_degrees(cell: str) -> bool:
 def is_negative_side(header: str, sides: str) -> bool:
     """Whether a header such as `Longitude (W)` says that its numbers lack their minus."""
     words = tokens(re.sub(r"['’]s\b", "", header))
+    # O is west beside `Longitud`, and east beside `Länge`.
+    if "o" in words and any(word.startswith("lon") for word in words):
+        words.append("w")
     explains_signs = re.search(r"neg|minus|[( =]-[ )=]|[( ]-[SW]", header, re.IGNORECASE)
     return {_SIDE_OF.get(word) for word in words} & set(sides) == {sides[1]} and not explains_signs
 

@@ -68,10 +68,7 @@ class Fields:
         self._place()
         has_content = self.of.keys() & {"title", "text", "category", "photos"}
         if not has_content and (self._free or not self.of):
-            raise InputError(
-                f"no column of text or photos among {_listed(columns)}; "
-                "name it with --column text=HEADER"
-            )
+            raise no_content(columns)
 
     def _take(self, field: str, columns: Sequence[Column]) -> None:
         if columns and field not in self.of:
@@ -219,6 +216,12 @@ def check_chosen(columns: Sequence[Column], file: InputFile) -> None:
     for own, header in [*file.columns.items(), *zip(file.keep, file.keep, strict=True)]:
         if not (named(columns, header) or named(columns, own) or header in file.remembered):
             raise InputError(f"there is no column {header!r} among {_listed(columns)}")
+
+
+def no_content(columns: Sequence[Column]) -> InputError:
+    return InputError(
+        f"no column of text or photos among {_listed(columns)}; name it with --column text=HEADER"
+    )
 
 
 def _listed(columns: Sequence[Column]) -> str:

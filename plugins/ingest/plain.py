@@ -14,7 +14,7 @@ from damagemap.engine.plugin import RECORD_FAULTS, Incoming, InputFile
 from damagemap.engine.util import DateOrder, InputError, date_order_of
 
 from .columns import SAMPLE_ROWS, Column, is_known
-from .fields import check_chosen, named
+from .fields import check_chosen, named, no_content
 from .kml import placemarks
 from .layout import Layout
 from .objects import crs_named_in, flattened
@@ -91,6 +91,9 @@ class Plain(Ingestor):
         ]
         try:
             check_chosen(columns, file)
+            # Values alone would make posts of a file without a header, and lose its first row.
+            if not sheet.score[0] and not any(name.endswith("?") for name in sheet.header):
+                raise no_content(columns)
             layout = tally.describe(Layout(file, columns, self._date_order(dates, tally)))
         except InputError as error:
             yield file.reject(sheet.place(sheet.header_number), error)

@@ -14,10 +14,7 @@ from .coordinates import point_of
 from .positions import linked_point
 from .tally import Tally
 
-_CHAT = re.compile(
-    r'"type"\s*:\s*"(\w+_(?:channel|supergroup|group|chat)|saved_messages)",\s*'
-    r'(?:"id"\s*:\s*(-?\d+),\s*)?"messages"\s*:\s*\['
-)
+_CHAT = re.compile(r'"messages"\s*:\s*\[(?=.*"type"\s*:\s*"(message|service)").*"date"', re.DOTALL)
 _OTHER_EXPORT = re.compile(r'"about"\s*:\s*"Here is the data you requested|class="history"')
 _EXTRAS = re.compile(
     r"(stickers|voice_messages|contacts|profile_pictures)/|.*_thumb( \(\d+\))?\.jpg$"
@@ -41,10 +38,11 @@ class Telegram(Ingestor):
         # A whole account's export holds its owner's private chats too.
         if _OTHER_EXPORT.search(file.head) or not (chat := _CHAT.search(file.head)):
             raise InputError("export one chat from Telegram, with the format set to JSON")
+        about = dict(re.findall(r'"(type|id)"\s*:\s*"?([\w-]+)', file.head[: chat.start()]))
         tally = Tally(file)
         for place, message in file.json_records(under="messages"):
             try:
-                post = _post(as_object(message), kind=chat[1], chat=chat[2] or "")
+                post = _post(as_object(message), about.get("type", ""), about.get("id", ""))
             except RECORD_FAULTS as error:
                 yield file.reject(place, error)
             else:

@@ -45,7 +45,7 @@ _ELSEWHERE = _words(
 _LATER = _words(
     "updated update modified edited edit last end ended closing due completed completion expiry",
     "expires expiration birth dob scraped crawled retrieved downloaded exported deleted joined",
-    "duration elapsed spent response target expected next follow fixed repaired zone timezone",
+    "duration elapsed spent response target expected next follow fixed repaired",
     "cierre fin final actualizacion modificacion nacimiento atualizacao nascimento naissance ende",
     "更新 終了 完了",
 )

@@ -67,3 +67,20 @@ def test_no_damage_to_the_tags_raises(changes):
     for index, byte in changes.items():
         data[index] = byte
     assert isinstance(read_exif(bytes(data)), Exif)
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "WEBP", "AVIF"])
+@pytest.mark.parametrize(
+    "properties",
+    [
+        "<GPSLatitude>29,45,36N</GPSLatitude><GPSLongitude>95,22.2W</GPSLongitude>",
+        '<d GpsLatitude="+29.76" GpsLongtitude="-95.37"/>',
+    ],
+)
+def test_xmp_stands_in_for_missing_tags(kind, properties):
+    data = BytesIO()
+    xmp = f'<x xmlns="a:b">{properties}<CreateDate>2017-08-27T09:30:00</CreateDate></x>'
+    Image.new("RGB", (64, 64)).save(data, kind, xmp=xmp.encode())
+    exif = read_exif(data.getvalue())
+    assert (exif.point.longitude, exif.point.latitude) == pytest.approx((-95.37, 29.76))
+    assert exif.taken_at.isoformat() == "2017-08-27T09:30:00-05:00"

@@ -255,3 +255,13 @@ def test_geoparquet_is_read_in_its_own_coordinate_system(read_path, tmp_path):
 
 def test_a_file_that_is_not_parquet_says_so(read):
     assert "not a readable Parquet file" in read("id,text\n1,Roof gone\n", "a.parquet")[0].cause
+
+
+def test_a_bluesky_author_is_the_account_whatever_its_handle(read_json):
+    record = {"text": "Roof gone", "createdAt": SENT.isoformat()}
+    views = [
+        {"uri": f"at://{did}/app.bsky.feed.post/1", "author": {"handle": "handle.invalid"}}
+        for did in ("did:plc:a", "did:plc:b")
+    ]
+    posts = read_json(*(view | {"record": record} for view in views))
+    assert [post.author for post in posts] == ["did:plc:a", "did:plc:b"]

@@ -5,7 +5,9 @@ from datetime import UTC, datetime
 import openpyxl
 import pytest
 
+from damagemap.engine.ingest.files import LocalFile
 from damagemap.models import Post
+from damagemap.plugins.ingest.plain import Plain
 
 HALF_PAST_TWO = datetime(2017, 8, 27, 14, 30)
 HOUSTON = pytest.approx((-95.37, 29.76))
@@ -82,6 +84,7 @@ def test_a_column_about_something_else_changes_nothing(read, header, cell):
         ("Latitude °N;Longitude °W", "29.76;95.37"),
         ("Lat (N);Long (West)", "29.76;-95.37"),
         ("Latitud Norte;Longitud Oeste", "29°45'36\";95°22'12\""),
+        ("Latitud (N);Longitud (O)", "29,76;95,37"),
         ("Lat (N/S);Lon (E/W)", "N29.76;W 95.37"),
         ("Lat;Lon (W is negative)", "+29.76;-95.37"),
         ("lat;lon", "29 45.6 N;095 22.2 W"),
@@ -158,6 +161,8 @@ def test_a_radius_is_read_in_its_unit(read, header, cell, metres):
     [
         ("Date;Time (UTC+05:30)", "2017-08-09;20:00"),
         ("Time reported (CDT);Date reported", "9:30 AM;2017-08-09"),
+        ("created_cdt", "2017-08-09 09:30"),
+        ("Date (time zone UTC)", "2017-08-09 14:30"),
         ("Timestamp (America/Chicago)", "2017-08-09 09:30"),
         ("Date (dd/mm/yyyy);Time (Z)", "09/08/2017;1430"),
         ("Date (MM/DD/YYYY);Time GMT", "08/09/2017;14:30"),
@@ -376,7 +381,7 @@ def test_the_coordinates_show_which_mark_of_a_radius_is_decimal(read):
 
 
 def test_the_summary_says_what_was_understood(cli, database_url, tmp_path):
-    rows = "Roof gone,Señora inside,13/02/2024,29.76,-95.37,B\nTree down,,01/02/2024,,,B\nWall,,,,,B\n"
+    rows = "Roof,Señora inside,13/02/2024,29.76,-95.37,B\nTree,,01/02/2024,,,B\nWall,,,,,B\n"
     path = tmp_path / "a.csv"
     path.write_bytes(f"Title,Notes,Date reported,GPS Lat,GPS Long,Crew\n{rows}".encode("cp1252"))
     said = " ".join(cli("run", path, "-e", "storm", "--offline", "-a", "keywords").stdout.split())
@@ -385,3 +390,20 @@ def test_the_summary_says_what_was_understood(cli, database_url, tmp_path):
         "longitude=GPS Long unused: Crew the text is in Windows-1252; dates are day first "
         "of 3 posts, 1 without a time, 2 without a place, 3 without a photo"
     ) in said
+
+
+@pytest.mark.parametrize(
+    "row", ["Our roof is gone", "1,Our street is flooded,2017-08-27,29.7,-95.3"]
+)
+def test_a_file_without_a_header_does_not_lose_its_first_row(read, row):
+    [rejected] = read(f"{row}\n{row.replace('Our', 'The')}\n")
+    assert "--column text=" in rejected.cause
+
+
+def test_kept_columns_and_a_grade_that_must_stand(tmp_path):
+    (tmp_path / "a.csv").write_text("text,Crew,fema_grade\na,B,major\nb,,minor\nc,B,wrecked\n")
+    file = LocalFile(tmp_path / "a.csv")
+    file.keep, file.trusted = ["crew"], True
+    first, second, rejected, _ = Plain().read(file)
+    assert (first.kept, second.kept) == ({"Crew": "B"}, None)
+    assert "'wrecked'" in rejected.cause
