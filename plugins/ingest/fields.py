@@ -157,10 +157,12 @@ class Fields:
 
     def _is_social(self, file: InputFile) -> bool:
         words = words_of(file.name).union(*(column.words for column in self._columns))
-        texts = self.of.get("text") or candidates("description", self._free)[:1]
+        bodies = self.of.get("text") or candidates("description", self._free)
+        texts = bodies[0].values if bodies else []
         return bool(
             words & SOCIAL
-            or any(c.values and c.share(_SOCIAL_TEXT.search) >= 0.25 for c in texts)
+            or any(column.key in ("user", "handle") for column in self.of.get("author", ()))
+            or 4 * sum(map(bool, map(_SOCIAL_TEXT.search, texts))) >= len(texts) > 0
             or any(c.holds(_SOCIAL_LINK.search) for c in self.of.get("url", ()))
             or any(c.holds(_SNOWFLAKE.fullmatch) for c in self.of.get("id", ()))
         )

@@ -10,7 +10,7 @@ from damagemap.engine.util import InputError
 from damagemap.models import Place, Post
 
 from .cells import author_of, joined_text
-from .coordinates import point_of
+from .coordinates import parse_point
 from .positions import linked_point
 from .tally import Tally
 
@@ -72,7 +72,9 @@ def _post(message: dict[str, Any], kind: str, chat: str) -> Post | None:
             message.get("forwarded_from") or message.get("from_id") or message.get("from")
         ),
         url=f"https://t.me/c/{chat}/{message['id']}" if is_public else None,
-        point=point_of(spot["longitude"], spot["latitude"]) if spot else linked_point(text),
+        point=parse_point(str(spot["longitude"]), str(spot["latitude"]))
+        if spot
+        else linked_point(text),
         place=Place(name=venue) if venue else None,
         photos=_media(message),
     )

@@ -304,6 +304,7 @@ def test_a_forms_photo_is_its_file_if_that_came_along_and_else_its_link(read, tm
     [
         "tweet_id,text,lat,lon,location\n1,Roof gone,29.76,-95.37,London",
         "id,text,lat,lon,location\n900836635452915713,Roof gone,29.76,-95.37,London",
+        "user,text,lat,lon,location\nana,Roof gone,29.76,-95.37,London",
         "id,text,lat,lon,location\n1,Roof gone #harvey,29.76,-95.37,London",
     ],
 )
