@@ -14,7 +14,7 @@ from .coordinates import parse_point
 from .positions import linked_point
 from .tally import Tally
 
-_CHAT = re.compile(r'"messages"\s*:\s*\[(?=.*"type"\s*:\s*"(message|service)").*"date"', re.DOTALL)
+_CHAT = re.compile(r'"messages"\s*:\s*\[(?=.*"type"\s*:\s*"(message|service)").*"date', re.DOTALL)
 _OTHER_EXPORT = re.compile(r'"about"\s*:\s*"Here is the data you requested|class="history"')
 _EXTRAS = re.compile(
     r"(stickers|voice_messages|contacts|profile_pictures)/|.*_thumb( \(\d+\))?\.jpg$"
