@@ -4,6 +4,7 @@ import html
 import json
 import re
 import unicodedata
+from functools import lru_cache
 
 from damagemap.engine.plugin import PHOTO_SUFFIXES, VIDEO_SUFFIXES
 from damagemap.engine.util import InputError
@@ -25,6 +26,8 @@ _NOBODY = re.compile(
 )
 # With the semicolon, since "&copy=2" in a link is no entity.
 _ENTITY = re.compile(r"&(#\d{1,7}|#x[0-9a-f]{1,6}|[a-z]{2,8});", re.IGNORECASE)
+# ftfy's own test would take longer than the rest of a row.
+_MAY_BE_GARBLED = re.compile("[\xc2-\u017e\u0420\u0421][\x80-\xbf\u0100-\u040f\u0451-\u2122]")
 _SCIENTIFIC = re.compile(r"\d([.,]\d+[eE]\+?|[eE]\+)\d+|\d{16,}\.0+")
 _PROTECTED_ID = re.compile(r"""="(.*)"|'(\d+)|(\d+)\.0+""")
 _QUOTED = re.compile(r"""'([^']+)'|"([^"]+)\"""")
@@ -57,6 +60,7 @@ def exact_id(value: object) -> str:
     return protected[protected.lastindex or 0] if protected else text
 
 
+@lru_cache(4096)
 def author_of(cell: str | None) -> str | None:
     return None if not cell or is_blank(cell) or _NOBODY.fullmatch(cell[:100]) else cell.strip()
 
@@ -64,11 +68,11 @@ def author_of(cell: str | None) -> str | None:
 def clean_text(cell: str) -> str:
     """Without HTML's entities, and without the garbling of UTF-8 that was once opened as ANSI."""
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), cell) if "&" in cell else cell
-    if not text.isascii():
+    if not text.isascii() and _MAY_BE_GARBLED.search(text):
         from ftfy import fix_encoding
 
-        text = unicodedata.normalize("NFC", fix_encoding(text))
-    return text.strip()
+        text = fix_encoding(text)
+    return unicodedata.normalize("NFC", text).strip()
 
 
 def joined_text(*parts: str | None, separator: str = "\n") -> str:

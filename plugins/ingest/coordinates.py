@@ -52,22 +52,20 @@ def point_of(longitude: float, latitude: float, radius_m: float | None = None) -
 
 def parse_point(longitude: str, latitude: str, radius_m: float | None = None) -> Point | None:
     """None if either half is missing."""
-    if is_blank(longitude) or is_blank(latitude):
-        return None
+    try:
+        return point_of(float(longitude), float(latitude), radius_m)
+    except ValueError:
+        if is_blank(longitude) or is_blank(latitude):
+            return None
     return point_of(degrees(longitude, "EW"), degrees(latitude, "NS"), radius_m)
 
 
 def degrees(cell: str, sides: str = "NSEW") -> float:
-    if cell[-1:].isdigit():
-        try:
-            return float(cell)
-        except ValueError:
-            pass
+    if re.fullmatch(rf"{SIGNED}([eE][+-]?\d+)?", number := cell.replace(",", ".").strip()):
+        return float(number)
     text = unicodedata.normalize("NFKC", cell[:60].translate(_MARKS)).strip().lstrip("'")
     text = re.sub(r"^\((.*)\)$", r"-\1", text)
     text = re.sub(r"[^\W\d]+\.?", _side_or_word, re.sub(r" *deg(rees)?", "°", text))
-    if re.fullmatch(rf"{SIGNED}[eE][+-]?\d+", cell.replace(",", ".").strip()):
-        return float(cell.replace(",", "."))
     parts = _DEGREES.fullmatch(" ".join(text.split()))
     side = parts["before"] + parts["after"] if parts else "?"
     # A minus beside an S or a W says the same twice.

@@ -74,7 +74,6 @@ class Layout:
             for field, sides in (("latitude", "NS"), ("longitude", "EW"))
             if field in self.of and is_negative_side(self.of[field][0].header, sides)
         ]
-        self._radius_header = self.of["radius_m"][0].header if "radius_m" in self.of else ""
         self._grades = self.of.get("severity", []) + self.of.get("fema_grade", [])
 
     def post(self, cells: list[str]) -> Post:
@@ -140,17 +139,22 @@ class Layout:
         return _CELLS[field].join([first, *(p.zfill(2) if p.isdigit() else p for p in rest if p)])
 
     def _point(self, latitude: str, longitude: str, both: str, radius: str) -> Point | None:
-        # The coordinates show whether the comma of 1,200 is a decimal one.
-        thousands = "." if "," in (latitude or both) and "." not in (latitude or both) else ","
-        radius_m = metres(radius, self._radius_header, thousands) if radius else None
+        radius_m = self._radius(radius, latitude or both) if radius else None
         if point := parse_point(longitude, latitude, radius_m):
+            if not self._negative:
+                return point
             written = {"latitude": latitude, "longitude": longitude}
             unsigned = [f for f in self._negative if not written[f].strip(" +°'\"0123456789.,")]
             signs = {field: -getattr(point, field) for field in unsigned}
-            return point.model_copy(update=signs) if signs else point
+            return point.model_copy(update=signs)
         if is_blank(both) or not (point := self._positions["coordinates"].read(both.strip())):
             return None
         return point.model_copy(update={"radius_m": radius_m}) if radius_m else point
+
+    def _radius(self, cell: str, coordinate: str) -> float | None:
+        """The coordinates show whether the comma of 1,200 is a decimal one."""
+        thousands = "." if "," in coordinate and "." not in coordinate else ","
+        return metres(cell, self.of["radius_m"][0].header, thousands)
 
     def _add_place(self, fields: dict[str, Any], cells: list[str]) -> None:
         """Under `Location`, one person writes an address and the next pastes coordinates."""
