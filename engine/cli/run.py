@@ -12,6 +12,7 @@ import typer
 from . import common
 from .common import console, printable
 from .pack import pack_hint
+from .sheet_summary import sheet_lines
 
 if TYPE_CHECKING:
     from ..core import Engine
@@ -106,6 +107,7 @@ def _lines(summary: Summary) -> Iterator[tuple[str, str]]:
         yield "", f"{intake.deleted:,} posts were removed, as their platform deleted them"
     if intake.zoneless:
         yield "", f"{intake.zoneless:,} times had no zone and were read in {summary.event.timezone}"
+    yield from sheet_lines(intake.sheets)
     changes = sorted(dict.fromkeys(intake.changes), key=lambda c: (c.is_version, not c.gone))
     yield from (("Version", _told(change)) for change in changes[:LISTED_VERSIONS])
     if len(changes) > LISTED_VERSIONS:
