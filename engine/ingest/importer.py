@@ -1,6 +1,7 @@
 """Reads inputs for the store: marks where each file starts, and applies the sheets' options."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -69,8 +70,7 @@ class Importer:
             is_photo = entry.suffix in MEDIA_SUFFIXES
             header = _header_hash(entry) if not is_photo else None
             start = FileStart(str(entry), entry.location, header, self._options, is_whole)
-            sheet = None if is_photo else likeliest_sheet(sheets, entry.name, start)
-            yield _with_options(entry, start, sheet)
+            yield start if is_photo else _with_options(entry, start, sheets)
             for record in records:
                 yield _as_loose_photo(record) if is_photo else record
 
@@ -81,19 +81,22 @@ def _as_loose_photo(record: Incoming) -> Storable:
     return LoosePhoto(record, sha256) if (sha256 := sha256_of(record.photos[0])) else record
 
 
-def _with_options(file: LocalFile, start: FileStart, sheet: Any | None) -> FileStart:
+def _with_options(file: LocalFile, start: FileStart, sheets: Sequence[Any]) -> FileStart:
     """Tell the file's reader the options. The rest of the sheet's wait until its rows match."""
     given = start.options
-    options = given.over(sheet) if sheet else given
-    file.columns, file.keep, file.trusted = (
-        options.columns,
-        options.keep or (),
-        bool(options.trusted),
-    )
-    file.remembered = {*file.columns.values(), *file.keep} - {
-        *given.columns.values(),
-        *(given.keep or ()),
-    }
+    if sheet := likeliest_sheet(sheets, file.name, start):
+        options = given.over(sheet)
+    else:
+        # A workbook's header is not known before it is read, so it may be any sheet's.
+        unknown = (each for each in sheets if None in (each.header, start.header))
+        keep = tuple(dict.fromkeys(name for each in unknown for name in each.keep or ()))
+        options = (
+            given if given.keep is not None else given.model_copy(update={"keep": keep or None})
+        )
+    file.columns, file.keep = options.columns, options.keep or ()
+    file.trusted = bool(options.trusted)
+    named_now = {*given.columns.values(), *(given.keep or ())}
+    file.remembered = {*file.columns.values(), *file.keep} - named_now
     read_with = given.model_copy(update={"columns": options.columns, "keep": options.keep})
     return replace(start, options=read_with)
 
@@ -102,5 +105,5 @@ def _header_hash(file: LocalFile) -> bytes | None:
     """None for a file that is not a sheet of text. Its reader names any fault."""
     with suppress(InputError, OSError):
         if not file.is_json and "\0" not in file.head:
-            return digest(file.head.partition("\n")[0].strip())
+            return digest(re.findall(r"\w+", file.head.partition("\n")[0]))
     return None

@@ -20,8 +20,8 @@ WEIGHTS = {
     "author": (0, -1),
 }
 IDENTICAL = 100
-# Under a new id, a row is the old one only if more than its text says so.
-CORRECTED_ID_SCORE = 3
+# The text and another field agree, which is enough without an id or a name.
+CONVINCING = 3
 SIMILAR_TEXT_PERCENT = 80
 COMPARED_CHARACTERS = 500
 # Rows are looked up by how the lines of their text start, unless many start alike.
@@ -145,7 +145,7 @@ class Matcher:
                 has_other_id = not ignore_ids and has_id(old) and has_id(new)
                 if not has_other_id or new.digest == old.digest:
                     score, differences = self._compare(position, old)
-                    if score >= CORRECTED_ID_SCORE if has_other_id else differences <= 1:
+                    if score >= CONVINCING if has_other_id else differences <= 1:
                         yield Pair(position, old, score)
 
     def _compare(self, position: int, old: StoredRow) -> tuple[float, int]:

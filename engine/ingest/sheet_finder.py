@@ -11,7 +11,7 @@ from damagemap.models.tables import sheets
 
 from ..db.transactions import any_of
 from .intake import SheetChange
-from .matching import IDENTICAL, Matcher, Pair
+from .matching import CONVINCING, Matcher, Pair
 from .options import FileStart, base_name
 from .post_rows import STORED, PostRow, StoredRow
 
@@ -19,6 +19,8 @@ from .post_rows import STORED, PostRow, StoredRow
 MAX_COMPARED_ROWS = 20_000
 # An older sheet is still found by its rows' ids, its path or its --source.
 RECENT_SHEETS = 200
+# How far the latest sheets are searched for a file that nothing else links to them.
+SEARCHED_SHEETS, SEARCHED_ROWS = 20, 20_000
 
 
 @dataclass(frozen=True)
@@ -103,24 +105,33 @@ class SheetFinder:
         for old in filter(self._is_open, same_ids):
             by_sheet[old.sheet_id].append(old)
         ours = {(row.source_id, row.digest) for row in rows} if by_sheet else set()
-        namesakes = [sheet for sheet in self.sheets.values() if self.has_name(sheet)]
-        latest = max(namesakes, key=lambda sheet: sheet.sent_at, default=None)
+        texts = {(row.source_id, row.text) for row in rows if row.text} if by_sheet else set()
+        newest_first = sorted(self.sheets.values(), key=lambda sheet: sheet.sent_at, reverse=True)
+        latest = next(filter(self.has_name, newest_first), None)
         candidates = {}
-        for id, sheet in self.sheets.items():
-            if self._start.options.source and sheet.is_named and id not in related:
+        for age, sheet in enumerate(newest_first):
+            if self._start.options.source and sheet.is_named and sheet.id not in related:
                 continue
-            stored = by_sheet.get(id, [])
+            stored = by_sheet.get(sheet.id, [])
             identical = sum((old.source_id, old.digest) in ours for old in stored)
-            is_likely = id in related or identical or sheet is latest or self._has_path(sheet)
-            if is_likely or (stored and self.has_name(sheet)):
-                whole = self._all_rows(id) if is_whole and identical < len(rows) else None
-                candidates[id] = (stored, False) if whole is None else (whole, True)
+            is_named = self.has_name(sheet)
+            is_likely = sheet.id in related or identical or sheet is latest or self._has_path(sheet)
+            if is_likely or any(is_named or (old.source_id, old.text) in texts for old in stored):
+                limit = MAX_COMPARED_ROWS
+            elif is_whole and (age + 1) * len(rows) <= SEARCHED_ROWS and age < SEARCHED_SHEETS:
+                # Renamed and saved anew, a sheet without ids may share no hash with its past.
+                limit = 2 * len(rows)
+            else:
+                continue
+            whole = self._all_rows(sheet.id, limit) if is_whole and identical < len(rows) else None
+            candidates[sheet.id] = (stored, False) if whole is None else (whole, True)
         return candidates
 
-    def _all_rows(self, sheet_id: int) -> list[StoredRow] | None:
-        query = text(f"{STORED} WHERE sheet_id = :id LIMIT {MAX_COMPARED_ROWS + 1}")
+    def _all_rows(self, sheet_id: int, limit: int) -> list[StoredRow] | None:
+        """None if the sheet has more rows than the limit."""
+        query = text(f"{STORED} WHERE sheet_id = :id LIMIT {limit + 1}")
         rows = self._connection.execute(query, {"id": sheet_id}).all()
-        return list(filter(self._is_open, rows)) if len(rows) <= MAX_COMPARED_ROWS else None
+        return list(filter(self._is_open, rows)) if len(rows) <= limit else None
 
     def _is_open(self, old: StoredRow) -> bool:
         return bool(old.id <= self.state.last_old_id and old.id not in self.state.matched)
@@ -129,7 +140,7 @@ class SheetFinder:
         """The less the name and the path say, the more the rows must."""
         sheet, lead = self.sheets[sheet_id], _lead(pairs)
         if not self.has_name(sheet):
-            return lead > 0 and 2 * sum(pair.score >= IDENTICAL for pair in pairs) >= shorter
+            return lead > 0 and 2 * sum(pair.score >= CONVINCING for pair in pairs) >= shorter
         if any(pair.score > 0 for pair in pairs):
             return lead > 0 or (lead == 0 and (sheet.name == self._name or self._has_path(sheet)))
         return self._has_path(sheet) and lead == 0 and len(pairs) <= 1

@@ -186,6 +186,13 @@ def test_a_version_that_was_taken_for_another_sheet_can_be_named_one(send, texts
     assert texts() == [other_row(1)["text"], other_row(2)["text"]]
 
 
+@pytest.mark.parametrize("shape", [dict, without_id])
+def test_a_renamed_sheet_that_lost_its_seconds_is_the_same(send, shape):
+    send(*(shape(row(n, created_at=f"2017-08-27 0{n}:30:15")) for n in (1, 2)))
+
+    assert counts(send(*(shape(row(n)) for n in (2, 1)), name="pm.csv")) == (0, 2, 0, 0)
+
+
 def test_rows_that_share_an_id_in_one_sheet_are_all_kept(send, texts):
     send(row(1), other_row(1), row(2))
 
