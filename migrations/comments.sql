@@ -79,6 +79,7 @@ COMMENT ON COLUMN damagemap.events.zoneless IS 'Which of starts_at and ends_at w
 COMMENT ON COLUMN damagemap.events.purge_scope IS 'Stands for the event in the hashes of purged posts.';
 
 COMMENT ON VIEW damagemap.post_findings IS 'One row per finding of an event''s analyzers, beside its post. Exported as findings.';
+COMMENT ON COLUMN damagemap.post_findings.id IS 'A row number, which changes as findings do.';
 COMMENT ON COLUMN damagemap.post_findings.post_id IS 'The id in posts.';
 COMMENT ON COLUMN damagemap.post_findings.photo_url IS 'The photo that it is about. NULL for the text.';
 COMMENT ON COLUMN damagemap.post_findings.analyzer IS 'The analyzer''s name.';

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from rich.console import Console
 
-from ..util.errors import DamagemapError, describe
 from ..util.progress import Progress
 
 if TYPE_CHECKING:
@@ -129,6 +128,7 @@ def parse_box(text: str | None) -> Box | None:
     from damagemap.models import Box
 
     from ..places.area_names import find_place
+    from ..util.errors import DamagemapError, describe
 
     if text is None:
         return None
@@ -156,6 +156,8 @@ def parse_keep(headers: list[str] | None) -> list[str] | None:
 
 def confirm(question: str, yes: bool) -> None:
     """Ask before removing anything, wherever the output goes. No answer is a no."""
+    from ..util.errors import DamagemapError
+
     if not yes:
         try:
             typer.confirm(question, abort=True)

@@ -20,7 +20,7 @@ from ..util.atomic import atomic_path
 from ..util.errors import DamagemapError
 from .credits import add_credits, credit_line
 from .qgis_project import write_project
-from .selection import REPORTS, RESULTS, Selection
+from .selection import FINDINGS, REPORTS, RESULTS, Selection
 from .vectors import STYLES_TABLE, write_csv, write_features, write_styles
 
 FORMATS = {
@@ -67,7 +67,7 @@ def export(
         raise DamagemapError("A project shows the live database, so it takes only --event.")
     if driver == "GTiff" and len(names) > 1:
         raise DamagemapError(f"A raster shows one event: choose --event from {', '.join(names)}.")
-    needs_layers = driver in ("QGIS", "GTiff") or set(layers) - {REPORTS, RESULTS}
+    needs_layers = driver in ("QGIS", "GTiff") or set(layers) - {REPORTS, RESULTS, FINDINGS}
     # Refreshing takes in reviews that were made in a GIS.
     faults = [fault for name in names if needs_layers for fault in engine.aggregate(name)]
     # All layers show the same moment.
@@ -99,7 +99,9 @@ def _driver(engine: Engine, path: Path) -> str:
     _require_known("file ending", [path.suffix.lower()], FORMATS)
     driver = FORMATS[path.suffix.lower()]
     if driver == "GPKG" and path.exists():
-        _refuse_to_lose_layers(path, [REPORTS, RESULTS, STYLES_TABLE, *engine.registry.aggregators])
+        _refuse_to_lose_layers(
+            path, [REPORTS, RESULTS, FINDINGS, STYLES_TABLE, *engine.registry.aggregators]
+        )
     return driver
 
 
@@ -135,7 +137,9 @@ def _chosen_layers(
         is_map = driver in ("GeoJSON", "KML")
         offered = [REPORTS, *(n for n, each in aggregators.items() if each.geometry or not is_map)]
     chosen = offered if "all" in wanted else list(dict.fromkeys(wanted)) or offered[:1]
-    _require_known(f"{driver} layer", chosen, offered if driver == "GTiff" else [*offered, RESULTS])
+    _require_known(
+        f"{driver} layer", chosen, offered if driver == "GTiff" else [*offered, RESULTS, FINDINGS]
+    )
     if not chosen:
         raise DamagemapError("There is no raster layer yet: run some posts first.")
     if len(chosen) > 1 and driver != "GPKG":

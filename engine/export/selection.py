@@ -4,7 +4,7 @@ from sqlalchemy import Connection, text
 
 from ..queries.filters import Filters
 
-REPORTS, RESULTS = "damage_reports", "post_results"
+REPORTS, RESULTS, FINDINGS = "damage_reports", "post_results", "findings"
 COLUMNS = """
 SELECT attname, CASE attname WHEN 'geom' THEN postgis_typmod_type(atttypmod) ELSE typname END
 FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
@@ -17,9 +17,11 @@ class Selection:
 
     def __init__(self, connection: Connection, layer: str, filters: Filters) -> None:
         self.layer = layer
-        described = connection.execute(text(COLUMNS), {"layer": f'damagemap."{layer}"'})
+        # The table of findings has no event, time or position.
+        relation = "post_findings" if layer == FINDINGS else layer
+        described = connection.execute(text(COLUMNS), {"layer": f'damagemap."{relation}"'})
         self.types: dict[str, str] = dict(described.all())
         where = filters.where_in(layer, self.types)
         self.geometry_type = self.types.pop("geom", None)
         self.parameters = filters.values
-        self.clauses = f'FROM damagemap."{layer}" t WHERE {where}'
+        self.clauses = f'FROM damagemap."{relation}" t WHERE {where}'

@@ -11,7 +11,8 @@ FROM damagemap.posts p
 LEFT JOIN damagemap.outcomes o ON o.post_id = p.id;
 
 CREATE OR REPLACE VIEW damagemap.post_findings AS
-SELECT p.id AS post_id, p.event, p.source, p.source_id, p.created_at, found.photo_url, f.analyzer,
+SELECT (row_number() OVER (ORDER BY p.id, f.id))::integer AS id,
+       p.id AS post_id, p.event, p.source, p.source_id, p.created_at, found.photo_url, f.analyzer,
        e.decides::integer, f.hazard, f.damage_type, f.severity, f.probability, f.dav,
        f.water_depth_m, nullif(array_to_string(f.flags, ','), '') AS flags, f.evidence::text,
        p.location_precision, p.location_radius_m, p.geom

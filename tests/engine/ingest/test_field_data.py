@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from damagemap.engine import DamagemapError, Engine, Review, review
+from damagemap.engine import DamagemapError, Engine, Review, export, review
 
 GRADES = "SELECT status, review, severity, fema_grade FROM post_results ORDER BY id"
 ROWS = [
@@ -54,6 +54,23 @@ def test_kept_columns_reach_the_reports_and_are_remembered(inspect, engine):
     ] == [
         {"Parcel": "007"},
         {"Parcel": "=9"},
+    ]
+
+
+def test_findings_are_exported_beside_their_posts(
+    run_with, toys, write_posts, write_photo, engine, tmp_path
+):
+    write_photo("a.jpg", blue=True)
+    sheet = write_posts({"id": 7, "text": "flooded", "photos": "a.jpg", "lat": 29.7, "lon": -95.4})
+    run_with([toys.ToyText(), toys.ToyPhoto()], sheet)
+
+    assert export(engine, tmp_path / "a.gpkg", layers=["findings"]) == {"findings": 2}
+    export(engine, tmp_path / "a.csv", layers=["findings"], event="storm")
+
+    found = pd.read_csv(tmp_path / "a.csv", keep_default_na=False)
+    assert sorted(found[["analyzer", "source_id", "photo_url", "latitude"]].values.tolist()) == [
+        ["toy-photo", 7, "a.jpg", 29.7],
+        ["toy-text", 7, "", 29.7],
     ]
 
 
