@@ -26,7 +26,8 @@ NEAR_SHARE, CENTRAL_SHARE = 0.04, 0.2
 MAX_NAMES = 1_000
 # Marks the clue for where a post was sent from, which says less about the event than a name does.
 SENDER, SENDER_WEIGHT, MAX_SENDER_CELLS = "/", 0.5, 200
-DOMESTIC_M = 1_000_000
+# How far from its centre an event may reach abroad, and how far a street is still of use.
+DOMESTIC_M, STREETS_M = 2_000_000, 1_000_000
 # The clue of a post that names a road. Its conclusion is the event's centre, to two degrees.
 CENTRE = "@"
 
@@ -140,7 +141,7 @@ def is_remote(position: Position, conclusions: Mapping[str, str]) -> bool:
     """Whether the event's posts show it to be far from there."""
     centre = conclusions.get(CENTRE)
     return (
-        centre is not None and metres_between(position, LonLat(*orjson.loads(centre))) > DOMESTIC_M
+        centre is not None and metres_between(position, LonLat(*orjson.loads(centre))) > STREETS_M
     )
 
 

@@ -91,7 +91,7 @@ ORGANISATION = _words("""
 """)
 # Straight after a name, in any case: something else that is named after the town.
 NAMESAKE = ROAD | _words("""
-    river county parish province state times post chronicle herald tribune journal news
+    river county parish province state chronicle herald tribune news
     texans astros rockets cowboys fc united foundation bank diocese winds 県 省 州 川 線 नदी
 """)
 # Between the parts of a longer name, as in Pescara del Tronto.
@@ -111,6 +111,8 @@ COMING = MOVING | _words("""
     come comes coming came sent sending dispatched deployed brought help aid relief supplies
     donation donations contribution support love prayers greetings
 """)
+# Before that: what comes from the place is word of it.
+NEWS = _words("news report reports visuals pictures pics photos images video videos scenes footage")
 # One of each, close together: the places that follow are where donations are taken.
 GIVING = _words("""
     drop dropped dropping dropoff bring brought deliver accepting accepted collecting collected
@@ -118,7 +120,7 @@ GIVING = _words("""
     recibiendo entregar entregue déposer déposez raccolta center centre drive site posko salurkan
 """)
 GIFTS = _words("""
-    donation donations donated supplies items goods relief acopio donaciones víveres donativos
+    donation donations donated supplies items goods acopio donaciones víveres donativos
     doações coleta arrecadação dons collecte donazioni aiuti donasi sumbangan
 """)
 DROP_OFF = _words("dropoff acopio")

@@ -36,7 +36,8 @@ def role_of(words: Sequence[Word], start: int, end: int, language: str) -> Role:
     if before.key == ":" and first.token.isupper() and not earlier.token.isupper():
         return "origin"  # A news agency's dateline.
     if before.key == "from" and earlier.key in lexicon.COMING:
-        return "origin"
+        is_news = any(each.key in lexicon.NEWS for each in words[max(start - 4, 0) : start])
+        return "plain" if is_news else "origin"
     if before.key == "to" and earlier.key in lexicon.MOVING:
         return "origin"
     return "plain"
@@ -65,7 +66,7 @@ def evidence_of(words: Sequence[Word], start: int, end: int, role: Role, languag
         evidence += 1.5
     elif before.key in lexicon.LINKING or after.key in lexicon.PARTICLES:
         evidence += 0.8 if is_caseless else 0.5
-    elif _continues_a_name(before) and words[start - 2].key not in BREAKS:
+    elif _continues_a_name(before) and not _is_a_break(words[start - 2]):
         # As a surname does. A sentence's first word has its capital for another reason.
         evidence -= 0.4 if _is_headline(words) else 1.5
     if _continues_a_name(after):
@@ -148,6 +149,10 @@ def _is_headline(words: Sequence[Word]) -> bool:
     """Where most words have a capital, a capital says little."""
     long = [word.capital for word in words if len(word.token) > 3 and word.token.isalpha()]
     return sum(long) > max(4, 0.7 * len(long))
+
+
+def _is_a_break(word: Word) -> bool:
+    return word.key in BREAKS or word.key.startswith("@")
 
 
 def _is_capitalised(word: Word) -> bool:

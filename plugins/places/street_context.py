@@ -8,7 +8,7 @@ from .languages import zipf
 from .mentions import spans_in
 from .roles import is_drop_off, is_locative
 from .street_names import AREA_TYPES, PREFIX_TYPES, TYPES, Match, key_of
-from .words import Word, read
+from .words import Word, plain_words, read
 
 JOINERS = frozenset({"and", "&", "at", "@", "/", "y", "con", "near", "x"})
 ALONG = frozenset({"on", "off", "along", "down"})
@@ -19,10 +19,23 @@ HIGHWAYS = frozenset({"i", "us", "sh", "fm", "hwy"})
 HOUSE_NUMBER = re.compile(r"\d{1,6}[a-z]?")
 # Two in a million words.
 RARE_ZIPF = 3.3
+COMMON_ZIPF = 4.5
 # Before a name: a river or a district, which reaches far from the street or village of that name.
 NOT_BEFORE = frozenset({"kali", "sungai", "rio", "kec", "kecamatan", "camat", "arah"})
 KNOWN_WORDS = {*PREFIX_TYPES, *AREA_TYPES, "rt", "rw", "no", "kec", "blok"}
 ANY_KIND = ("area", "landmark", "street")
+
+
+def is_worth_reading(match: Match, words: Sequence[Word]) -> bool:
+    """A city has a street for most everyday words, so these are dismissed at little cost."""
+    word, before, after = words[match.start], words[match.start - 1], words[match.end]
+    if len(match.words) > 1 or key_of(before.token) in PREFIX_TYPES:
+        return True
+    if len(word.key) < 3 or word.key in lexicon.FUNCTION_WORDS:
+        return False
+    if zipf(word.key, "en") < COMMON_ZIPF or before.key.isdigit():
+        return True
+    return word.capital and (before.key in JOINERS or after.key in JOINERS or before.key in AREA_TYPES)
 
 
 def is_crossing(a: Match, b: Match, text: str) -> bool:
@@ -110,13 +123,14 @@ def _is_distinctive(match: Match, language: str, is_placed: bool) -> bool:
 
 def house_numbers(match: Match, text: str) -> Sequence[str]:
     """The number before a street or, as in most of Europe, after one without an English type."""
-    words = read(text).words
+    words = plain_words(text)
     before, after = words[match.start - 1], words[match.end]
-    if (match.is_bare and not words[match.start].capital) or is_drop_off(words, match.start):
-        return ()
     is_suffixed = match.is_bare or (has_street_type(match) and match.words[0] not in TYPES)
     beside = [before] if is_suffixed else [before, after]
-    return [word.key for word in beside if HOUSE_NUMBER.fullmatch(word.key)]
+    numbers = [word.key for word in beside if HOUSE_NUMBER.fullmatch(word.key)]
+    if not numbers or (match.is_bare and not words[match.start].capital):
+        return ()
+    return () if is_drop_off(words, match.start) else numbers
 
 
 def has_street_type(match: Match) -> bool:

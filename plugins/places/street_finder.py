@@ -12,7 +12,7 @@ from .distances import LonLat
 from .event_context import is_remote
 from .mentions import Span, spans_in
 from .place import Place
-from .street_context import house_numbers, is_crossing, is_explicit, is_rare, kinds_meant
+from .street_context import house_numbers, is_crossing, is_explicit, is_rare, is_worth_reading, kinds_meant
 from .street_geometry import crossings, location_on, only_one
 from .street_names import SUFFIX_TYPES, Match, NameIndex
 from .toponyms import innermost
@@ -45,7 +45,8 @@ class StreetFinder:
 
     def find(self, post: Post, scene: Scene) -> Location | None:
         """The smallest feature that the post names and that only one place fits."""
-        matches = list(self._index.matches(plain_words(post.text)))
+        words = plain_words(post.text)
+        matches = [each for each in self._index.matches(words) if is_worth_reading(each, words)]
         if not (readings := list(self._readings(post.text, matches))):
             return None
         spans = spans_in(post.text)
@@ -115,16 +116,14 @@ class StreetFinder:
         if method == "crossing":
             return crossings(*(self._of_kind(each, "street") for each in matches))
         if method == "address":
-            addresses = self._stored(self._index.names_of(matches[0]), number)
+            names = self._index.names_of(matches[0], "address")
+            addresses = self._stored(names, number) if names else []
             return [each._replace(name=f"{number} {each.name}") for each in addresses]
         return self._of_kind(matches[0], method)
 
     def _of_kind(self, match: Match, kind: str) -> list[Feature]:
-        names = self._index.names_of(match)
-        features = [each for each in self._stored(names, "") if each.kind == kind] if names else []
-        if features or kind != "street" or not (family := self._index.family_of(match)):
-            return features
-        return [each for each in self._stored(family, "") if each.kind == kind]
+        names = self._index.names_of(match, kind)
+        return [each for each in self._stored(names, "") if each.kind == kind] if names else []
 
 
 def _overlaps(span: Span, readings: Sequence[Reading]) -> bool:

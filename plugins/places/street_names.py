@@ -76,7 +76,9 @@ class NameIndex:
         self._whole: dict[str, set[str]] = defaultdict(set)
         self._bare: dict[str, set[str]] = defaultdict(set)
         self._families: dict[str, set[str]] = defaultdict(set)
+        self._of_kind: dict[str, set[str]] = defaultdict(set)
         for name, kind in names:
+            self._of_kind[kind].add(name)
             # "Gang 3 (Warakas)" is a name with a remark.
             if keys := _numbered([key_of(each) for each in keys_of(name.partition(" (")[0])]):
                 self._add(keys[1:] if keys[0] == "the" else keys, kind, name)
@@ -104,14 +106,14 @@ class NameIndex:
         number = bisect_left(self._keys, key)
         return number < len(self._keys) and self._keys[number].startswith(key)
 
-    def names_of(self, match: Match) -> tuple[str, ...]:
-        """Streets go by their bare name even where a district has it as its whole name."""
+    def names_of(self, match: Match, kind: str) -> tuple[str, ...]:
+        """Failing a street of the name itself, those that add a number or a part to it."""
+        # Streets go by their bare name even where a district has it as its whole name.
         names = {*self._whole.get(match.key, ()), *self._bare.get(match.key, ())}
+        names &= self._of_kind[kind]
+        if not names and kind == "street":
+            names = self._families.get(match.key, names)
         return tuple(sorted(names))
-
-    def family_of(self, match: Match) -> tuple[str, ...]:
-        """The streets that add a number or a part to the name."""
-        return tuple(sorted(self._families.get(match.key, ())))
 
     def matches(self, words: Sequence[Word]) -> Iterator[Match]:
         """The longest names, without overlaps."""

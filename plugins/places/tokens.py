@@ -10,6 +10,7 @@ from anyascii import anyascii
 _CJK = "\u3005\u3041-\u30fa\u30fc\u3400-\u9fff"
 _LETTER = rf"(?:[^\W{_CJK}]|[\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0966-\u0dff])"
 _LINK = re.compile(r"https?://\S+")
+_DASH = re.compile(" [-–—] ")
 _TOKEN = re.compile(
     rf"""(?i:[sfm]t|ste|mrs?|dr|gov|sen|rep|jln?|gg|kel|kec|kab|kp|avd?a?|ул|г)\.
     | (?:[A-Za-z]\.){{1,4}}[A-Za-z]\b\.? | [NSEW]\.
@@ -34,8 +35,8 @@ _SHORT = {"saint": "st", "sainte": "ste", "fort": "ft", "mount": "mt"}
 
 
 def pieces_of(text: str) -> list[str]:
-    """What stands between spaces. A link or the end of a line parts words as a full stop does."""
-    return _LINK.sub(" . ", text).replace("\n", " . ").split()
+    """What stands between spaces. A link or a line's end is a full stop, and a dash a comma."""
+    return _DASH.sub(" , ", _LINK.sub(" . ", text)).replace("\n", " . ").split()
 
 
 def tokens_of(text: str) -> list[str]:

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .distances import WIDEST_RADIUS_M
 from .mentions import Mention
 from .place import Place
 from .town_index import REGIONS
 
-WIDEST_SUBJECT_M = WIDEST_RADIUS_M["town"]
+WIDEST_SUBJECT_M = 75_000
 # It takes more to overrule coordinates, or to settle for a region, than to believe in a town.
-SURE_SCORE = 1
+SURE_SCORE, REGION_SCORE = 1, 0.5
 
 
 class Toponym(NamedTuple):
@@ -28,7 +27,7 @@ class Geoparse(NamedTuple):
     sure: Sequence[Toponym] = ()
     """The finest that leave little doubt. "In Rockport, Texas" is not about the rest of Texas."""
     subject: Place | None = None
-    """The likeliest town or, failing that, a county or island no wider than a city."""
+    """The likeliest town or, failing that, a county or island not much wider than a city."""
 
 
 NOWHERE = Geoparse()
@@ -38,14 +37,15 @@ def geoparse_of(toponyms: Sequence[Toponym]) -> Geoparse:
     if not (toponyms := [each for each in toponyms if each.mention.role != "origin"]):
         return NOWHERE
     sure = [each for each in innermost(toponyms) if each.score > SURE_SCORE]
-    towns = [each for each in toponyms if each.place.kind not in REGIONS]
-    small = [each for each in sure if each.place.radius_m <= WIDEST_SUBJECT_M]
-    return Geoparse(toponyms, sure, _likeliest(towns) or _likeliest(small))
-
-
-def _likeliest(toponyms: Sequence[Toponym]) -> Place | None:
-    named = [each for each in toponyms if each.mention.role != "topic"]
-    return max(innermost(named), key=lambda each: each.score).place if named else None
+    named = innermost([each for each in toponyms if each.mention.role != "topic"])
+    towns = [each for each in named if each.place.kind not in REGIONS]
+    small = [
+        each
+        for each in named
+        if each.score > REGION_SCORE and each.place.radius_m <= WIDEST_SUBJECT_M
+    ]
+    likeliest = max(towns or small, key=lambda each: each.score, default=None)
+    return Geoparse(toponyms, sure, likeliest and likeliest.place)
 
 
 def innermost(toponyms: Sequence[Toponym]) -> Sequence[Toponym]:

@@ -46,6 +46,7 @@ class Text(NamedTuple):
     language: str
 
 
+@lru_cache(16)
 def plain_words(text: str) -> list[Word]:
     """The words of `read`, at less cost, with their endings left on."""
     words = chain.from_iterable(map(_words_in, pieces_of(text[:MAX_CHARACTERS])))
@@ -55,14 +56,15 @@ def plain_words(text: str) -> list[Word]:
 @lru_cache(256)
 def read(text: str) -> Text:
     words = plain_words(text)
-    if (language := _language(text, words)) in AFFIXES:
+    if (language := _language(text)) in AFFIXES:
         words = [_uninflected(each.token, language) for each in words]
     return Text(words, language)
 
 
-def _language(text: str, words: list[Word]) -> str:
+@lru_cache(100_000)
+def _language(text: str) -> str:
     """A guess even for a text too short to be sure of, since it only tips the balance."""
-    known = town_index().word_languages
+    known, words = town_index().word_languages, plain_words(text)
     votes = [known[word.key] for word in words if word.key in known and word.token[0] != "#"]
     # Most posts are spared the identifier, which costs more than all the rest of placing them.
     if votes.count("en") >= max(2, 0.8 * len(votes)):
