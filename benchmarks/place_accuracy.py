@@ -12,7 +12,8 @@ from typing import Any
 import orjson
 import typer
 
-from damagemap.engine.plugin import Locator, Registry
+from damagemap.engine import Locator
+from damagemap.engine.plugin import Registry
 from damagemap.engine.training.locator_scores import Sample, box_of, locate_samples, read_events
 from damagemap.models import Event, Location
 from damagemap.plugins.places.distances import LonLat, metres_between
@@ -81,7 +82,7 @@ def jakarta(data: Path) -> None:
                 right.add(row["id"])
     print(
         f"Jakarta: {len(right & naming)} of the {len(naming)} that name a street or urban village "
-        f"are right, of {len(placed & naming)} placed; of all reports, {len(right)} of {len(placed)}"
+        f"are right, of {len(placed & naming)} placed; in all, {len(right)} of {len(placed)}"
     )
 
 

@@ -36,7 +36,9 @@ def _seconds(home: Path, data: Path, feed: str) -> float:
     texts = [post.text for post in read_feed(data, feed)]
     with Engine(home=home, database_url=None) as engine:
         # Loads the names and word lists, which a long run pays for only once.
-        place_texts(engine, FEEDS[feed], ["Flooding on Main St", "Banjir di jalan Kemang Raya"])
+        place_texts(
+            engine, FEEDS[feed], ["Flooding on Main St", "Banjir di jalan Kemang Raya, rumah kami"]
+        )
         return timed(lambda: place_texts(engine, FEEDS[feed], texts))[0]
 
 

@@ -35,7 +35,9 @@ def is_worth_reading(match: Match, words: Sequence[Word]) -> bool:
         return False
     if zipf(word.key, "en") < COMMON_ZIPF or before.key.isdigit():
         return True
-    return word.capital and (before.key in JOINERS or after.key in JOINERS or before.key in AREA_TYPES)
+    return word.capital and (
+        before.key in JOINERS or after.key in JOINERS or before.key in AREA_TYPES
+    )
 
 
 def is_crossing(a: Match, b: Match, text: str) -> bool:

@@ -12,7 +12,14 @@ from .distances import LonLat
 from .event_context import is_remote
 from .mentions import Span, spans_in
 from .place import Place
-from .street_context import house_numbers, is_crossing, is_explicit, is_rare, is_worth_reading, kinds_meant
+from .street_context import (
+    house_numbers,
+    is_crossing,
+    is_explicit,
+    is_rare,
+    is_worth_reading,
+    kinds_meant,
+)
 from .street_geometry import crossings, location_on, only_one
 from .street_names import SUFFIX_TYPES, Match, NameIndex
 from .toponyms import innermost
