@@ -1,11 +1,17 @@
 """The scripts of languages, and how common a word is in each."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
+from importlib.metadata import version
 from math import log10
+from pathlib import Path
+
+import orjson
+
+from damagemap.engine.util import cached
 
 from .place import Place
-from .tokens import fold, indic_key, script_of
+from .tokens import FOLD_VERSION, fold, indic_key, script_of
 
 # The languages that write each script, as the Unicode names of its letters start.
 SCRIPTS = {
@@ -76,15 +82,21 @@ def ambiguity_in(
 
 @cache
 def _zipf_table(language: str) -> dict[str, float]:
+    """Folding a language's words takes a while, so it is done once."""
+    name = f"frequencies/{FOLD_VERSION}-{version('wordfreq')}/{language}"
+    folder = cached(name, partial(_write_zipf_table, language))
+    return orjson.loads((folder / "zipf.json").read_bytes())
+
+
+def _write_zipf_table(language: str, folder: Path) -> None:
     import wordfreq
 
     code = _WORDFREQ_CODES.get(language, language)
-    if code not in wordfreq.available_languages("small"):
-        return {}
+    is_known = code in wordfreq.available_languages("small")
     table: dict[str, float] = {}
-    for rank, words in enumerate(wordfreq.get_frequency_list(code, "small")):
+    for rank, words in enumerate(wordfreq.get_frequency_list(code, "small") if is_known else ()):
         for key in map(fold, words):
             table.setdefault(key, 9 - rank / 100)
             if script_of(key) in ("DEVANAGARI", "BENGALI", "TAMIL"):
                 table.setdefault(indic_key(key) or key, 9 - rank / 100)
-    return table
+    (folder / "zipf.json").write_bytes(orjson.dumps(table))

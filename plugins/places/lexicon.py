@@ -52,7 +52,7 @@ SETTLEMENT = _words("""
     community district municipality taluk homes township panchayat
     ciudad pueblo municipio localidad comunidad barrio colonia vecinos cidade bairro moradores
     ville commune quartier habitants comune città frazione stadt gemeinde barangay brgy
-    kota kabupaten kab desa kecamatan kec kelurahan kel warga daerah wilayah kawasan
+    kota kabupaten kab desa warga daerah wilayah kawasan
     ilçesi ilçesinde merkez merkezde merkezinde köyü köyünde mahallesi mahallesinde
     مدينة المدينة بمدينة قرية بلدة منطقة محافظة أهالي شهر город г село поселок жители місто
     जिले जिला ज़िले शहर गांव 市 町 村 区 县 镇
@@ -78,10 +78,10 @@ ROAD = _words("""
     st street rd road ave avenue blvd boulevard drive ln lane hwy highway pkwy parkway fwy
     freeway expressway turnpike caddesi cad sokak sokağı bulvarı yolu रोड मार्ग
 """)
-# Before a name: a road or a river.
-ROAD_PREFIXES = _words("""
+# Before a name: a road, a river or a part of a city.
+NAMESAKE_PREFIXES = _words("""
     calle avenida av avda carretera rua rodovia rue viale corso piazza jl jln jalan gang gg
-    شارع طريق ул río rio fiume sungai kali نهر
+    شارع طريق ул río rio fiume sungai kali نهر kel kelurahan kp kampung komplek perumahan
 """)
 # Among the capitalised words after a name: they name an organisation or a wider region.
 ORGANISATION = _words("""

@@ -105,7 +105,7 @@ def _around(keys: Sequence[str], number: int) -> Sequence[str]:
 
 def _is_titled(earlier: Word, before: Word, language: str) -> bool:
     """As in "Judge Humble" and "Calle Madrid". After a street's name, "Dr" is a drive."""
-    if before.key in lexicon.ROAD_PREFIXES or (before.key == "via" and language == "it"):
+    if before.key in lexicon.NAMESAKE_PREFIXES or (before.key == "via" and language == "it"):
         return True
     if before.key in lexicon.OF and earlier.key in ("rue", "avenue", "route", "avenida"):
         return True

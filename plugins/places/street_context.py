@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from math import inf
 
 from . import lexicon
 from .languages import zipf
@@ -20,8 +21,11 @@ HOUSE_NUMBER = re.compile(r"\d{1,6}[a-z]?")
 # Two in a million words.
 RARE_ZIPF = 3.3
 COMMON_ZIPF = 4.5
+# Besides the name: two words, and the full stops at each end.
+SHORT_TEXT_WORDS = 6
 # Before a name: a river or a district, which reaches far from the street or village of that name.
 NOT_BEFORE = frozenset({"kali", "sungai", "rio", "kec", "kecamatan", "camat", "arah"})
+ESTATE_ENDINGS = frozenset({"indah", "permai", "jaya", "baru", "lestari", "asri"})
 KNOWN_WORDS = {*PREFIX_TYPES, *AREA_TYPES, "rt", "rw", "no", "kec", "blok"}
 ANY_KIND = ("area", "landmark", "street")
 
@@ -63,7 +67,8 @@ def kinds_meant(match: Match, text: str) -> Sequence[str]:
     if is_drop_off(words, match.start) or before in NOT_BEFORE or _is_generic(match):
         return ()
     if language == "id" and _is_cut_short(match, words):
-        return ()
+        is_area = after.key not in ESTATE_ENDINGS and _is_distinctive(match, language, is_placed)
+        return ("area",) if is_area else ()
     if before in PREFIX_TYPES or (before == "via" and language == "it"):
         # "Jalan rusak" is a broken road, and "jalan raya" any main one.
         is_everyday = len(keys) == 1 and not is_capitalised and zipf(match.key, language) > 5
@@ -86,7 +91,9 @@ def kinds_meant(match: Match, text: str) -> Sequence[str]:
         return ANY_KIND if len(keys) > 1 or is_placed else ("area",)
     is_unusual = is_rare(match, language)
     if match.is_bare:
-        return ("street",) if is_capitalised and is_unusual and before in ALONG else ()
+        is_whole_text = len(keys) > 1 and len(words) - len(keys) <= SHORT_TEXT_WORDS
+        is_meant = is_whole_text or (is_capitalised and before in ALONG)
+        return ("street",) if is_meant and is_unusual else ()
     if len(keys) == 1 and not is_placed:
         # "Meyerland is flooded" names a place, and "Walmart is helping" does not.
         return ("area", "street") if is_capitalised and is_unusual else ()
@@ -108,7 +115,7 @@ def _is_generic(match: Match) -> bool:
 def _is_cut_short(match: Match, words: Sequence[Word]) -> bool:
     """Whether the name goes on, as Batu does in "Jl. Batu Wadas"."""
     after = words[match.end]
-    if len(match.key) < 3 or after.key in ("indah", "permai", "jaya", "baru", "lestari", "asri"):
+    if len(match.key) < 3 or after.key in ESTATE_ENDINGS:
         return True
     is_word = (
         after.key.isalpha() and after.token[0] != "#" and key_of(after.token) not in KNOWN_WORDS
@@ -117,7 +124,7 @@ def _is_cut_short(match: Match, words: Sequence[Word]) -> bool:
 
 
 def _is_distinctive(match: Match, language: str, is_placed: bool) -> bool:
-    rarest = min(zipf(key, language) for key in match.words if not key.isdigit())
+    rarest = min((zipf(key, language) for key in match.words if not key.isdigit()), default=inf)
     if len(match.words) > 1:
         return is_placed or rarest < 5
     return len(match.key) > 4 and rarest < (4.5 if is_placed else 3.7)

@@ -59,7 +59,10 @@ class StreetFinder:
         spans = spans_in(post.text)
         named = {spans[each.number]: each for each in geoparse_post(post, scene).toponyms}
         readings = [each for each in readings if not (each.span in named and self._is_town(each))]
-        beside = [each for span, each in named.items() if not _overlaps(span, readings)]
+        # Makasar is the gazetteer's own district, and not the far city of that name.
+        local = [each.span for each in readings]
+        local += [(each.start, each.end) for each in matches if self._is_outlined(each)]
+        beside = [each for span, each in named.items() if not _overlaps(span, local)]
         towns = tuple(each.place for each in innermost(beside))
         found = []
         for reading in readings:
@@ -88,8 +91,11 @@ class StreetFinder:
     def _is_town(self, reading: Reading) -> bool:
         """A shop may be called "Rockport", and a town's centre says no more than its name does."""
         if reading.method == "area":
-            return not any(each.geometry.area for each in self._features(reading))
+            return not self._is_outlined(reading.matches[0])
         return reading.method != "address"
+
+    def _is_outlined(self, match: Match) -> bool:
+        return any(each.geometry.area for each in self._of_kind(match, "area"))
 
     def _sender(self, post: Post, reading: Reading) -> LonLat | None:
         """Any town may have a Water Street, so such a name never leads far from the sender."""
@@ -133,14 +139,14 @@ class StreetFinder:
         return [each for each in self._stored(names, "") if each.kind == kind] if names else []
 
 
-def _overlaps(span: Span, readings: Sequence[Reading]) -> bool:
-    return any(span[0] < each.span[1] and each.span[0] < span[1] for each in readings)
+def _overlaps(span: Span, others: Sequence[Span]) -> bool:
+    return any(span[0] < end and start < span[1] for start, end in others)
 
 
 def _rank(reading: Reading, at: Location, text: str, is_narrowed: bool) -> tuple[int, float]:
     """Lowest first. Of several areas, the first named is the smallest, as in an address."""
     if reading.method == "area":
-        return 1, reading.span[0]
+        return (1, reading.span[0]) if at.precision == "neighbourhood" else (2, at.radius_m)
     is_sure = (
         is_narrowed
         or reading.method in ("address", "crossing")

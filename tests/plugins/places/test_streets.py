@@ -56,6 +56,7 @@ EXPECTED = [
     ("Banjir di Jl. Janur Elok III", "text_street", "street", (106.901, -6.15)),
     ("banjir di jln janur elok 6 sudah masuk rumah", "text_street", "street", (106.901, -6.152)),
     ("banjir di jl teratai I kel. pulogebang", "text_street", "street", (106.951, -6.2)),
+    ("banjir di kp tegal kel pulogebang udh sedada", "text_area", "neighbourhood", (106.95, -6.2)),
     ("Banjir di Kelurahan Pulogebang", "text_area", "neighbourhood", (106.95, -6.2)),
 ]
 DOUBTFUL = [
