@@ -4,7 +4,7 @@ from sqlalchemy import text
 from damagemap.engine.db.queue import PENDING
 from damagemap.engine.pipeline.summary import FAILURES
 
-POSTS = 1500
+POSTS = 250
 FILL = """
     WITH added AS (
         INSERT INTO damagemap.posts (event, source, source_id, text)
@@ -28,13 +28,13 @@ def rows_handled(node):
 
 
 @pytest.mark.parametrize("query", [FAILURES, PENDING], ids=["failures", "pending"])
-def test_an_event_without_statistics_takes_linear_work(engine, query):
+def test_a_new_event_does_not_read_the_rows_of_an_old_one(engine, query):
     engine.sql("INSERT INTO photo_links (link_hash, link) VALUES ('a', 'a')")
-    for event in ("old", "new"):
+    for event, posts in (("old", 20 * POSTS), ("new", POSTS)):
         engine.sql("ANALYZE")
         engine.save_event(event)
-        engine.sql(FILL, event=event, posts=POSTS)
+        engine.sql(FILL, event=event, posts=posts)
     explain = text(f"EXPLAIN (ANALYZE, TIMING off, FORMAT json) {query.text}")
     with engine.database.connect() as connection:
         [explained] = connection.scalar(explain, {"event": "new", "listed": 5, "plan": "p"})
-    assert rows_handled(explained["Plan"]) < 20 * POSTS
+    assert rows_handled(explained["Plan"]) < 15 * POSTS
