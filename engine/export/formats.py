@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from datetime import datetime
 from pathlib import Path
+from typing import get_args
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, text
 
-from damagemap.models import Box
+from damagemap.models import Box, Flag
+from damagemap.models.geography import Precision
 from damagemap.models.tables import events
 from damagemap.models.tables import hazards as hazards_table
 
@@ -16,24 +17,36 @@ from ..db.ddl import existing_layers
 from ..layers.styles import styled_layers
 from ..plugin.aggregators import Aggregator
 from ..queries.filters import Filters
+from ..queries.scope import resolve_scope
 from ..util.atomic import atomic_path
 from ..util.errors import DamagemapError
+from ..util.periods import Time
 from .credits import add_credits, credit_line
 from .qgis_project import write_project
 from .selection import FINDINGS, REPORTS, RESULTS, Selection
-from .vectors import STYLES_TABLE, write_csv, write_features, write_styles
+from .sheets import write_csv, write_excel
+from .vectors import STYLES_TABLE, write_features, write_geoparquet, write_styles
 
 FORMATS = {
     ".gpkg": "GPKG",
     ".geojson": "GeoJSON",
     ".json": "GeoJSON",
     ".csv": "CSV",
+    ".xlsx": "Excel",
+    ".parquet": "GeoParquet",
+    ".geoparquet": "GeoParquet",
     ".kml": "KML",
     ".tif": "GTiff",
     ".tiff": "GTiff",
     ".qgs": "QGIS",
 }
-SEVERITIES = ("severe", "minor", "none", "unknown")
+CHOICES = {
+    "severity": ("severe", "minor", "none", "unknown"),
+    "precision": (*get_args(Precision), "unlocated"),
+    "review": ("confirmed", "unreviewed"),
+}
+# Plugins add flags of their own.
+FLAGS_IN_USE = "SELECT DISTINCT string_to_table(flags, ',') FROM damagemap.damage_reports"
 
 
 def export(
@@ -43,31 +56,38 @@ def export(
     layers: Sequence[str] = (),
     event: str | None = None,
     box: Box | None = None,
-    since: datetime | None = None,
-    until: datetime | None = None,
+    since: Time | str | None = None,
+    until: Time | str | None = None,
+    area: str | None = None,
     hazards: Sequence[str] = (),
     severities: Sequence[str] = (),
+    flags: Sequence[str] = (),
+    precisions: Sequence[str] = (),
+    reviews: Sequence[str] = (),
 ) -> Mapping[str, int | None]:
     """Write a file, replacing any of that name once it is complete, and count each layer's rows.
 
     The default layer is `damage_reports`, or for a GeoTIFF the first raster; `all` names every
-    one. `until` is left out, and a time without a zone is in the event's. A project has no counts.
+    one. Layers are recomputed for a period or an area, and the other filters pick rows.
+    A project has no counts.
     """
     path = Path(path)
     driver = _driver(engine, path)
+    picks = {"hazard": hazards, "severity": severities, "flag": flags}
+    picks |= {"precision": precisions, "review": reviews}
     with engine.database.connect() as connection:
-        names = _check_choices(connection, event, hazards, severities)
-    if since and until and bool(since.tzinfo) == bool(until.tzinfo) and since >= until:
-        raise DamagemapError(f"--since ({since}) must be before --until ({until}).")
+        names = _check_choices(connection, event, picks)
     bbox = box and ",".join(map(str, box.edges))
-    filters = Filters(
-        event=event, bbox=bbox, since=since, until=until, hazard=hazards, severity=severities
-    )
-    if driver == "QGIS" and (layers or filters != Filters(event=event)):
+    filters = Filters.model_validate({"event": event, "bbox": bbox, **picks})
+    is_scoped = (since, until, area) != (None, None, None)
+    if driver == "QGIS" and (layers or is_scoped or filters != Filters(event=event)):
         raise DamagemapError("A project shows the live database, so it takes only --event.")
-    if driver == "GTiff" and len(names) > 1:
-        raise DamagemapError(f"A raster shows one event: choose --event from {', '.join(names)}.")
-    needs_layers = driver in ("QGIS", "GTiff") or set(layers) - {REPORTS, RESULTS, FINDINGS}
+    if (driver == "GTiff" or area) and len(names) > 1:
+        subject = "An area belongs to" if area else "A raster shows"
+        raise DamagemapError(f"{subject} one event: choose --event from {', '.join(names)}.")
+    needs_layers = (
+        is_scoped or driver in ("QGIS", "GTiff") or set(layers) - {REPORTS, RESULTS, FINDINGS}
+    )
     # Refreshing takes in reviews that were made in a GIS.
     faults = [fault for name in names if needs_layers for fault in engine.aggregate(name)]
     # All layers show the same moment.
@@ -80,15 +100,21 @@ def export(
         chosen = _chosen_layers(layers, aggregators, driver)
         if stale := [each for each in faults if getattr(each, "layer", None) in chosen]:
             raise stale[0]
-        selections = [Selection(connection, name, filters) for name in chosen]
-        counts = _write(connection, selections, aggregators, draft, driver)
-        _credit(engine, event, path, draft, driver)
+        sources = engine.registry.place_sources.values()
+        scopes = [
+            resolve_scope(connection, engine.event(name), since, until, area, sources)
+            for name in names
+            if is_scoped
+        ]
+        selections = [Selection(connection, name, filters, scopes) for name in chosen]
+        credits = engine.credits(event)
+        counts = _write(connection, selections, aggregators, draft, driver, credit_line(credits))
+        _credit(engine, credits, path, draft, driver)
         return counts
 
 
-def _credit(engine: Engine, event: str | None, path: Path, draft: Path, driver: str) -> None:
+def _credit(engine: Engine, credits: list[str], path: Path, draft: Path, driver: str) -> None:
     """A sheet that rests on an area pack or a geocoder gets its credits in a file beside it."""
-    credits = engine.credits(event)
     add_credits(draft, driver, credits)
     usual = {each for source in engine.registry.place_sources.values() for each in source.credits}
     if driver == "CSV" and set(credits) - usual:
@@ -117,14 +143,16 @@ def _refuse_to_lose_layers(path: Path, ours: list[str]) -> None:
 
 
 def _check_choices(
-    connection: Connection, event: str | None, hazards: Sequence[str], severities: Sequence[str]
+    connection: Connection, event: str | None, picks: Mapping[str, Sequence[str]]
 ) -> list[str]:
     """Returns the events that they cover."""
     names = list(connection.scalars(select(events.c.name).order_by(events.c.name)))
     _require_known("event", [] if event is None else [event], names)
     known_hazards = connection.scalars(select(hazards_table.c.name).order_by("name")).all()
-    _require_known("hazard", hazards, [*known_hazards, "unknown"])
-    _require_known("severity", severities, SEVERITIES)
+    flags = {*Flag, "old_photo", *(connection.scalars(text(FLAGS_IN_USE)) if picks["flag"] else ())}
+    known = {"hazard": [*known_hazards, "unknown"], "flag": sorted(flags), **CHOICES}
+    for kind, given in picks.items():
+        _require_known(kind, given, known[kind])
     return [event] if event else names
 
 
@@ -138,12 +166,16 @@ def _chosen_layers(
         offered = [REPORTS, *(n for n, each in aggregators.items() if each.geometry or not is_map)]
     chosen = offered if "all" in wanted else list(dict.fromkeys(wanted)) or offered[:1]
     _require_known(
-        f"{driver} layer", chosen, offered if driver == "GTiff" else [*offered, RESULTS, FINDINGS]
+        f"{driver} layer",
+        chosen,
+        offered if driver == "GTiff" else [*offered, RESULTS, FINDINGS],
     )
     if not chosen:
         raise DamagemapError("There is no raster layer yet: run some posts first.")
-    if len(chosen) > 1 and driver != "GPKG":
-        raise DamagemapError("Only a GeoPackage (.gpkg) holds several layers.")
+    if len(chosen) > 1 and driver not in ("GPKG", "Excel"):
+        raise DamagemapError(
+            "Only a GeoPackage (.gpkg) or a workbook (.xlsx) holds several layers."
+        )
     return chosen
 
 
@@ -153,15 +185,20 @@ def _write(
     aggregators: dict[str, Aggregator],
     path: Path,
     driver: str,
+    credits: str,
 ) -> dict[str, int]:
     first = selections[0]
     if driver == "CSV":
-        return {first.layer: write_csv(connection, first, path)}
+        return {first.layer: write_csv(first, path)}
+    if driver == "Excel":
+        return write_excel(selections, path, credits)
+    if driver == "GeoParquet":
+        return {first.layer: write_geoparquet(first, path, credits)}
     if driver == "GTiff":
         from .rasters import write_geotiff
 
         return {first.layer: write_geotiff(connection, first, aggregators[first.layer], path)}
-    counts = {each.layer: write_features(connection, each, path, driver) for each in selections}
+    counts = {each.layer: write_features(each, path, driver) for each in selections}
     if driver == "GPKG":
         styled = styled_layers(connection, aggregators.values())
         write_styles([layer for layer in styled if layer.name in counts], path)

@@ -26,6 +26,12 @@ PROFILE = {
     "compress": "deflate",
     "sparse_ok": True,
 }
+# Whether the layer is narrower if longitudes run on past 180.
+CROSSES_ANTIMERIDIAN = """
+    SELECT max(ST_XMin(geom)) - min(ST_XMin(geom))
+         > 1 + max(ST_XMin(geom) + (ST_XMin(geom) < 0)::int * 360)
+             - min(ST_XMin(geom) + (ST_XMin(geom) < 0)::int * 360)
+"""
 
 
 def write_geotiff(
@@ -34,6 +40,10 @@ def write_geotiff(
     """Returns the number of pixels that have a value."""
     pixels, size = _pixels(selection, layer), cast(float, layer.pixel_degrees)
     parameters = selection.parameters | {"size": size}
+    if connection.scalar(text(CROSSES_ANTIMERIDIAN + selection.clauses), parameters):
+        pixels = (
+            f"SELECT band, value, y, x + (x < 0)::int * {round(360 / size)} AS x FROM ({pixels}) p"
+        )
     extent = "SELECT min(x), min(y), max(x), max(y), array_agg(DISTINCT band), count(*)"
     west, south, east, north, bands, count = connection.execute(
         text(f"{extent} FROM ({pixels}) pixels"), parameters

@@ -1,88 +1,83 @@
-"""Writes a layer's rows, a batch at a time, with no handles and nothing that would be run."""
+"""Writes a layer's rows to a GIS file, a batch at a time."""
 
-import csv
 import html
+import json
 import re
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, text
-
 from damagemap.models.tables import IS_PIN
 
+from ..layers.sql import split_at_antimeridian
 from ..layers.styles import StyledLayer, style_file
-from ..queries.redaction import public_link, strip_handles
-from ..util.spreadsheets import escape_formula
-from .selection import Selection
+from .selection import Column, Selection
 
-BATCH_ROWS = 5000
 STYLES_TABLE = "layer_styles"
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 # KML viewers draw every point as a pin, so a coarse report is given as the circle that it is in.
-PIN_OR_CIRCLE = f"""CASE WHEN {IS_PIN} THEN t.geom
-    ELSE ST_Buffer(t.geom::geography, t.location_radius_m)::geometry END"""
+PIN_OR_CIRCLE = f"""CASE WHEN {IS_PIN} THEN t.geom ELSE (
+    SELECT {split_at_antimeridian("circle")}
+    FROM geometry(ST_Buffer(t.geom::geography, t.location_radius_m)) circle
+) END"""
+GDAL_OPTIONS: dict[str, dict[str, Any]] = {
+    # Older GIS tools warn about the newest version of the format.
+    "GPKG": {"driver": "GPKG", "dataset_options": {"VERSION": "1.3"}},
+    "GeoJSON": {"driver": "GeoJSON", "layer_options": {"RFC7946": "YES"}},
+    "KML": {"driver": "LIBKML"},
+}
+REPORT_NAME = """concat_ws(', ',
+    concat_ws(' ', t.severity, coalesce(t.hazard, t.status)),
+    coalesce(t.place_name, t.locality, t.county, t.state))"""
 
 
-def write_csv(connection: Connection, selection: Selection, path: Path) -> int:
-    """Points get `longitude` and `latitude`, and other shapes `WKT`, as GIS tools expect."""
-    shape = {
-        None: {},
-        "Point": {"longitude": "ST_X(t.geom)", "latitude": "ST_Y(t.geom)"},
-    }.get(selection.geometry_type, {"WKT": "ST_AsText(t.geom, 7)"})
-    count = 0
-    # Without the byte order mark, Excel garbles every accent and emoji.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow([*selection.types, *shape])
-        for rows in _batches(connection, selection, list(shape.values())):
-            writer.writerows(
-                [each.isoformat() if isinstance(each, datetime) else each for each in row]
-                for row in rows
-            )
-            count += len(rows)
-    return count
-
-
-def write_features(connection: Connection, selection: Selection, path: Path, driver: str) -> int:
+def write_features(selection: Selection, path: Path, driver: str) -> int:
     """Write the layer through GDAL. A GeoPackage keeps the layers that it already has."""
     import pyarrow as pa
     import pyogrio
 
-    arrow_types = {
-        "int4": pa.int32(),
-        "float8": pa.float64(),
-        "timestamptz": pa.timestamp("ms", "UTC"),
-    }
-    fields = [(name, arrow_types.get(kind, pa.string())) for name, kind in selection.types.items()]
-    geometry_type = selection.geometry_type
-    shape, geometry = "t.geom", {}
-    if driver == "KML" and "location_precision" in selection.types:
-        shape, geometry_type = PIN_OR_CIRCLE, "Unknown"
+    columns, shape, geometry_type = selection.columns, "t.geom", selection.geometry_type
+    if driver == "KML":
+        columns = _placemark_fields(selection) | columns
+        if "location_precision" in columns:
+            shape, geometry_type = PIN_OR_CIRCLE, "Unknown"
+    options = dict(GDAL_OPTIONS[driver])
     if geometry_type:
-        fields.append(("geom", pa.binary()))
-        geometry = {"geometry_name": "geom", "geometry_type": geometry_type, "crs": "EPSG:4326"}
-    schema, counts = pa.schema(fields), []
+        columns = columns | {"geom": Column(f"ST_AsBinary({shape})", "bytea")}
+        options |= {"geometry_name": "geom", "geometry_type": geometry_type, "crs": "EPSG:4326"}
+    schema, counts = _schema(columns), []
 
-    def record_batches() -> Iterator[Any]:
-        shapes = [f"ST_AsBinary({shape})"] if geometry else []
-        for rows in _batches(connection, selection, shapes, _for_kml if driver == "KML" else str):
+    def record_batches() -> Iterable[Any]:
+        for rows in selection.batches(columns):
             counts.append(len(rows))
-            yield pa.record_batch(list(zip(*rows, strict=True)), schema=schema)
+            yield _record_batch(map(_for_kml, rows) if driver == "KML" else rows, schema)
 
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        pyogrio.write_arrow(
-            pa.RecordBatchReader.from_batches(schema, record_batches()),
-            path,
-            layer=selection.layer,
-            driver=driver,
-            # Older GIS tools warn about the newest version of the format.
-            dataset_options={"VERSION": "1.3"} if driver == "GPKG" else None,
-            **geometry,
-        )
+        reader = pa.RecordBatchReader.from_batches(schema, record_batches())
+        pyogrio.write_arrow(reader, path, layer=selection.layer, **options)
     return sum(counts)
+
+
+def write_geoparquet(selection: Selection, path: Path, credits: str) -> int:
+    """A layer without geometry is plain Parquet."""
+    from pyarrow import parquet
+
+    columns, metadata, count = selection.columns, {"credits": credits}, 0
+    if selection.geometry_type:
+        shape = Column("ST_AsBinary(ST_ForcePolygonCCW(t.geom))", "bytea")
+        columns = columns | {"geom": shape}
+        # With no CRS named, the format means WGS 84 longitudes and latitudes.
+        geom = {"encoding": "WKB", "geometry_types": [selection.geometry_type]}
+        geo = {"version": "1.1.0", "primary_column": "geom", "columns": {"geom": geom}}
+        metadata["geo"] = json.dumps(geo)
+    schema = _schema(columns).with_metadata(metadata)
+    with parquet.ParquetWriter(path, schema) as writer:
+        for rows in selection.batches(columns):
+            writer.write_batch(_record_batch(rows, schema))
+            count += len(rows)
+    return count
 
 
 def write_styles(layers: Sequence[StyledLayer], path: Path) -> None:
@@ -111,37 +106,41 @@ def write_styles(layers: Sequence[StyledLayer], path: Path) -> None:
         pyogrio.write_arrow(pa.Table.from_pylist(rows), path, layer=STYLES_TABLE, driver="GPKG")
 
 
-def _batches(
-    connection: Connection,
-    selection: Selection,
-    shapes: list[str],
-    escape: Callable[[str], str] = str,
-) -> Iterator[list[list[Any]]]:
-    names = list(selection.types)
-    columns = ", ".join([*(f't."{name}"' for name in names), *shapes])
-    result = connection.execute(
-        text(f"SELECT {columns} {selection.clauses} ORDER BY t.id"),
-        selection.parameters,
-        execution_options={"yield_per": BATCH_ROWS},
-    )
-    texts = [(index, name) for index, name in enumerate(names) if selection.types[name] == "text"]
-    for partition in result.partitions(BATCH_ROWS):
-        rows = [list(row) for row in partition]
-        for row in rows:
-            for index, name in texts:
-                if row[index]:
-                    public = _public(name, row[index])
-                    row[index] = public and escape(str(escape_formula(public)))
-        yield rows
+def _placemark_fields(selection: Selection) -> dict[str, Column]:
+    """The fields that become a placemark's name and time. A layer's own `name` is used as it is."""
+    own = selection.columns
+    name = f"CAST({list(own.values())[2].sql} AS text)"
+    if "location_precision" in own:
+        name = REPORT_NAME
+    elif {"rank", "place_name"} <= own.keys():
+        name = "concat_ws('. ', t.rank, t.place_name)"
+    times = {"timestamp": "created_at", "begin": "first_at", "end": "last_at"}
+    return {"name": Column(name, "text")} | {k: own[v] for k, v in times.items() if v in own}
 
 
-def _public(column: str, value: str) -> str | None:
-    if column == "photo_url" and "://" not in value:
-        # The folders above a file name their owner.
-        return strip_handles(re.split(r"[/\\]", value)[-1])
-    return public_link(value) if column in ("url", "photo_url") else strip_handles(value)
+def _schema(columns: dict[str, Column]) -> Any:
+    import pyarrow as pa
+
+    types = {
+        "int4": pa.int32(),
+        "float8": pa.float64(),
+        "timestamptz": pa.timestamp("ms", "UTC"),
+        "bytea": pa.binary(),
+    }
+    return pa.schema((name, types.get(each.kind, pa.string())) for name, each in columns.items())
 
 
-def _for_kml(value: str) -> str:
+def _record_batch(rows: Iterable[Sequence[Any]], schema: Any) -> Any:
+    import pyarrow as pa
+
+    return pa.record_batch(list(zip(*rows, strict=True)), schema=schema)
+
+
+def _for_kml(row: Sequence[Any]) -> list[Any]:
     """Viewers show a placemark's fields as HTML."""
-    return NOT_IN_XML.sub(" ", html.escape(value, quote=False) if "<" in value else value)
+    return [
+        NOT_IN_XML.sub(" ", html.escape(each, quote=False) if "<" in each else each)
+        if isinstance(each, str)
+        else each
+        for each in row
+    ]

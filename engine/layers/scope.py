@@ -94,6 +94,8 @@ def column_types(connection: Connection, table: str) -> dict[str, str]:
 def define_post_functions(connection: Connection) -> None:
     for layer in POST_LAYERS:
         _define(connection, layer, f"SELECT * FROM damagemap.{layer}", {})
+    findings = "damagemap.post_findings WHERE post_id IN (SELECT id FROM damagemap.posts)"
+    _define(connection, "post_findings", f"SELECT * FROM {findings}", {})
 
 
 def define_function(connection: Connection, aggregator: Aggregator) -> None:

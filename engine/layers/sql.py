@@ -27,6 +27,14 @@ def near_changed(table: str, metres: str) -> str:
         WHERE event = :event"""
 
 
+def split_at_antimeridian(polygon: str) -> str:
+    """SQL for a small polygon whose longitudes may jump from 180 to -180, cut in two there."""
+    return f"""CASE WHEN ST_XMax({polygon}) - ST_XMin({polygon}) < 180 THEN {polygon}
+        ELSE ST_CollectionExtract(
+            ST_WrapX(ST_MakeValid(ST_ShiftLongitude({polygon})), 180, -360), 3
+        ) END"""
+
+
 def run(connection: Connection, statement: str, **values: object) -> None:
     from sqlalchemy import text
 

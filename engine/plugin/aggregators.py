@@ -30,8 +30,8 @@ class Shading(NamedTuple):
 class Ranking(NamedTuple):
     """Ranks rows by the range that their true value may have, as two SQL expressions.
 
-    A row's rank is one more than the number of rows whose `low` is above its `high`. Where both
-    are NULL, so is the rank.
+    Rows are ordered by how many others have a `low` above their `high`, and share a rank where that
+    is equal. Where both are NULL, so is the rank.
     """
 
     low: str

@@ -96,10 +96,10 @@ def first_view(connection: Connection, event: Event) -> Bounds | None:
         WHERE event = :event AND location_precision IS NOT NULL
         ORDER BY damagemap.urgency(flags, severity, probability) DESC, id DESC LIMIT 2000"""
     sample = connection.execute(text(query), {"event": event.name}).all()
-    return _bounds_of_most(*np.array(sample, float).T) if sample else None
+    return bounds_of_most(*np.array(sample, float).T) if sample else None
 
 
-def _bounds_of_most(x: np.ndarray, y: np.ndarray, radius_m: np.ndarray) -> Bounds:
+def bounds_of_most(x: np.ndarray, y: np.ndarray, radius_m: np.ndarray) -> Bounds:
     """Every feed has a few posts from far away, which must not shrink the storm to a speck."""
     # Measured from their mean direction, longitudes run on across the antimeridian.
     middle = np.angle(np.exp(1j * np.radians(x)).sum(), deg=True)

@@ -14,6 +14,8 @@ from .rows import rows
 
 MAX_BARS = 80
 HOURS_PER_BAR = [1, 3, 6, 12, 24, *(24 * 7 * 2**doubling for doubling in range(14))]
+BIN = """CASE WHEN created_at BETWEEN '1900-01-01' AND '2200-01-01'
+    THEN date_bin('15 minutes', created_at, '2001-01-01Z') END"""
 _A_MONDAY = datetime(2001, 1, 1)
 
 
@@ -35,12 +37,15 @@ def timeline(connection: Connection, filters: Filters, zone: ZoneInfo) -> Timeli
     """The whole event's bars, so `since` and `until` have no effect."""
     filters = filters.model_copy(update={"since": None, "until": None})
     query = f"""
-        SELECT CASE WHEN created_at BETWEEN '1900-01-01' AND '2200-01-01'
-                    THEN date_bin('15 minutes', created_at, '2001-01-01Z') END AS at,
+        SELECT {BIN} AS at,
                count(*) AS all, count(*) FILTER (WHERE {filters.where}) AS reports,
                count(*) FILTER (WHERE {filters.where} AND severity = 'severe') AS severe
         FROM damagemap.damage_reports WHERE event = :event GROUP BY 1 ORDER BY 1"""
-    counted = rows(connection, query, **filters.values)
+    return binned(rows(connection, query, **filters.values), zone)
+
+
+def binned(counted: Sequence[RowMapping], zone: ZoneInfo) -> Timeline:
+    """From rows of `all`, `reports` and `severe` for each `BIN`, called `at`, oldest first."""
     kept = _without_outliers([row for row in counted if row["at"]])
     hours, bars = _bars(kept, zone) if kept else (1, [])
     left_out = sum(row["all"] for row in counted) - sum(bar.all for bar in bars)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from damagemap.engine import Aggregator, Settings, Shading
-from damagemap.engine.layers import WITNESSES, stream
+from damagemap.engine.layers import WITNESSES, split_at_antimeridian, stream
 from damagemap.engine.plugin import ColumnType
 
 from .ranking import RANK, by_score
@@ -46,11 +46,8 @@ ROUNDED_POINTS = """
 SELECT DISTINCT round(latitude / :step), round(longitude / :step)
 FROM changed_posts WHERE latitude IS NOT NULL
 """
-# One that crosses the antimeridian is cut in two there.
-HEXAGONS = """
-SELECT cell, CASE WHEN ST_XMax(outline) - ST_XMin(outline) < 180 THEN outline
-    ELSE ST_CollectionExtract(ST_WrapX(ST_MakeValid(ST_ShiftLongitude(outline)), 180, -360), 3)
-    END AS geom
+HEXAGONS = f"""
+SELECT cell, {split_at_antimeridian("outline")} AS geom
 FROM unnest(CAST(:cells AS text[]), CAST(:outlines AS text[])) AS given (cell, wkt),
      ST_GeomFromText(wkt, 4326) outline
 """

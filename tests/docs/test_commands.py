@@ -181,6 +181,13 @@ def test_sql_and_gis(type_page, demo):
     assert {"map.qgs", "leads.gpkg", "everything.gpkg", "density.tif"} <= set(os.listdir())  # noqa: PTH208
 
 
+def test_report(type_page, demo):
+    type_page("docs/report.md")
+
+    page = Path("overnight.html").read_text(encoding="utf-8")
+    assert "Situation report for Harris County, Texas" in page and "are invented" in page
+
+
 def test_map(type_page, demo):
     printed = type_page("docs/map.md")
 

@@ -5,7 +5,11 @@ import subprocess
 from datetime import UTC, datetime
 from xml.etree import ElementTree
 
+import openpyxl
 import pytest
+import shapely
+from pyarrow import parquet
+from shapely.geometry import shape
 
 from damagemap.engine import DamagemapError, export
 from damagemap.models import Box
@@ -42,7 +46,7 @@ def test_every_format_holds_all_reports_and_no_handle(storm, tmp_path):
         assert datetime.fromisoformat(first["created_at"].replace("/", "-")) == datetime(
             2017, 8, 27, 3, tzinfo=UTC
         )
-        assert found[1]["properties"]["text"].startswith("'=HYPERLINK")
+        assert found[1]["properties"]["text"].startswith("'" * (suffix == ".csv") + "=HYPERLINK")
         assert "café 🌊" in found[1]["properties"]["text"]
         assert b"ann_b" not in path.read_bytes()
         assert b"author_" not in path.read_bytes()
@@ -64,6 +68,56 @@ def test_kml_shows_a_town_as_a_circle_and_markup_as_text(storm, tmp_path):
     found = features(tmp_path / "leads.kml")
     assert [each["geometry"]["type"] for each in found[2:4]] == ["Point", "Polygon"]
     assert "&lt;img src=x&gt;" in found[1]["properties"]["text"]
+    placemark = ElementTree.parse(tmp_path / "leads.kml").find(".//{*}Placemark")
+    assert placemark.findtext("{*}name").startswith("severe flood, ")
+    assert placemark.findtext("{*}TimeStamp/{*}when").startswith("2017-08-27T03:00:00")
+
+
+def test_geojson_follows_rfc_7946_and_a_circle_survives_the_antimeridian(storm, tmp_path):
+    storm.sql(
+        "UPDATE damage_reports SET geom = 'SRID=4326;POINT(179.99 -17)' WHERE source_id = '4'"
+    )
+    export(storm, tmp_path / "cells.geojson", layers=["damage_cells"])
+    export(storm, tmp_path / "leads.kml")
+
+    cells = json.loads((tmp_path / "cells.geojson").read_bytes())
+    polygons = shapely.get_parts([shape(each["geometry"]) for each in cells["features"]])
+    assert "crs" not in cells
+    assert {each.exterior.is_ccw for each in polygons} == {True}
+    circle = shape(features(tmp_path / "leads.kml")[3]["geometry"])
+    assert circle.is_valid
+    assert circle.area == pytest.approx(0.106, rel=0.03)
+
+
+def test_excel_has_a_sheet_for_each_layer_with_local_times_and_no_formula(storm, tmp_path):
+    export(storm, tmp_path / "leads.xlsx", layers=["damage_reports", "damage_places"])
+
+    book = openpyxl.load_workbook(tmp_path / "leads.xlsx")
+    header, *rows = book["damage_reports"].rows
+    second = {name.value: cell for name, cell in zip(header, rows[1], strict=True)}
+    assert book.sheetnames == ["damage_reports", "damage_places"]
+    assert (second["text"].data_type, second["text"].value[:10]) == ("s", "=HYPERLINK")
+    names = ("source_id", "created_at", "timezone", "longitude")
+    assert [second[name].value for name in names] == [
+        "2", datetime(2017, 8, 27, 7), "America/Chicago", -95.42,
+    ]  # fmt: skip
+
+
+def test_geoparquet_declares_its_geometry_and_holds_kept_columns_and_posts_own_ids(storm, tmp_path):
+    ids = ["at://did:plc:ann/app.bsky.feed.post/3kab", "https://m.example/users/ann/statuses/77"]
+    for old, new in enumerate([*ids, "7135550142"], 1):
+        kept = json.dumps({"Owner: 100%": "call 713-555-0142", "Text": f"row {old}"})
+        change = "UPDATE damage_reports SET source_id = :new, kept = :kept WHERE source_id = :old"
+        storm.sql(change, new=new, kept=kept, old=str(old))
+
+    export(storm, tmp_path / "leads.parquet")
+
+    table = parquet.read_table(tmp_path / "leads.parquet")
+    geo, first = json.loads(table.schema.metadata[b"geo"]), table.to_pylist()[0]
+    assert geo["columns"][geo["primary_column"]] == {"encoding": "WKB", "geometry_types": ["Point"]}
+    assert shapely.from_wkb(first["geom"]) == shapely.Point(-95.41, 29.71)
+    assert table["source_id"].to_pylist() == ["3kab", "m.example/77", "7135550142", "4", "5"]
+    assert (first["Owner: 100%"], first["kept_Text"]) == ("call [phone]", "row 1")
 
 
 def test_filters(storm, tmp_path):
@@ -82,6 +136,23 @@ def test_filters(storm, tmp_path):
     # 07:00 in the event's zone is 12:00 UTC.
     assert chosen(since=datetime(2017, 8, 27, 7), until=datetime(2017, 8, 27, 15)) == "2"
     assert chosen(layers=["post_results"], severities=["none"]) == "6"
+    assert chosen(event="storm", since="2h") == "45"
+    assert chosen(event="storm", since="9h", until="2017-08-27T16:00") == "23"
+    assert chosen(event="storm", area="Harris County, TX") == "124"
+    assert chosen(event="storm", area="Harris County, TX", layers=["findings"]) == "124"
+    assert chosen(precisions=["street", "unlocated"]) == "25"
+    storm.sql("INSERT INTO reviews (post_id, verdict) VALUES (3, 'confirmed')")
+    storm.sql("INSERT INTO reviews (post_id, help_status) VALUES (4, 'open')")
+    assert (chosen(reviews=["confirmed"]), chosen(flags=["needs_help"])) == ("3", "4")
+
+
+def test_an_aggregate_layer_is_recomputed_for_the_period_and_area(storm, cli, tmp_path):
+    scope = ["--since", "2017-08-27T07:00", "--area", "Harris County", "--layer", "damage_places"]
+
+    assert cli("export", tmp_path / "places.csv", *scope).exit_code == 0
+
+    with (tmp_path / "places.csv").open(encoding="utf-8-sig") as file:
+        assert {row["name"]: row["reports"] for row in csv.DictReader(file)}["Texas"] == "2"
 
 
 def test_a_refusal_says_why_and_leaves_the_old_file(storm, cli, tmp_path):
@@ -95,6 +166,11 @@ def test_a_refusal_says_why_and_leaves_the_old_file(storm, cli, tmp_path):
         ("old.csv", "--layer", "all"): "Only a GeoPackage",
         ("old.csv", "--since", "2018-01-01", "--until", "2017-01-01"): "must be before",
         ("old.gpkg", "--layer", "all", "--hazard", "wind"): "cannot be filtered by hazard",
+        ("old.csv", "--flag", "need_help"): "no flag 'need_help'",
+        ("old.csv", "--since", "yesterday"): "is no time",
+        ("old.csv", "--area", "Houston"): "choose --event",
+        ("old.csv", "--event", "storm", "--area", "Hustonn"): "No town, county",
+        ("old.csv", "--event", "storm", "--area", "Bilbao"): "No post of storm lies in or near",
         ("old.tif",): "choose --event",
         ("old.tif", "--event", "calm"): "is empty",
         ("old.qgs", "--hazard", "wind"): "only --event",

@@ -4,7 +4,7 @@ from base64 import b64decode
 import pytest
 
 from damagemap.engine import Review, review, write_report
-from damagemap.engine.report.svg_map import HEIGHT, WIDTH, Frame
+from damagemap.engine.report.frame import HEIGHT, WIDTH, Frame
 
 
 @pytest.fixture
@@ -23,17 +23,16 @@ def words(page):
 def test_the_report_stands_alone_and_names_no_one(storm, cli, tmp_path):
     assert cli("report", tmp_path / "r.html").exit_code == 0
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
-    for phrase in ("7 damage reports in 9 posts", "1 unlocated", "7 unreviewed", "1 failed"):
+    for phrase in ("7 damage reports in 9 posts", "1 report has no location", "1 post failed"):
         assert phrase in words(page)
-    assert "flooded, help us [user] 27 Aug 03:10" in words(page)
+    assert "flooded, help us [user] 29.7000, -95.4000 ±30 m · 27 Aug 03:10" in words(page)
     assert "jane" not in re.sub(r"base64,[^\"]*", "", page).lower()
     assert "<script" not in page and "&lt;script&gt;" in page
     sources = re.findall(r'<img src="([^"]*)"', page)
     assert sources and all(source.startswith("data:image/jpeg;base64,") for source in sources)
     assert b"Jane" not in b64decode(sources[0].partition(",")[2])
-    # Two of the four pins overlap at this scale.
-    assert (page.count('class="pin'), page.count('<circle class="place"')) == (3, 1)
-    assert ">Houston</text>" in page
+    assert words(page).count("flooded, help us") == 1
+    assert "invented" not in page
 
 
 def test_the_report_follows_verdicts(storm, ids, written):
@@ -42,23 +41,26 @@ def test_the_report_follows_verdicts(storm, ids, written):
     review(storm, ids["help"], Review(fema_grade="destroyed"))
     text = words(written())
     assert "tree fell" not in text
-    assert "6 damage reports" in text and "1 confirmed by" in text and "Destroyed 1" in text
+    assert "6 damage reports" in text and "1 is confirmed by" in text
+    assert "Harris County 1 0 0 0 1" in text
 
 
 def test_an_event_with_nothing_in_it_and_mistaken_commands(storm, cli, written, tmp_path):
     storm.save_event("calm")
-    assert "0 damage reports in 0 posts" in words(written("calm"))
+    assert "No damage is reported in 0 posts" in words(written("calm"))
     for arguments, cause in [
         (["r.html"], "--event: storm, calm"),
         (["posts.csv", "--event", "storm"], "end its name in .html"),
         (["absent/r.html", "--event", "storm"], "no such folder"),
+        (["r.html", "--event", "storm", "--since", "12x"], "is no time"),
+        (["r.html", "--event", "storm", "--area", "Nowherre"], "No town, county"),
     ]:
         outcome = cli("report", tmp_path / arguments[0], *arguments[1:])
         assert outcome.exit_code == 1 and cause in outcome.stderr
 
 
 def test_the_map_joins_up_across_the_antimeridian():
-    frame = Frame((177, -19, 183, -15))
+    frame = Frame((177, -19, 183, -15), narrowest_m=1)
     assert frame.project(-180, -17) == pytest.approx((WIDTH / 2, HEIGHT / 2), abs=2)
     centres = [shape.centroid.x for shape, _ in frame.outline("land")]
     assert min(centres) < WIDTH / 2 < max(centres) < 2 * WIDTH

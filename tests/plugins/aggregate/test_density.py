@@ -105,3 +105,14 @@ def test_the_geotiff_holds_the_same_values_with_a_band_for_each_hazard(storm, tm
 
     expected = [(row.density, 0) if row.hazard == "flood" else (0, row.density) for row in rows]
     assert np.array(sampled) == pytest.approx(np.array(expected), rel=1e-6)
+
+
+def test_a_geotiff_across_the_antimeridian_is_as_narrow_as_any(storm, tmp_path):
+    storm.add(storm.report(PLACES["Taveuni, on the antimeridian"]))
+
+    export(storm.engine, tmp_path / "density.tif")
+
+    with rasterio.open(tmp_path / "density.tif") as raster:
+        assert raster.width < 12
+        assert raster.bounds.left < 180 < raster.bounds.right
+        assert np.count_nonzero(raster.read()) == len(storm.rows("damage_density"))
