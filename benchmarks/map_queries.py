@@ -2,6 +2,7 @@
 
 import gc
 import math
+import secrets
 import shutil
 import threading
 from collections.abc import Callable, Iterator
@@ -23,6 +24,7 @@ from damagemap.models import Box
 from .harness import Row, fresh_engine, timed
 
 REPORTS = 1_000_000
+TOKEN = secrets.token_urlsafe()
 REGION = Box(west=-99, south=28, east=-93, north=32)
 # Half of the reports are spread over the region and half crowd into twenty cities. A fifth are
 # coarse, and of the third that have a photo, most share it.
@@ -152,12 +154,12 @@ def compare_tile(engine: Engine, name: str) -> Row:
 @contextmanager
 def served(engine: Engine) -> Iterator[str]:
     server = uvicorn.Server(
-        uvicorn.Config(create_app(engine, street_tiles=None), log_level="error")
+        uvicorn.Config(create_app(engine, token=TOKEN, street_tiles=None), log_level="error")
     )
     with listen("127.0.0.1", 0) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
-        yield f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}/?token={TOKEN}"
         server.should_exit = True
         thread.join()
 
@@ -190,8 +192,9 @@ def draw_and_fetch(playwright: Playwright, address: str) -> tuple[float, float, 
         # Lets the queries that follow the first view finish.
         page.wait_for_selector("#counts button", timeout=120_000)
         page.wait_for_selector("#timeline b", timeout=120_000)
+    asked.remove(address)
     needed = {url for url in asked if "/api/" not in url or ".mvt" in url or "/setup" in url}
-    with httpx.Client(trust_env=False) as client:
+    with httpx.Client(trust_env=False, headers={"Authorization": f"Bearer {TOKEN}"}) as client:
         fetched, _ = timed(lambda: [client.get(url).raise_for_status() for url in needed])
     return empty, drawn, fetched
 

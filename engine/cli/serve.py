@@ -12,9 +12,7 @@ def serve(
     event: Annotated[
         str | None, typer.Option(help="The event to show first. Default: the newest.")
     ] = None,
-    host: Annotated[
-        str, typer.Option(help="The address to listen on. Any but loopback needs the token.")
-    ] = "127.0.0.1",
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[
         int | None,
         typer.Option(min=0, max=65535, help=f"Default: {DEFAULT_PORT}, or a free one if in use."),
@@ -23,7 +21,7 @@ def serve(
         str | None,
         typer.Option(
             envvar="DAMAGEMAP_TOKEN",
-            help="The secret that visitors need. Default: none on loopback, else a random one.",
+            help="The secret that visitors need. Default: a random one, kept in the home.",
         ),
     ] = None,
     street_tiles: Annotated[

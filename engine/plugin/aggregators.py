@@ -50,6 +50,9 @@ class Aggregator(Plugin):
     description: str
     columns: Mapping[str, tuple[ColumnType, str]]
     """Each column's type and meaning."""
+    labels: Mapping[str, tuple[str, str]] = {}
+    """The columns that the map shows of a shape, each with a plain label and a unit. With the
+    unit `%`, a share is shown in hundredths."""
     sql: str
     """Selects `columns`, and `geom` in WGS 84 if there is a `geometry`.
 

@@ -20,6 +20,8 @@ Medium = Literal["image", "text"]
 
 class Analyzer(Plugin, ABC, Generic[Subject]):
     medium: ClassVar[Medium]
+    description: str = ""
+    """One plain sentence on how it judges, shown beside its findings."""
     rank: int = 50
     """For each medium, the enabled analyzers of highest rank decide; the rest add evidence."""
     runs: Literal["always", "on_damage", "on_request"] = "always"

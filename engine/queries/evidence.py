@@ -1,5 +1,6 @@
 """Everything that is known about one post."""
 
+import json
 from datetime import datetime
 from io import BytesIO
 
@@ -10,11 +11,12 @@ from ..photos.decode import decode
 from ..photos.overlay import overlay
 from ..photos.store import PhotoStore
 from ..util.errors import NotFoundError, PhotoError
-from .reviews import Review, current_review
+from ..util.links import split_frame
+from .reviews import Change, Review, current_review, history_of
 from .rows import rows
 
 
-class Claim(BaseModel):
+class ShownFinding(BaseModel):
     """One analyzer's finding."""
 
     id: int
@@ -36,6 +38,7 @@ class PostPhoto(BaseModel):
     id: int | None = Field(description="Null until the photo is fetched.")
     evicted: bool | None
     error: str | None
+    frame_s: float | None = Field(description="For a video's frame, its time in the video.")
     taken_at: datetime | None
     first_seen_at: datetime | None
     copies: int = Field(description="The event's posts that carry it or a near copy.")
@@ -56,25 +59,39 @@ class PostDetails(BaseModel):
     probability: float | None
     dav: float | None
     flags: str | None
+    help_status: str | None
+    language: str | None
+    water_depth_m: float | None
+    fema_grade: str | None
     place_name: str | None
+    locality: str | None
+    county: str | None
+    state: str | None
+    country: str | None
+    unplaced_address: str | None
+    trusted: bool = Field(description="Whether it is field data.")
+    kept: dict[str, JsonValue] | None = Field(description="The cells that `--keep` named.")
     location_method: str | None
     location_precision: str | None
     location_radius_m: float | None
     longitude: float | None
     latitude: float | None
     review: Review
+    version: int = Field(description="Of the review: the id of its latest change, or 0.")
+    history: list[Change]
     photos: list[PostPhoto] = Field(description="The one that best shows damage is first.")
-    findings: list[Claim]
+    findings: list[ShownFinding]
     failures: list[str]
 
 
 _POST = """
-    SELECT *, ST_X(located) AS longitude, ST_Y(located) AS latitude
+    SELECT *, ST_X(located) AS longitude, ST_Y(located) AS latitude,
+           (SELECT trusted FROM damagemap.posts WHERE id = :id) IS TRUE AS trusted
     FROM damagemap.post_results
     LEFT JOIN LATERAL (SELECT geom AS located) l ON location_precision IS NOT NULL
     WHERE id = :id"""
 _PHOTOS = """
-    SELECT ph.id, ph.evicted, l.error, ph.taken_at, ph.first_seen_at, (
+    SELECT ph.id, ph.evicted, l.link, l.error, ph.taken_at, ph.first_seen_at, (
         SELECT count(DISTINCT post.id)
         FROM damagemap.photos copy
         JOIN damagemap.photo_links link ON link.photo_id = copy.id
@@ -95,7 +112,11 @@ _FINDINGS = """
     JOIN damagemap.event_analyzers e ON e.analyzer_id = enabled.id AND e.event = :event
     WHERE f.post_id = :id OR f.photo_id = ANY (:photo_ids)
     ORDER BY e.decides DESC, f.probability DESC NULLS LAST, f.id"""
-_FAILURES = "SELECT step || ': ' || cause AS failure FROM damagemap.failures WHERE post_id = :id"
+_FAILURES = """
+    SELECT CASE step WHEN 'fetch' THEN 'A photo could not be fetched'
+                     WHEN 'locate' THEN 'It could not be located'
+                     ELSE 'The analyzer ' || step || ' failed' END || ': ' || cause AS failure
+    FROM damagemap.failures WHERE post_id = :id"""
 
 
 def post_details(connection: Connection, post_id: int) -> PostDetails:
@@ -105,9 +126,13 @@ def post_details(connection: Connection, post_id: int) -> PostDetails:
     key = {"id": post_id, "event": found[0]["event"]}
     photos = rows(connection, _PHOTOS, **key)
     photo_ids = [photo["id"] for photo in photos if photo["id"]]
+    history = history_of(connection, post_id)
     parts = {
+        "kept": json.loads(found[0]["kept"] or "null"),
+        "history": history,
+        "version": history[-1].id if history else 0,
         "review": current_review(connection, post_id),
-        "photos": photos,
+        "photos": [{**photo, "frame_s": split_frame(photo["link"])[1]} for photo in photos],
         "findings": rows(connection, _FINDINGS, **key, photo_ids=photo_ids),
         "failures": [row["failure"] for row in rows(connection, _FAILURES, **key)],
     }

@@ -13,7 +13,6 @@ from damagemap.models.tables import damage_reports
 
 from ..util.errors import DamagemapError
 
-NEEDS_HELP = f"strpos(flags, '{Flag.NEEDS_HELP}') > 0"
 UNRESOLVED_CALL = "help_status IN ('open', 'passed_on')"
 _OF_ANY_POST = {"event", "bbox", "since", "until", "language", "precision", "place"}
 # For each filter: what it selects by, the columns that can hold that, and its condition.

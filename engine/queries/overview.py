@@ -1,6 +1,7 @@
-"""An event at a glance: where it is, its counts, its coarse places and its incidents."""
+"""An event at a glance: where it is, its counts and its coarse places."""
 
 from datetime import datetime
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -9,94 +10,102 @@ from sqlalchemy import Connection, select, text
 from damagemap.models import Event
 from damagemap.models.tables import IS_PIN, damage_types, events
 
-from .filters import NEEDS_HELP, Filters
-from .rows import has_layer, rows
+from .filters import UNRESOLVED_CALL, Filters
+from .post_lists import CIRCLE_KEY
+from .rows import rows
 
 Bounds = tuple[float, float, float, float]
 MAX_PLACES = 2_000
 METRES_PER_DEGREE = 111_320
 
 
-class Counts(BaseModel):
+class PostCounts(BaseModel):
+    """Of the whole event."""
+
     posts: int
     pending: int = Field(description="Posts that are not analyzed yet.")
     failed: int = Field(description="Posts that could not be analyzed, and may show damage.")
+    unread: int = Field(description="Posts in a language that no deciding analyzer reads.")
+    rejected: int
+    languages: list[str] = Field(description="Of the reports and the unread posts.")
+    newest_post_at: datetime | None
+    updated_at: datetime | None = Field(description="When any post's result last changed.")
+
+
+class ReportCounts(BaseModel):
+    """Of the reports that match the filters."""
+
     reports: int
     severe: int
-    needs_help: int
+    needs_help: int = Field(description="Calls for help that are not resolved.")
     pinned: int = Field(description="Reports located to a street or better.")
     coarse: int = Field(description="Reports located only to a neighbourhood, town or region.")
     unlocated: int
     unreviewed: int
     confirmed: int
-    rejected: int
-    newest_post_at: datetime | None
-    updated_at: datetime | None = Field(description="When any post's result last changed.")
 
 
 class CoarsePlace(BaseModel):
-    """Reports that are somewhere in one circle."""
+    """Reports that are located only to one place."""
 
+    key: str
     place_name: str | None
     longitude: float
     latitude: float
     radius_m: float
     reports: int
-
-
-class Incident(BaseModel):
-    id: int
-    rank: int
-    reports: int
-    witnesses: int
-    confirmed: int
     needs_help: int
-    hazard: str | None
-    severity: str | None
-    damage_types: str | None
-    place_name: str | None
-    first_at: datetime | None
-    last_at: datetime | None
-    longitude: float
-    latitude: float
-    radius_m: float
-    top_report_id: int
-    text: str = Field(description="Of its best report.")
 
 
-def count_posts(connection: Connection, event: str) -> Counts:
-    def reports(condition: str) -> str:
-        return f"count(*) FILTER (WHERE status = 'damage' AND {condition})"
+class FirstView(NamedTuple):
+    bounds: Bounds | None
+    is_mostly_coarse: bool
 
-    query = f"""
+
+def count_posts(connection: Connection, event: str) -> PostCounts:
+    query = """
         SELECT count(*) AS posts,
                count(*) FILTER (WHERE coalesce(status, 'pending') = 'pending') AS pending,
                count(*) FILTER (WHERE status = 'failed') AS failed,
+               count(*) FILTER (WHERE status = 'unread') AS unread,
                count(*) FILTER (WHERE review = 'rejected') AS rejected,
-               {reports("true")} AS reports,
-               {reports("severity = 'severe'")} AS severe,
-               {reports(NEEDS_HELP)} AS needs_help,
-               {reports(IS_PIN)} AS pinned,
-               {reports(f"NOT {IS_PIN}")} AS coarse,
-               {reports("location_precision IS NULL")} AS unlocated,
-               {reports("review IS NULL")} AS unreviewed,
-               {reports("review = 'confirmed'")} AS confirmed,
+               coalesce(array_agg(DISTINCT language) FILTER (
+                   WHERE status IN ('damage', 'unread') AND language IS NOT NULL
+               ), '{}') AS languages,
                max(created_at) AS newest_post_at, max(merged_at) AS updated_at
         FROM damagemap.posts p LEFT JOIN damagemap.outcomes o ON o.post_id = p.id
         WHERE event = :event"""
-    return Counts(**rows(connection, query, event=event)[0])
+    return PostCounts(**rows(connection, query, event=event)[0])
 
 
-def first_view(connection: Connection, event: Event) -> Bounds | None:
+def count_reports(connection: Connection, filters: Filters) -> ReportCounts:
+    conditions = {
+        "reports": "true",
+        "severe": "severity = 'severe'",
+        "needs_help": UNRESOLVED_CALL,
+        "pinned": IS_PIN,
+        "coarse": f"NOT {IS_PIN}",
+        "unlocated": "location_precision IS NULL",
+        "unreviewed": "review IS NULL",
+        "confirmed": "review = 'confirmed'",
+    }
+    counts = (f"count(*) FILTER (WHERE {each}) AS {name}" for name, each in conditions.items())
+    query = f"SELECT {', '.join(counts)} FROM damagemap.damage_reports WHERE {filters.where}"
+    return ReportCounts(**rows(connection, query, **filters.values)[0])
+
+
+def first_view(connection: Connection, event: Event) -> FirstView:
     """The event's box, or else where most of its reports are."""
-    if box := event.box:
-        return box.west, box.south, box.east + (360 if box.west > box.east else 0), box.north
-    query = """
-        SELECT ST_X(geom), ST_Y(geom), location_radius_m FROM damagemap.damage_reports
+    query = f"""
+        SELECT ST_X(geom), ST_Y(geom), location_radius_m, {IS_PIN} FROM damagemap.damage_reports
         WHERE event = :event AND location_precision IS NOT NULL
         ORDER BY damagemap.urgency(flags, severity, probability) DESC, id DESC LIMIT 2000"""
     sample = connection.execute(text(query), {"event": event.name}).all()
-    return bounds_of_most(*np.array(sample, float).T) if sample else None
+    x, y, radius_m, is_pin = np.array(sample, float).reshape(-1, 4).T
+    bounds = bounds_of_most(x, y, radius_m) if sample else None
+    if box := event.box:
+        bounds = box.west, box.south, box.west + box.width, box.north
+    return FirstView(bounds, bool(2 * is_pin.sum() < len(sample)))
 
 
 def bounds_of_most(x: np.ndarray, y: np.ndarray, radius_m: np.ndarray) -> Bounds:
@@ -112,24 +121,22 @@ def bounds_of_most(x: np.ndarray, y: np.ndarray, radius_m: np.ndarray) -> Bounds
 
 
 def coarse_places(connection: Connection, filters: Filters) -> list[CoarsePlace]:
-    """The places with most reports. A photo counts once in each, however often it was posted."""
+    """The places with most coarse reports, each once, whatever centres its reports were given."""
     query = f"""
-        SELECT min(place_name) AS place_name, ST_X(geom) AS longitude, ST_Y(geom) AS latitude,
-               location_radius_m AS radius_m,
-               count(DISTINCT copy_group) + count(*) FILTER (WHERE copy_group IS NULL) AS reports
-        FROM damagemap.damage_reports WHERE {filters.where} AND NOT {IS_PIN}
-        GROUP BY 2, 3, 4 ORDER BY reports DESC, 4, 2, 3 LIMIT {MAX_PLACES}"""
+        SELECT c.key, coalesce(p.name, c.place_name) AS place_name,
+               coalesce(ST_X(p.geom), c.longitude) AS longitude,
+               coalesce(ST_Y(p.geom), c.latitude) AS latitude,
+               coalesce(p.radius_m, c.radius_m) AS radius_m, reports, needs_help
+        FROM (
+            SELECT {CIRCLE_KEY} AS key, min(place_name) AS place_name, count(*) AS reports,
+                   min(ST_X(geom)) AS longitude, min(ST_Y(geom)) AS latitude,
+                   max(location_radius_m) AS radius_m,
+                   count(*) FILTER (WHERE {UNRESOLVED_CALL}) AS needs_help
+            FROM damagemap.damage_reports post WHERE {filters.where} AND NOT {IS_PIN}
+            GROUP BY 1 ORDER BY needs_help DESC, reports DESC, 1 LIMIT {MAX_PLACES}
+        ) c LEFT JOIN damagemap.places p USING (key)
+        ORDER BY needs_help DESC, reports DESC, key"""
     return [CoarsePlace(**row) for row in rows(connection, query, **filters.values)]
-
-
-def top_incidents(connection: Connection, event: str, limit: int) -> list[Incident]:
-    if not has_layer(connection, "incidents"):
-        return []
-    query = """
-        SELECT i.*, ST_X(i.geom) AS longitude, ST_Y(i.geom) AS latitude, r.text
-        FROM damagemap.incidents i JOIN damagemap.damage_reports r ON r.id = i.top_report_id
-        WHERE i.event = :event ORDER BY i.rank LIMIT :limit"""
-    return [Incident(**row) for row in rows(connection, query, event=event, limit=limit)]
 
 
 def hazard_colours(connection: Connection) -> dict[str, str]:
@@ -138,14 +145,6 @@ def hazard_colours(connection: Connection) -> dict[str, str]:
         SELECT name, coalesce(substring(colour FROM '^#[0-9a-fA-F]{6}$'), '#7b3294') AS colour
         FROM damagemap.hazards ORDER BY name"""
     return {row["name"]: row["colour"] for row in rows(connection, query)}
-
-
-def layers_refreshed_at(connection: Connection, event: str) -> datetime | None:
-    query = """
-        SELECT max(refreshed_at) AS at
-        FROM damagemap.layer_states s JOIN damagemap.events e ON e.id = s.event_id
-        WHERE e.name = :event"""
-    return rows(connection, query, event=event)[0]["at"]
 
 
 def newest_event(connection: Connection) -> str | None:

@@ -22,11 +22,12 @@ ROW_COLUMNS = """
     help_status, place_name, locality, location_precision, photo_url IS NOT NULL AS has_photo,
     (SELECT photo_id FROM damagemap.outcomes WHERE post_id = post.id) AS photo_id"""
 _URGENCY = "damagemap.urgency(flags, severity, probability)"
+# The urgency says no more than the status, but finds them by the queue's index.
+CALLS = f"{_URGENCY} >= 8 AND {UNRESOLVED_CALL}"
 _REPORT_QUEUES: dict[str, str] = {
     "all": "true",
     "unreviewed": "review IS NULL",
-    # The urgency says no more than the status, but finds them by the queue's index.
-    "needs_help": f"{_URGENCY} >= 8 AND {UNRESOLVED_CALL}",
+    "needs_help": CALLS,
     "unlocated": "location_precision IS NULL",
     "unpinned": f"({IS_PIN}) IS NOT TRUE",
     "confirmed": "review = 'confirmed'",
@@ -43,8 +44,7 @@ _OF_INCIDENT = """id = ANY ((
 _AT_SPOT = "geom && ST_Expand(ST_Point(:longitude, :latitude, 4326), :within_degrees)"
 # The place whose circle a coarse report is in: the finest named one, or else its own.
 CIRCLE_KEY = """(
-    SELECT coalesce(neighbourhood_key, locality_key, county_key, state_key, p.place_name,
-                    ST_AsText(p.geom, 3))
+    SELECT coalesce(neighbourhood_key, locality_key, county_key, state_key, ST_AsText(p.geom, 3))
     FROM damagemap.posts p WHERE p.id = post.id
 )"""
 
@@ -118,6 +118,6 @@ def open_calls(connection: Connection, event: str) -> list[int]:
     """Calls for help that nobody has passed on or resolved, whatever the filters."""
     query = f"""
         SELECT id FROM damagemap.damage_reports
-        WHERE event = :event AND {_REPORT_QUEUES["needs_help"]} AND help_status = 'open'
+        WHERE event = :event AND {CALLS} AND help_status = 'open'
         ORDER BY {_URGENCY} DESC, id DESC"""
     return [row["id"] for row in rows(connection, query, event=event)]

@@ -172,7 +172,7 @@ def _write(
     if not any((current_review(connection, post_id) | fields).values()):
         connection.execute(delete(reviews).where(own))
     elif fields:
-        columns = fields | {"reviewer": signature.reviewer or func.session_user()}
+        columns: dict[str, Any] = fields | {"reviewer": signature.reviewer or func.session_user()}
         if "pin" in columns:
             pin = columns.pop("pin")
             columns["geom"] = pin and func.ST_Point(pin["longitude"], pin["latitude"], 4326)

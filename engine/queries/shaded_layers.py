@@ -17,6 +17,8 @@ class ShadedLayer(BaseModel):
     hazard: str | None = Field(description="For a layer that is drawn one hazard at a time.")
     description: str
     column: str
+    label: str
+    unit: str
     is_pixels: bool
     breaks: list[float]
     colours: list[str] = Field(description="One more than `breaks`.")
@@ -24,6 +26,8 @@ class ShadedLayer(BaseModel):
 
 class Fact(BaseModel):
     name: str
+    label: str | None = Field(description="Null for a column that the map does not show.")
+    unit: str
     meaning: str
     value: object
 
@@ -52,6 +56,7 @@ def shaded_layers(
         assert aggregator.shading
         column, breaks, visible = aggregator.shading
         if visible or _has_rows(connection, aggregator.name, event):
+            label, unit = _label(aggregator, column)
             steps = range(len(breaks) + 1)
             layers += [
                 ShadedLayer(
@@ -59,6 +64,8 @@ def shaded_layers(
                     hazard=hazard,
                     description=aggregator.description,
                     column=column,
+                    label=label or column,
+                    unit=unit,
                     is_pixels=bool(aggregator.pixel_degrees),
                     breaks=sorted(breaks),
                     colours=[RAMP[step * (len(RAMP) - 1) // len(breaks)] for step in steps],
@@ -82,7 +89,17 @@ def describe_shape(connection: Connection, aggregator: Aggregator, shape_id: int
     found = has_layer(connection, aggregator.name) and rows(connection, query, id=shape_id)
     if not found:
         raise NotFoundError(f"{aggregator.name} has no row {shape_id}.")
-    return [
-        Fact(name=name, meaning=meaning, value=found[0][name])
-        for name, (_, meaning) in aggregator.columns.items()
-    ]
+    facts = []
+    for name in dict.fromkeys([*aggregator.labels, *aggregator.columns]):
+        label, unit = _label(aggregator, name)
+        meaning, value = aggregator.columns[name][1], found[0][name]
+        facts.append(Fact(name=name, label=label, unit=unit, meaning=meaning, value=value))
+    return facts
+
+
+def _label(aggregator: Aggregator, column: str) -> tuple[str | None, str]:
+    """An aggregator without labels shows every column, under its meaning."""
+    kind, meaning = aggregator.columns[column]
+    default = None if aggregator.labels else meaning.removesuffix(".")
+    label, unit = aggregator.labels.get(column, (default, ""))
+    return label, "time" if kind == "timestamptz" else unit

@@ -2,6 +2,7 @@
 
 A tile holds its rows as they are, up to a limit. Past that it is cut into squares. For reports, the
 index is asked for a few of each: a crowd is summed up, and a lone report is still drawn.
+A call for help never joins a crowd.
 """
 
 import math
@@ -14,7 +15,9 @@ from sqlalchemy import Connection, text
 from damagemap.models.tables import IS_PIN
 
 from ..plugin.aggregators import Aggregator
-from .filters import NEEDS_HELP, Filters
+from .filters import UNRESOLVED_CALL, Filters
+from .post_lists import CALLS
+from .ranks import incident_matches
 from .rows import has_layer
 
 EXTENT = 4096
@@ -45,7 +48,7 @@ _SQUARES = """(
 # Web Mercator written out: for a point it is much less work than ST_Transform.
 _PIXEL = """ST_MakePoint(floor((ST_X(geom) - :west) * :across),
                          floor((:top - asinh(tand(ST_Y(geom)))) * :down))"""
-_PIN_COLUMNS = f"id, hazard, severity, review, {NEEDS_HELP} AS needs_help"
+_PIN_COLUMNS = f"id, hazard, severity, review, {UNRESOLVED_CALL} AS needs_help"
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,8 @@ class Tile:
 def is_drawn(filters: Filters) -> str:
     """Of the pins that share a photo, the first is drawn, and any that a reader must not miss."""
     return f"""(
-        copy_group IS NULL OR review IS NOT NULL OR {NEEDS_HELP} OR id = (
+        copy_group IS NULL OR review IS NOT NULL OR help_status IS NOT NULL
+        OR location_method = 'review' OR id = (
             SELECT id FROM damagemap.damage_reports
             WHERE copy_group = report.copy_group AND {filters.where} AND {IS_PIN}
             ORDER BY created_at, id LIMIT 1))"""
@@ -91,7 +95,7 @@ def is_drawn(filters: Filters) -> str:
 
 def reports_tile(connection: Connection, tile: Tile, filters: Filters) -> bytes:
     values = _values("reports", tile, filters)
-    pins = f"""SELECT id, hazard, severity, review, flags, copy_group, geom
+    pins = f"""SELECT id, hazard, severity, review, help_status, location_method, copy_group, geom
                FROM damagemap.damage_reports report WHERE {filters.where} AND {IS_PIN}"""
     each = f"SELECT {_PIN_COLUMNS}, {_PIXEL} AS shape FROM found report WHERE {is_drawn(filters)}"
     crowds = f"""
@@ -99,12 +103,22 @@ def reports_tile(connection: Connection, tile: Tile, filters: Filters) -> bytes:
             SELECT min(id) AS id, count(*)::integer AS count, max(severity) AS severity,
                    mode() WITHIN GROUP (ORDER BY hazard) AS hazard,
                    CASE count(*) WHEN 1 THEN min(review) END AS review,
-                   count(*) = 1 AND bool_or({NEEDS_HELP}) AS needs_help,
+                   false AS needs_help,
                    CASE count(*) WHEN 1 THEN (array_agg({_PIXEL}))[1]
                                  ELSE ST_Centroid(square.outline) END AS shape
-            FROM ({pins} AND {_IN_SQUARE} AND {is_drawn(filters)} LIMIT {PINS_PER_SQUARE}) few
+            FROM (
+                {pins} AND {_IN_SQUARE} AND {is_drawn(filters)} AND ({UNRESOLVED_CALL}) IS NOT TRUE
+                LIMIT {PINS_PER_SQUARE}
+            ) few
             HAVING count(*) > 0
-        ) crowd"""
+        ) crowd
+        UNION ALL (
+            SELECT id, 1, severity, hazard, review, true, {_PIXEL}
+            FROM (
+                SELECT * FROM damagemap.damage_reports WHERE {filters.where} AND {CALLS} OFFSET 0
+            ) calls
+            WHERE {IS_PIN} AND {_IN_TILE} LIMIT {MAX_ROWS}
+        )"""
     encoded = _encode_few(connection, f"{pins} AND {_IN_TILE}", each, values)
     if encoded is None:
         connection.execute(_INDEX_SCANS_ONLY)
@@ -116,8 +130,9 @@ def incidents_tile(connection: Connection, tile: Tile, filters: Filters) -> byte
     if not has_layer(connection, "incidents"):
         return b""
     features = f"""
-        SELECT id, rank, witnesses, {_PIXEL} AS shape FROM damagemap.incidents
-        WHERE event = :event AND {_IN_TILE} ORDER BY rank LIMIT {MAX_INCIDENTS}"""
+        SELECT id, rank, witnesses, top_report_id, {_PIXEL} AS shape FROM damagemap.incidents i
+        WHERE event = :event AND {_IN_TILE} AND {incident_matches(filters)}
+        ORDER BY rank LIMIT {MAX_INCIDENTS}"""
     return _encode(connection, features, _values("incidents", tile, filters))
 
 

@@ -1,23 +1,20 @@
-"""The JSON API and the tiles."""
+"""The API of an event as a whole, and the tiles."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
-from fastapi import APIRouter, Depends, Path, Query, Request, Response
+from fastapi import APIRouter, Depends, Path, Query, Response
 from pydantic import BaseModel, Field
+from sqlalchemy import Connection
 
-from damagemap.models import Event
 from damagemap.models.record import Text
 
-from ..core import Engine
-from ..queries import overview
-from ..queries.evidence import PostDetails, photo_jpeg, post_details
+from ..db.events import list_events
+from ..queries import changes, overview, ranks
+from ..queries.claims import Claim, current_claims, may_review
+from ..queries.demo import is_invented
 from ..queries.filters import Filters
-from ..queries.post_lists import Listing, Row, list_posts
-from ..queries.reviews import Review, Signature, save_review
 from ..queries.shaded_layers import (
     Fact,
     ShadedLayer,
@@ -28,147 +25,136 @@ from ..queries.shaded_layers import (
 from ..queries.streets import streets_tile
 from ..queries.tiles import Tile, incidents_tile, reports_tile, shading_tile
 from ..queries.timeline import Timeline, timeline
-from ..util.errors import DamagemapError, NotFoundError
-from .background import AdaptiveCache, Refresher
+from ..util.errors import NotFoundError
+from ..util.hashing import fingerprint_of
+from .state import Id, State
 
 MVT = "application/vnd.mapbox-vector-tile"
-
-
-@dataclass
-class AppState:
-    """What one running server shares between requests."""
-
-    engine: Engine
-    first_event: str | None
-    street_tiles: str | None
-    refresher: Refresher
-    counts: AdaptiveCache = field(default_factory=AdaptiveCache)
-
-    def ask(self, query: Callable[..., Any], *arguments: object) -> Any:
-        with self.engine.database.connect() as connection:
-            return query(connection, *arguments)
-
-    def event(self, name: str) -> Event:
-        try:
-            return self.engine.event(name)
-        except DamagemapError as error:
-            raise NotFoundError(str(error)) from error
-
-
-def _site(request: Request) -> AppState:
-    return request.app.state.site
-
-
-State = Annotated[AppState, Depends(_site)]
 Filtered = Annotated[Filters, Query()]
-Id = Annotated[int, Path(ge=0, lt=2**31)]
 router = APIRouter(prefix="/api")
+
+
+class Freshness(BaseModel):
+    layers_at: datetime | None = Field(description="When the aggregate layers last changed.")
+    layers_error: str | None
+
+
+class Pulse(Freshness):
+    revision: str = Field(description="Changes whenever the event's posts or reviews do.")
+    events: list[str]
+    claims: list[Claim] = Field(description="The posts that reviewers have open.")
+
+
+class Status(overview.PostCounts, overview.ReportCounts, Freshness):
+    """The counts of reports follow the filters, and those of posts are the whole event's."""
 
 
 class Setup(BaseModel):
     events: list[str]
     event: str | None = Field(description="The one asked for, or else the one to show first.")
+    database: str = Field(description="Tells this database from others that a browser has seen.")
+    may_review: bool
     timezone: str = "UTC"
     bounds: overview.Bounds | None = None
+    is_mostly_coarse: bool = False
+    is_invented: bool = False
     hazards: dict[str, str] = Field(description="Each hazard's colour.")
     event_hazards: list[str] = []
     damage_types: list[str]
+    analyzers: dict[str, str] = Field(description="What each does.")
     shadings: list[ShadedLayer] = []
     street_tiles: str | None
     credits: list[str] = Field(description="Whom to credit for places and streets.")
+    pulse: Pulse | None = None
 
 
-class Status(overview.Counts):
-    layers_at: datetime | None = Field(description="When the aggregate layers last changed.")
-    layers_error: str | None
+def _freshness(connection: Connection, site: State, event: str) -> Freshness:
+    site.upkeep.note_viewed(event)
+    return Freshness(
+        layers_at=changes.layers_refreshed_at(connection, event),
+        layers_error=site.upkeep.errors.get(event),
+    )
 
 
 @router.get("/setup", tags=["event"])
 def read_setup(site: State, event: Text | None = None) -> Setup:
     """The events, and what a map of one needs before its first tile."""
-    names = [each.name for each in site.engine.events()]
-    name = event or site.first_event or site.ask(overview.newest_event)
+    engine = site.engine
+    names = [each.name for each in engine.events()]
+    first = site.first_event if site.first_event in names else site.ask(overview.newest_event)
+    name = event or first
+    chosen = site.event(name) if name else None
+    url = engine.database.url
     setup = Setup(
         events=names,
         event=name,
+        database=fingerprint_of(url.host, url.port, url.database),
+        may_review=site.ask(may_review),
         hazards=site.ask(overview.hazard_colours),
         damage_types=site.ask(overview.damage_type_names),
+        analyzers={each.name: each.description for each in engine.registry.analyzers.values()},
         street_tiles=site.street_tiles,
-        credits=site.engine.credits(name),
+        credits=engine.credits(name),
     )
-    if name is not None:
-        chosen = site.event(name)
+    if chosen:
+        setup.pulse = read_pulse(site, chosen.name)
+        setup.is_invented = site.ask(is_invented, chosen.name)
         setup.timezone = chosen.timezone.key
-        setup.bounds = site.ask(overview.first_view, chosen)
+        setup.bounds, setup.is_mostly_coarse = site.ask(overview.first_view, chosen)
         setup.event_hazards = list(chosen.hazards or setup.hazards)
-        aggregators = site.engine.registry.aggregators
-        setup.shadings = site.ask(shaded_layers, aggregators, name, setup.event_hazards)
+        aggregators = engine.registry.aggregators
+        setup.shadings = site.ask(shaded_layers, aggregators, chosen.name, setup.event_hazards)
     return setup
 
 
-@router.get("/status", tags=["event"])
-def read_status(site: State, event: Text) -> Status:
-    """Counts and freshness. Asking also brings the layers up to date, in the background."""
+@router.get("/pulse", tags=["event"])
+def read_pulse(site: State, event: Text) -> Pulse:
+    """Whether anything has changed. Cheap enough to ask every second."""
     site.event(event)
-    site.refresher.request(event)
+    with site.engine.database.connect() as connection:
+        return Pulse(
+            **dict(_freshness(connection, site, event)),
+            revision=changes.revision(connection, event),
+            events=[each.name for each in list_events(connection)],
+            claims=current_claims(connection),
+        )
+
+
+@router.get("/status", tags=["event"])
+def read_status(site: State, filters: Filtered) -> Status:
+    """Counts and freshness."""
+    event = site.check(filters).name
     return Status(
-        **site.counts.get(event, lambda: site.ask(overview.count_posts, event)).model_dump(),
-        layers_at=site.ask(overview.layers_refreshed_at, event),
-        layers_error=site.refresher.errors.get(event),
+        **dict(site.counts.get(event, lambda: site.ask(overview.count_posts, event))),
+        **dict(site.ask(overview.count_reports, filters)),
+        **dict(site.ask(_freshness, site, event)),
     )
 
 
 @router.get("/timeline", tags=["event"])
 def read_timeline(site: State, filters: Filtered) -> Timeline:
     """Reports over the whole event's time."""
-    return site.ask(timeline, filters, site.event(filters.event or "").timezone)
+    return site.ask(timeline, filters, site.check(filters).timezone)
 
 
 @router.get("/places", tags=["event"])
 def read_places(site: State, filters: Filtered) -> list[overview.CoarsePlace]:
     """Reports that are too coarse for a pin, by place."""
-    return site.ask(overview.coarse_places, filters)
+    return site.ask_filtered(overview.coarse_places, filters)
+
+
+@router.get("/damage-places", tags=["event"])
+def read_ranked_places(
+    site: State, ranking: Annotated[ranks.PlaceRanking, Query()]
+) -> list[ranks.RankedPlace]:
+    """Towns, counties and states, the worst first."""
+    return site.ask_filtered(ranks.top_places, ranking)
 
 
 @router.get("/incidents", tags=["event"])
-def read_incidents(
-    site: State, event: Text, limit: Annotated[int, Query(ge=1, le=1000)] = 50
-) -> list[overview.Incident]:
-    """The incidents with the most independent evidence."""
-    return site.ask(overview.top_incidents, event, limit)
-
-
-@router.get("/posts", tags=["posts"])
-def read_posts(site: State, listing: Annotated[Listing, Query()]) -> list[Row]:
-    """A page of a queue: calls for help first, then first-hand, severe and likely reports."""
-    return site.ask(list_posts, listing)
-
-
-@router.get("/posts/{post_id}", tags=["posts"])
-def read_post(site: State, post_id: Id) -> PostDetails:
-    """A post with its photos, evidence and review."""
-    return site.ask(post_details, post_id)
-
-
-@router.patch("/posts/{post_id}/review", tags=["posts"])
-def change_review(site: State, post_id: Id, changes: Review) -> PostDetails:
-    """Give or change a verdict. A hazard, severity or grade also confirms the report."""
-    save_review(site.engine.database, post_id, changes, Signature())
-    details = site.ask(post_details, post_id)
-    site.refresher.request(details.event)
-    return details
-
-
-@router.get("/photos/{photo_id}.jpg", tags=["posts"], response_class=Response)
-def read_photo(
-    site: State,
-    photo_id: Id,
-    side: Annotated[int, Query(ge=32, le=2048)] = 900,
-    overlay: Annotated[int | None, Query(ge=0, lt=2**63, description="A finding's id.")] = None,
-) -> Response:
-    """A photo, as JPEG."""
-    jpeg = site.ask(photo_jpeg, site.engine.photo_store, photo_id, side, overlay)
-    return Response(jpeg, media_type="image/jpeg")
+def read_incidents(site: State, ranking: Annotated[ranks.Ranking, Query()]) -> list[ranks.Incident]:
+    """Incidents, by rank."""
+    return site.ask_filtered(ranks.top_incidents, ranking)
 
 
 def _tile(z: Annotated[int, Path(ge=0, le=22)], x: Id, y: Id) -> Tile:
@@ -187,16 +173,12 @@ def read_streets(site: State, tile: AddressedTile) -> Response:
 
 
 @router.get("/tiles/{layer}/{z}/{x}/{y}.mvt", tags=["tiles"], response_class=Response)
-def read_tile(
-    site: State,
-    layer: Text,
-    tile: AddressedTile,
-    filters: Filtered,
-) -> Response:
+def read_tile(site: State, layer: Text, tile: AddressedTile, filters: Filtered) -> Response:
     """A Mapbox vector tile of `reports`, `incidents` or a shaded layer.
 
-    Only `reports` follows the filters; the rest cover the whole event.
+    A shaded layer covers the whole event, whatever the filters.
     """
+    site.check(filters)
     query = {"reports": reports_tile, "incidents": incidents_tile}.get(layer) or partial(
         shading_tile, layer=shaded_aggregator(site.engine.registry.aggregators, layer)
     )

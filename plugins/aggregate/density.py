@@ -142,6 +142,7 @@ class Density(Aggregator):
     reach_m = 0
     pixel_degrees = PIXEL_DEGREES
     shading = Shading("density", (0.5, 2, 5, 10), visible=False)
+    labels = {"density": ("Weighted reports", "per km²")}
     key: tuple[str, ...] = ("pixel_y", "pixel_x")
     columns = {
         "pixel_x": ("integer", "The pixel's west edge, in thousandths of a degree."),

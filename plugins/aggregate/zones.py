@@ -103,6 +103,14 @@ def _statistics(zones: str) -> str:
 class Zones(Aggregator):
     geometry = "MultiPolygon"
     reach_m = 0
+    labels = {
+        "reports": ("Reports of damage", ""),
+        "severe": ("Reports of severe damage", ""),
+        "witnesses": ("Independent witnesses", ""),
+        "posts": ("All posts", ""),
+        "authors": ("People who posted", ""),
+        "score": ("People reporting damage, a cautious estimate", "%"),
+    }
 
 
 class Areas(Zones):
@@ -110,6 +118,7 @@ class Areas(Zones):
     description = "Damage in each loaded area that meets the event's box, silent ones included."
     shading = Shading("score", BREAKS, visible=False)
     ranked_by = by_score(within="area_set")
+    labels = {"name": ("Area", ""), "rank": ("Rank", ""), **Zones.labels}
     columns = {
         "area_id": ("integer", "The id in areas."),
         "area_set": ("text", "The set that it was loaded with."),

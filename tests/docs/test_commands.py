@@ -189,7 +189,10 @@ def test_report(type_page, demo):
 
 
 def test_map(type_page, demo):
-    printed = type_page("docs/map.md")
+    printed = type_page(
+        "docs/map.md",
+        lambda line: line.replace("FROM-THE-PRINTED-LINK", "$(cat $DAMAGEMAP_HOME/map-token)"),
+    )
 
     assert "needs_help" in printed
     assert demo.sql("SELECT fema_grade FROM reviews WHERE post_id = 42") == [("major",)]

@@ -89,7 +89,8 @@ def test_the_hazard_reaches_every_output(shell, engine):
     styles = engine.sql("SELECT styleqml FROM layer_styles WHERE f_table_name = 'damage_reports'")
     assert "#c51b7d" in str(styles[0][0])
     assert "#c51b7d" in Path("slides.html").read_text("utf-8")
-    with TestClient(create_app(engine, street_tiles=None), "http://localhost") as client:
+    app = create_app(engine, street_tiles=None)
+    with TestClient(app, headers={"Authorization": f"Bearer {app.state.token}"}) as client:
         assert client.get("/api/setup").json()["hazards"]["landslide"] == "#c51b7d"
 
 

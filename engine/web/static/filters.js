@@ -1,45 +1,84 @@
-import { find, fill, make, refill, toggle } from "./dom.js";
-import { on, setFilters, state } from "./state.js";
-import { label } from "./words.js";
+import { get } from "./api.js";
+import { fill, find, make, option, select, toggle } from "./dom.js";
+import { follow } from "./live.js";
+import { LEVELS } from "./ranks.js";
+import { activeFilters, clearFilters, on, onChange, setFilters, state } from "./state.js";
+import { label, language } from "./words.js";
 
-const groups = () => ({
-  hazard: [...state.setup.event_hazards, "unknown"],
-  severity: ["severe", "minor", "unknown"],
-  review: ["unreviewed", "confirmed"],
-  flag: ["needs_help", "second_hand", "old_photo"],
-  damage_type: state.setup.damage_types,
-});
+const FLAGS = {
+  needs_help: "Call for help",
+  casualties: "Deaths or injuries",
+  old_photo: "Old photo",
+};
+let places = [];
 
-function group(name, options) {
+const groups = () => [
+  ["hazard", "Hazard", [...state.setup.event_hazards, "unknown"]],
+  ["severity", "Severity", ["severe", "minor", "unknown"]],
+  [
+    "first_hand",
+    "Source",
+    ["true", "false"],
+    (value) => (value === "true" ? "First-hand" : "Second-hand"),
+  ],
+  ["flag", "Marked as", Object.keys(FLAGS), (flag) => FLAGS[flag] ?? label(flag)],
+  ["help_status", "Call for help", ["open", "passed_on", "resolved"]],
+  ["review", "Review", ["unreviewed", "confirmed"]],
+  ["language", "Language", state.languages ?? [], language],
+  ["damage_type", "Kind of damage", state.setup.damage_types],
+];
+
+const fieldset = (legend, ...children) =>
+  make("fieldset", {}, make("legend", {}, legend), children);
+
+function group([name, legend, options, text = label]) {
   const chosen = state.filters.getAll(name);
-  const chip = (option) => {
-    const next = chosen.includes(option)
-      ? chosen.filter((each) => each !== option)
-      : [...chosen, option];
-    return toggle(label(option), chosen.includes(option), () => setFilters({ [name]: next }));
+  const chip = (value) => {
+    const others = name === "first_hand" ? [] : chosen.filter((each) => each !== value);
+    const next = chosen.includes(value) ? others : [...others, value];
+    return toggle(text(value), chosen.includes(value), () => setFilters({ [name]: next }));
   };
-  return (
-    options.length > 0 && make("fieldset", {}, make("legend", {}, label(name)), options.map(chip))
+  const all = [...new Set([...options, ...chosen])];
+  return all.length > 0 && fieldset(legend, all.map(chip));
+}
+
+function placePicker() {
+  const chosen = state.filters.get("place") ?? "";
+  const named = ({ place_key, name, kind, state }) =>
+    option(place_key, state && kind !== "state" ? `${name}, ${state}` : name);
+  const levels = Object.entries(LEVELS).map(([kind, text]) =>
+    make("optgroup", { label: text }, places.filter((place) => place.kind === kind).map(named)),
   );
+  const isListed = !chosen || places.some(({ place_key }) => place_key === chosen);
+  const choose = (key) => setFilters({ place: key ? [key] : [] });
+  const options = [option("", "Anywhere"), !isListed && option(chosen, "The linked place"), levels];
+  return fieldset("Place", select("Place", chosen, choose, options));
 }
 
 function draw() {
-  const active = [...new Set(state.filters.keys())].filter((name) => name !== "event");
-  const clear = () => setFilters(Object.fromEntries(active.map((name) => [name, []])));
-  fill(find("#filter-count"), active.filter((name) => name !== "until").length || null);
-  refill(
+  const active = activeFilters().filter((name) => name !== "until" || !state.filters.has("since"));
+  fill(find("#filter-count"), active.length || null);
+  find("#filtered").hidden = !active.length;
+  fill(
     find("#filters"),
-    Object.entries(groups()).map(([name, options]) => group(name, options)),
-    make(
-      "p.note",
-      {},
-      "Filters apply to reports, the timeline and the queue. Incidents and shading cover the whole event.",
-    ),
-    make("button", { onclick: clear, disabled: !active.length }, "Clear filters"),
+    placePicker(),
+    groups().map(group),
+    make("p.note", {}, "Ranks and shading always weigh the whole event."),
   );
 }
 
 export function startFilters() {
-  on("filters", draw);
+  const loadPlaces = follow(
+    () =>
+      state.view.tab === "filters"
+        ? get("damage-places", { event: state.setup.event, limit: 1000 })
+        : places,
+    (loaded) => (places = loaded.toSorted((a, b) => a.name.localeCompare(b.name))),
+    "layers_at",
+  );
+  onChange(() => state.view.tab === "filters", loadPlaces);
+  for (const name of ["filters", "health"]) on(name, draw);
+  find("#filtered button").onclick = clearFilters;
+  loadPlaces();
   draw();
 }

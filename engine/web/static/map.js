@@ -1,66 +1,79 @@
 // The map: drawing it, moving it, and what a click on it means.
 
 import * as maplibre from "../vendor/maplibre-gl.mjs";
-import { get, getFiltered, latest } from "./api.js";
-import { make } from "./dom.js";
-import { badge, mapStyle, NOTHING, shadingLayer, shadingSource, tileAddress } from "./mapstyle.js";
-import { announce, isPin, on, state } from "./state.js";
-import { count, joined, label, number } from "./words.js";
+import { getFiltered } from "./api.js";
+import { circle } from "./coordinates.js";
+import { follow } from "./live.js";
+import {
+  badge,
+  chosenShading,
+  mapStyle,
+  NOTHING,
+  shadingLayers,
+  sources,
+  switchedLayers,
+} from "./mapstyle.js";
+import { announce, isPin, on, onChange, state } from "./state.js";
+import { count, joined, needingHelp } from "./words.js";
 
-const EARTH_RADIUS_M = 6371008.8;
 const CLICK_REACH_PX = 9;
 const FIRST_TILES_MS = 1500;
-const RADIANS = Math.PI / 180;
+const RETRY_MS = 1000;
 
 // Its workers can load while the page waits for the event's details.
 maplibre.prewarm();
 
 export let map;
+let areas = [];
 let places = [];
-let shading;
 
-/** The ring of points at a true distance around a centre. */
-function circle({ longitude, latitude }, radius, properties = {}) {
-  const [sin, cos] = [Math.sin(latitude * RADIANS), Math.cos(latitude * RADIANS)];
-  const arc = radius / EARTH_RADIUS_M;
-  const ring = Array.from({ length: 73 }, (_, step) => {
-    const bearing = (step % 72) * 5 * RADIANS;
-    const sinY = sin * Math.cos(arc) + cos * Math.sin(arc) * Math.cos(bearing);
-    const x = Math.atan2(Math.sin(bearing) * Math.sin(arc) * cos, Math.cos(arc) - sin * sinY);
-    return [longitude + x / RADIANS, Math.asin(sinY) / RADIANS];
-  });
-  return { type: "Feature", properties, geometry: { type: "Polygon", coordinates: [ring] } };
-}
-
-const point = ({ id, rank, longitude, latitude }) => ({
+const point = ({ id, longitude, latitude }, properties = {}) => ({
   type: "Feature",
   id,
-  properties: { rank },
+  properties,
   geometry: { type: "Point", coordinates: [longitude, latitude] },
 });
 
 const draw = (source, features) => map.getSource(source).setData({ ...NOTHING, features });
 
-export const showLeaders = (incidents) => draw("leaders", incidents.map(point));
+export const showLeaders = (incidents) =>
+  draw(
+    "leaders",
+    incidents.map(({ rank, top_report_id, ...rest }) => point(rest, { rank, top_report_id })),
+  );
 
-export const loadPlaces = latest(
-  () => getFiltered("places"),
-  (loaded) => {
-    places = loaded;
-    const name = (place) => joined(place.place_name, count(place.reports, "report"));
-    draw(
-      "places",
-      places.map((place, index) => circle(place, place.radius_m, { index, label: name(place) })),
-    );
-  },
-);
+export function showRankedPlaces(loaded) {
+  places = loaded;
+  const reportsOf = ({ matching, reports }) => matching ?? reports;
+  const most = Math.max(...places.map(reportsOf), 10);
+  const mark = (place, index) =>
+    point(place, {
+      index,
+      size: Math.sqrt(reportsOf(place) / most),
+      basis: place.rank ? place.basis : "none",
+      needs_help: place.needs_help > 0,
+      label: place.rank ? `${place.rank}. ${place.name}` : place.name,
+    });
+  draw("places", places.map(mark));
+}
+
+function showAreas(loaded) {
+  areas = loaded;
+  const mark = ({ place_name, reports, needs_help, ...area }, index) => {
+    const calls = needs_help && needingHelp(needs_help);
+    const label = joined(place_name, count(reports, "report"), calls);
+    return circle(area, area.radius_m, { index, label, needs_help: needs_help > 0 });
+  };
+  draw("areas", areas.map(mark));
+}
 
 export function showCircle({ longitude, latitude }, radius) {
   const bounds = maplibre.LngLatBounds.fromLngLat(new maplibre.LngLat(longitude, latitude), radius);
-  map.fitBounds(bounds, { padding: 40, maxZoom: 14.5, duration: 500, linear: true });
+  map.fitBounds(bounds, { padding: 30, maxZoom: 14.5, duration: 500, linear: true });
 }
 
-function showPost(post) {
+function showPost() {
+  const { post } = state;
   if (post?.longitude == null) return draw("selected", []);
   draw("selected", [
     circle(post, post.location_radius_m ?? 0),
@@ -69,7 +82,7 @@ function showPost(post) {
 }
 
 /** Moves only as far as it must, so that a reviewer keeps their bearings. */
-export function bringIntoView(post) {
+function bringIntoView(post) {
   if (post.longitude == null) return;
   map.resize();
   const center = [post.longitude, post.latitude];
@@ -80,110 +93,108 @@ export function bringIntoView(post) {
 }
 
 function featuresAt({ x, y }, layers, reach = 0) {
-  return map.queryRenderedFeatures(
-    [
-      [x - reach, y - reach],
-      [x + reach, y + reach],
-    ],
-    { layers },
-  );
+  const box = [
+    [x - reach, y - reach],
+    [x + reach, y + reach],
+  ];
+  return map.queryRenderedFeatures(box, { layers: layers.filter((id) => map.getLayer(id)) });
 }
 
 function openPins(pins, { lngLat }) {
-  if (pins.some(({ properties }) => properties.count > 1)) {
-    return map.easeTo({ center: lngLat, zoom: map.getZoom() + 2 });
-  }
-  const ids = new Set(pins.map(({ id }) => id));
-  if (ids.size === 1) return announce("open", pins[0].id);
-  announce("scope", { name: "At this spot", parameters: spot(lngLat) });
-}
-
-function spot(lngLat) {
+  const alone = pins.filter(({ properties }) => !(properties.count > 1));
+  const ids = new Set(alone.map(({ id }) => id));
+  if (ids.size === 1) return announce("open", alone[0].id);
+  if (alone.length < pins.length) return map.easeTo({ center: lngLat, zoom: map.getZoom() + 2 });
   const { lng, lat } = lngLat.wrap();
-  const degreesPerPixel = 360 / 512 / 2 ** map.getZoom();
-  return { longitude: lng, latitude: lat, within_degrees: 2 * CLICK_REACH_PX * degreesPerPixel };
-}
-
-function openPlace(features) {
-  const found = features.map(({ properties }) => places[properties.index]);
-  const { longitude, latitude, radius_m, place_name } = found.sort(
-    (a, b) => a.radius_m - b.radius_m,
-  )[0];
+  const within_degrees = (2 * CLICK_REACH_PX * 360) / 512 / 2 ** map.getZoom();
   announce("scope", {
-    name: place_name ?? "In this area",
-    parameters: { longitude, latitude, radius_m },
+    name: "At this spot",
+    parameters: { longitude: lng, latitude: lat, within_degrees },
   });
 }
 
-async function describeShape({ sourceLayer, id }, { lngLat }) {
-  const facts = await get(`layers/${sourceLayer}/${id}`);
-  const shown = (value) => (typeof value === "number" ? number(value) : (value ?? "unknown"));
-  const line = ({ name, meaning, value }) =>
-    make("tr", { title: meaning }, make("th", {}, label(name)), make("td", {}, shown(value)));
-  new maplibre.Popup({ maxWidth: "280px" })
-    .setLngLat(lngLat)
-    .setDOMContent(make("table.facts", {}, facts.map(line)))
-    .addTo(map);
+function openArea(features) {
+  const found = features.map(({ properties }) => areas[properties.index]);
+  const [{ key, place_name }] = found.sort((a, b) => a.radius_m - b.radius_m);
+  announce("scope", { name: place_name ?? "In this area", parameters: { circle: key } });
 }
 
 function click(event) {
-  if (document.body.classList.contains("placing")) return announce("place", event.lngLat.wrap());
-  const [incident] = featuresAt(event.point, ["leaders", "incidents"]);
+  if (document.body.classList.contains("placing")) return announce("place", event.lngLat);
+  const at = (layers, reach) => featuresAt(event.point, layers, reach);
+  const reach = event.originalEvent.pointerType === "touch" ? CLICK_REACH_PX : CLICK_REACH_PX / 2;
+  announce("shape", null);
+  const [incident] = at(["leaders", "incidents"]);
   if (incident) return announce("incident", { id: incident.id, ...incident.properties });
-  const pins = featuresAt(event.point, ["reports"], CLICK_REACH_PX / 2);
+  const pins = at(["reports"], reach);
   if (pins.length) return openPins(pins, event);
-  const named = featuresAt(event.point, ["places-label", "places-edge"], CLICK_REACH_PX / 2);
-  if (named.length) return openPlace(named);
-  const [shape] = shading ? featuresAt(event.point, ["shading"]) : [];
-  if (shape?.id) return describeShape(shape, event);
-  const around = featuresAt(event.point, ["places"]);
-  if (around.length) openPlace(around);
+  const [place] = at(["places", "places-label"], reach);
+  if (place) return announce("ranked-place", places[place.properties.index]);
+  const named = at(["areas-label", "areas-edge"], reach);
+  if (named.length) return openArea(named);
+  const [shape] = at(["shading"]);
+  if (shape?.id) return announce("shape", { layer: shape.sourceLayer, id: shape.id });
+  const around = at(["areas"]);
+  if (around.length) openArea(around);
 }
 
-export function showLayers(ids, visible) {
-  for (const id of ids) map.setLayoutProperty(id, "visibility", visible ? "visible" : "none");
+function showLayers(visibility) {
+  for (const [id, visible] of Object.entries(visibility)) {
+    map.setLayoutProperty(id, "visibility", visible ? "visible" : "none");
+  }
 }
 
-export function shade(chosen) {
-  if (chosen === shading) return;
-  shading = chosen;
-  if (map.getLayer("shading")) map.removeLayer("shading").removeSource("shading");
-  if (!chosen) return;
-  map.addSource("shading", shadingSource(chosen)).addLayer(shadingLayer(chosen), "places");
+function shade() {
+  for (const id of ["shading", "shading-edge", "shading-chosen"])
+    map.getLayer(id) && map.removeLayer(id);
+  if (map.getSource("shading")) map.removeSource("shading");
+  if (!chosenShading()) return;
+  map.addSource("shading", sources().shading);
+  for (const layer of shadingLayers(chosenShading())) map.addLayer(layer, "areas");
 }
 
-const reloadPins = () => map.getSource("reports").setTiles([tileAddress("reports")]);
-
-function reloadReports() {
-  reloadPins();
-  loadPlaces();
+export function outlineShape(id) {
+  if (map.getLayer("shading-chosen")) map.setFilter("shading-chosen", ["==", ["id"], id ?? -1]);
 }
 
-function reloadLayers() {
-  map.getSource("incidents").setTiles([tileAddress("incidents")]);
-  map.getSource("shading")?.setTiles([tileAddress(shading.layer, shading.hazard)]);
+/** Loads a source's tiles again when `field` changes, and after any of them has failed. */
+function followTiles(id, field) {
+  const error = new Error("Part of the map could not be loaded.");
+  let hasFailed = false;
+  const load = async () => {
+    const isRetry = hasFailed;
+    hasFailed = false;
+    map.getSource(id)?.setTiles(sources()[id].tiles);
+    if (isRetry) await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    if (hasFailed) throw error;
+  };
+  const reload = follow(load, undefined, field);
+  map.on("error", ({ sourceId }) => sourceId === id && ((hasFailed = true), reload.fail(error)));
+  return reload;
 }
 
 /** Street tiles bring their own names. Offline they fail as a matter of course. */
 function followStreets() {
+  let hasStreets = false;
+  const showTowns = () => showLayers({ towns: !hasStreets });
   map.on(
     "sourcedata",
-    ({ sourceId, tile }) => sourceId === "streets" && tile && showLayers(["towns"], false),
+    ({ sourceId, tile }) => sourceId === "streets" && tile && ((hasStreets = true), showTowns()),
   );
-  map.on("error", ({ sourceId, error }) =>
-    sourceId === "streets" ? showLayers(["towns"], true) : announce("map-error", error),
-  );
+  map.on("error", ({ sourceId }) => sourceId === "streets" && ((hasStreets = false), showTowns()));
 }
 
 export async function startMap() {
-  const { bounds, shadings } = state.setup;
-  [shading] = shadings;
+  const { bounds } = state.setup;
+  const isLinked = Boolean(location.hash);
+  const legend = document.querySelector("#key[open]");
+  const padding = { top: 30, right: 30, bottom: 30, left: legend ? legend.offsetWidth : 30 };
   map = new maplibre.Map({
     container: "map",
-    style: mapStyle(shading),
+    style: mapStyle(),
     fadeDuration: 0,
     hash: true,
-    ...(bounds && !location.hash && { bounds, fitBoundsOptions: { padding: 30, maxZoom: 14 } }),
+    ...(bounds && !isLinked && { bounds, fitBoundsOptions: { padding, maxZoom: 14 } }),
     maxZoom: 19,
     dragRotate: false,
     touchPitch: false,
@@ -193,26 +204,38 @@ export async function startMap() {
   map.addControl(new maplibre.NavigationControl({ showCompass: false }));
   map.addControl(new maplibre.ScaleControl());
   followStreets();
+  followTiles("outline", "never");
+  followTiles("pack", "layers_at");
+  followTiles("shading", "layers_at");
+  on("filters", followTiles("reports", "revision"));
+  on("filters", followTiles("incidents", "layers_at"));
   map.once("load", () => performance.mark("drawn"));
   // Unlike "load", this does not wait for street tiles that may never come.
   await map.once("style.load");
   map.addImage("badge", badge(), { pixelRatio: 2, stretchX: [[14, 26]] });
   map.on("click", click);
   map.on("mousemove", ({ point }) => {
-    const over = featuresAt(point, ["reports", "leaders", "incidents"], 3).length > 0;
+    const over = featuresAt(point, ["reports", "leaders", "incidents", "places"], 3).length > 0;
     map.getCanvasContainer().classList.toggle("over-report", over);
   });
-  on("filters", reloadReports);
-  on("reports", reloadReports);
-  on("reviewed", reloadPins);
-  on("layers", reloadLayers);
+  onChange(switchedLayers, () => showLayers(switchedLayers()));
+  onChange(() => state.view.shading, shade);
   on("post", showPost);
+  // A link's own position stands over that of its open post.
+  let linkedPost = isLinked && Number(state.view.post);
+  on("opened", (post) => (post.id === linkedPost ? (linkedPost = null) : bringIntoView(post)));
+}
+
+export function startAreas() {
+  const load = follow(() => getFiltered("places"), showAreas);
+  on("filters", load);
+  load();
 }
 
 /** Resolves when the first reports and shading have come, or have had their chance. */
 export const firstTiles = () =>
   new Promise((resolve) => {
-    const awaited = new Set(shading ? ["reports", "shading"] : ["reports"]);
+    const awaited = new Set(chosenShading() ? ["reports", "shading"] : ["reports"]);
     map.on("sourcedata", ({ sourceId, isSourceLoaded, tile }) => {
       if (tile && isSourceLoaded && awaited.delete(sourceId) && !awaited.size) resolve();
     });

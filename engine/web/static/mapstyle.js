@@ -1,125 +1,121 @@
 // The map's sources and layers, from the bottom up.
 
 import { address } from "./api.js";
-import { attributionOf, packLayers, packSource } from "./packstreets.js";
+import { baseLayers, baseSources, byZoom, FONT, from, towns } from "./basemap.js";
 import { state, UNKNOWN_COLOUR } from "./state.js";
 
-const WATER = "#c9dbe6";
 const INK = "#17212e";
 const HELP = "#d92d20";
-// With no glyph server, MapLibre draws labels in the device's own fonts.
-const FONT = ["Inter", "Segoe UI", "Helvetica Neue", "Roboto", "sans-serif"];
-
 const LEADERS = 10;
 const UNKNOWN_AREA = "#98a2b3";
+export const PLACE_COLOURS = { witnesses: "#e8602f", hearsay: "#fdcb6e", unranked: "#c3cad5" };
 export const NOTHING = { type: "FeatureCollection", features: [] };
 
-export function tileAddress(layer, hazard) {
-  const whole = new URLSearchParams({ event: state.setup.event, ...(hazard && { hazard }) });
-  return address(
-    `api/tiles/${layer}/{z}/{x}/{y}.mvt?${layer === "reports" ? state.filters : whole}`,
-  );
-}
+export const shadingName = ({ layer, hazard }) => (hazard ? `${layer}.${hazard}` : layer);
+export const chosenShading = () =>
+  state.setup.shadings.find((each) => shadingName(each) === state.view.shading);
 
-const tiled = (layer, hazard) => ({
+const tiled = (layer, parameters) => ({
   type: "vector",
-  tiles: [tileAddress(layer, hazard)],
+  tiles: [address(`api/tiles/${layer}/{z}/{x}/{y}.mvt?${new URLSearchParams(parameters)}`)],
   maxzoom: 16,
 });
-const byZoom = (...stops) => ["interpolate", ["linear"], ["zoom"], ...stops];
-const from = (source, layer = source) => ({ source, "source-layer": layer });
 
-function basemap() {
-  const fill = (id, colour) => ({
-    id,
-    type: "fill",
-    ...from("outline", id),
-    paint: { "fill-color": colour },
-  });
-  const line = (id, colour, width, minzoom = 0) => ({
-    id: `${id}-line`,
-    type: "line",
-    ...from("outline", id),
-    minzoom,
-    layout: { "line-join": "round" },
-    paint: { "line-color": colour, "line-width": width },
-  });
-  return [
-    { id: "sea", type: "background", paint: { "background-color": WATER } },
-    fill("land", "#f6f5f1"),
-    line("counties", "#dfdcd3", 1, 6),
-    fill("lakes", WATER),
-    { ...line("rivers", WATER, 1.2), maxzoom: 10 },
-    { ...line("states", "#c6c2b6", 1), maxzoom: 8 },
-    line("countries", "#aaa597", 1.2),
-  ];
-}
-
-const towns = () => ({
-  id: "towns",
-  type: "symbol",
-  ...from("outline", "towns"),
-  filter: [">=", ["get", "thousands"], ["step", ["zoom"], 400, 5, 100, 6, 50, 7, 0]],
-  layout: {
-    "text-field": ["get", "name"],
-    "text-font": FONT,
-    "text-size": ["step", ["get", "thousands"], 11, 100, 12.5, 1000, 15],
-    "text-padding": byZoom(4, 22, 8, 10),
-    "text-variable-anchor": ["top", "left", "right", "bottom", "top-left", "top-right"],
-    "text-radial-offset": 0.7,
-    "symbol-sort-key": ["-", ["get", "thousands"]],
-  },
-  paint: { "text-color": "#566072", "text-halo-color": "#f6f5f1", "text-halo-width": 1.2 },
-});
-
-// Street tiles cover the outline where they load, and leave it showing where they do not.
-const streets = () => ({
-  id: "streets",
-  type: "raster",
-  source: "streets",
-  paint: { "raster-saturation": -0.75, "raster-brightness-min": 0.2 },
-});
-
-export const shadingSource = ({ layer, hazard }) => tiled(layer, hazard);
-
-export function shadingLayer({ layer, breaks, colours, is_pixels }) {
+/** A shape with posts but no report has the value 0, and gets only an outline. */
+export function shadingLayers({ layer, breaks, colours, is_pixels }) {
   const steps = breaks.flatMap((value, index) => [value, colours[index + 1]]);
   const graded = ["step", ["get", "value"], colours[0], ...steps];
-  return {
-    id: "shading",
-    type: "fill",
-    ...from("shading", layer),
-    paint: {
-      "fill-color": ["case", ["has", "value"], graded, UNKNOWN_AREA],
-      "fill-opacity": byZoom(10, 0.7, 14, 0.35),
-      "fill-antialias": !is_pixels,
-      "fill-outline-color": byZoom(7, "#ffffff00", 9, "#ffffff"),
+  const isZero = ["==", ["get", "value"], 0];
+  const shapes = from("shading", layer);
+  return [
+    {
+      id: "shading",
+      type: "fill",
+      ...shapes,
+      paint: {
+        "fill-color": ["case", isZero, "#ffffff00", ["has", "value"], graded, UNKNOWN_AREA],
+        "fill-opacity": byZoom(10, 0.7, 14, 0.35),
+        "fill-antialias": false,
+      },
     },
-  };
+    {
+      id: "shading-edge",
+      type: "line",
+      ...shapes,
+      filter: !is_pixels,
+      paint: {
+        "line-color": ["case", isZero, UNKNOWN_AREA, "#ffffff"],
+        "line-opacity": byZoom(7, 0.1, 10, 0.6),
+      },
+    },
+    {
+      id: "shading-chosen",
+      type: "line",
+      ...shapes,
+      filter: false,
+      paint: { "line-color": INK, "line-width": 2.5 },
+    },
+  ];
 }
 
 const places = () => [
   {
     id: "places",
-    type: "fill",
+    type: "circle",
     source: "places",
+    layout: { "circle-sort-key": ["-", ["get", "size"]] },
+    paint: {
+      "circle-radius": ["max", 4, ["*", 24, ["get", "size"]]],
+      "circle-color": [
+        "match",
+        ["get", "basis"],
+        ...["witnesses", PLACE_COLOURS.witnesses, "none", PLACE_COLOURS.unranked],
+        PLACE_COLOURS.hearsay,
+      ],
+      "circle-opacity": 0.7,
+      "circle-stroke-color": ["case", ["get", "needs_help"], HELP, "#fff"],
+      "circle-stroke-width": ["case", ["get", "needs_help"], 3, 1],
+    },
+  },
+];
+
+const placeLabels = () => ({
+  id: "places-label",
+  type: "symbol",
+  source: "places",
+  layout: {
+    "text-field": ["get", "label"],
+    "text-font": FONT,
+    "text-size": ["match", ["get", "basis"], "none", 11, 13],
+    "text-variable-anchor": ["top", "bottom", "left", "right"],
+    "text-radial-offset": ["max", 0.6, ["*", 2.1, ["get", "size"]]],
+    "symbol-sort-key": ["get", "index"],
+  },
+  paint: { "text-color": INK, "text-halo-color": "#fff", "text-halo-width": 1.5 },
+});
+
+const areas = () => [
+  {
+    id: "areas",
+    type: "fill",
+    source: "areas",
     paint: { "fill-color": "#475467", "fill-layer-opacity": 0.045 },
   },
   {
-    id: "places-edge",
+    id: "areas-edge",
     type: "line",
-    source: "places",
+    source: "areas",
     paint: {
-      "line-color": "#667085",
-      "line-width": 1,
+      "line-color": ["case", ["get", "needs_help"], HELP, "#667085"],
+      "line-width": ["case", ["get", "needs_help"], 2, 1],
       "line-dasharray": [3, 3],
       "line-opacity": 0.75,
     },
   },
   {
-    id: "places-label",
+    id: "areas-label",
     type: "symbol",
-    source: "places",
+    source: "areas",
     layout: {
       "symbol-placement": "line",
       "symbol-spacing": 900,
@@ -129,7 +125,11 @@ const places = () => [
       "text-font": FONT,
       "text-size": 11,
     },
-    paint: { "text-color": "#475467", "text-halo-color": "#f6f5f1", "text-halo-width": 2 },
+    paint: {
+      "text-color": ["case", ["get", "needs_help"], HELP, "#475467"],
+      "text-halo-color": "#f6f5f1",
+      "text-halo-width": 2,
+    },
   },
 ];
 
@@ -236,43 +236,42 @@ const selection = () => [
   },
 ];
 
-export function mapStyle(shading) {
-  const { street_tiles } = state.setup;
-  const sources = {
-    outline: {
-      type: "vector",
-      tiles: [address("outline/{z}/{x}/{y}.mvt")],
-      maxzoom: 4,
-      attribution: attributionOf(["Natural Earth", ...state.setup.credits]),
-    },
-    pack: packSource(),
-    reports: tiled("reports"),
-    incidents: tiled("incidents"),
-    ...(shading && { shading: shadingSource(shading) }),
-    leaders: { type: "geojson", data: NOTHING },
-    places: { type: "geojson", data: NOTHING },
-    selected: { type: "geojson", data: NOTHING },
+export function sources() {
+  const { layer, hazard } = chosenShading() ?? {};
+  const drawn = ["leaders", "places", "areas", "selected"];
+  return {
+    ...baseSources(),
+    reports: tiled("reports", state.filters),
+    incidents: tiled("incidents", state.filters),
+    ...(layer && {
+      shading: tiled(layer, { event: state.setup.event, ...(hazard && { hazard }) }),
+    }),
+    ...Object.fromEntries(drawn.map((id) => [id, { type: "geojson", data: NOTHING }])),
   };
-  if (street_tiles) {
-    const attribution =
-      '© <a href="https://www.openstreetmap.org/copyright">OpenStreetMap</a> contributors';
-    sources.streets = {
-      type: "raster",
-      tiles: [street_tiles],
-      tileSize: 256,
-      maxzoom: 19,
-      attribution,
-    };
-  }
+}
+
+/** Whether each layer that can be switched is on. A place has its mark or its circle, never both. */
+export function switchedLayers() {
+  const { dots, marks } = state.view;
+  const all = (isOn, ...ids) => Object.fromEntries(ids.map((id) => [id, isOn]));
+  return {
+    ...all(!dots, "help", "reports", "confirmed", "crowds"),
+    ...all(!dots && marks !== "places", "areas", "areas-edge", "areas-label"),
+    ...all(marks === "places", "places", "places-label"),
+    ...all(marks === "incidents", "leaders", "incidents"),
+  };
+}
+
+export function mapStyle() {
   const layers = [
-    ...basemap(),
-    ...packLayers(FONT),
-    ...(street_tiles ? [streets()] : []),
-    ...(shading ? [shadingLayer(shading)] : []),
-    ...places(),
+    ...baseLayers(),
+    ...(chosenShading() ? shadingLayers(chosenShading()) : []),
+    ...areas(),
     towns(),
+    ...places(),
     ...pins(),
     ...selection(),
+    placeLabels(),
     // Far out, a tile would have to rank every incident, so the first few come from their list.
     badges("incidents", {
       ...from("incidents"),
@@ -281,7 +280,10 @@ export function mapStyle(shading) {
     }),
     badges("leaders", { source: "leaders", filter: ["<=", ["get", "rank"], LEADERS] }),
   ];
-  return { version: 8, sources, layers };
+  for (const layer of layers.filter(({ id }) => switchedLayers()[id] === false)) {
+    layer.layout = { ...layer.layout, visibility: "none" };
+  }
+  return { version: 8, sources: sources(), layers };
 }
 
 /** The dark lozenge behind an incident's rank, at twice its size on screen. */

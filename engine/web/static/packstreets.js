@@ -21,7 +21,15 @@ export const packLayers = (font) => [
     layout: { "line-join": "round", "line-cap": "round" },
     paint: {
       "line-color": ["case", isMajor, "#cdc6b4", "#dedacf"],
-      "line-width": ["interpolate", ["exponential", 1.5], ["zoom"], 10, width(1, 0.5), 18, width(14, 8)],
+      "line-width": [
+        "interpolate",
+        ["exponential", 1.5],
+        ["zoom"],
+        10,
+        width(1, 0.5),
+        18,
+        width(14, 8),
+      ],
     },
   },
   {

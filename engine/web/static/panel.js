@@ -1,239 +1,178 @@
-// One report: its photo, words, evidence and location, and the controls that review it.
+// The open post. A change applies only to a post that is on the screen, and has been for a moment.
 
-import { get, latest } from "./api.js";
-import { find, make, refill, toggle } from "./dom.js";
-import { bringIntoView } from "./map.js";
-import { announce, isPin, state } from "./state.js";
-import { flagTags, tag, title, verdictTag } from "./tags.js";
-import { count, distance, fullTime, joined, label, percent, spaced, split } from "./words.js";
+import { get, send } from "./api.js";
+import * as controls from "./controls.js";
+import { fill, find, make } from "./dom.js";
+import { content, evidence, location } from "./evidence.js";
+import { connection, follow } from "./live.js";
+import { finishDrafts, pendingChanges, refusalOf, unsaved } from "./outbox.js";
+import { reviewerName, session } from "./reviewer.js";
+import { announce, on, setView, state } from "./state.js";
+import { tag, title, verdictTag } from "./tags.js";
 
-export const GRADES = ["affected", "minor", "major", "destroyed"];
-export const SEVERITIES = ["minor", "severe"];
+// Longer than the gap in a double click or a bounced key, and shorter than reading a post.
+const SETTLE_MS = 400;
+const PHOTO_WAIT_MS = 5000;
+// Another reviewer's change counts as seen once it has been on the screen for this long.
+const NOTICE_MS = 1500;
+const CLAIM_MS = 5000;
+const RENEW_MS = 60_000;
+const REMEMBERED = 50;
+
+/** Recent posts, so that a reviewer can step back to them during an outage. */
+const recent = new Map();
+let placeholder = null;
 let overlaid = true;
+let showing = { isReady: false, seen: 0 };
+let claimedAt = 0;
 
-const command = (name, detail) => () => announce(name, detail);
-const key = (name) => make("kbd", {}, name);
+export const openId = () => Number(state.view.post) || null;
+export const isReady = () => Boolean(state.post) && showing.isReady;
+export const seenVersion = () => showing.seen;
+export const shownReview = () => ({ ...state.post.review, ...pendingChanges(state.post.id) });
 
-function highlighted({ text, findings }) {
-  const words = findings
-    .flatMap(({ evidence }) => evidence.words ?? [])
-    .filter((word) => typeof word === "string" && word);
-  if (!words.length) return text;
-  const escaped = words
-    .sort((a, b) => b.length - a.length)
-    .map((word) => word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"));
-  const pattern = new RegExp(`(?<![\\p{L}\\p{N}])(${escaped.join("|")})(?![\\p{L}\\p{N}])`, "iu");
-  return text.split(pattern).map((part, index) => (index % 2 ? make("mark", {}, part) : part));
-}
-
-function figure(photo, findings) {
-  if (!photo.id || photo.evicted) {
-    const why = photo.evicted
-      ? "was dropped to save space"
-      : photo.error
-        ? "could not be fetched"
-        : "is not fetched yet";
-    return make("p.missing", {}, `A photo ${why}.`);
-  }
-  const mapped = findings.find((finding) => finding.photo_id === photo.id && finding.has_overlay);
-  const src = `api/photos/${photo.id}.jpg${mapped && overlaid ? `?overlay=${mapped.id}` : ""}`;
-  const history = joined(
-    photo.copies > 1 ? `In ${count(photo.copies, "post")}` : "In this post only",
-    photo.first_seen_at && `first seen ${fullTime(photo.first_seen_at)}`,
-    photo.taken_at && `taken ${fullTime(photo.taken_at)}`,
-  );
-  return make(
-    "figure",
-    {},
-    make(
-      "a",
-      { href: `api/photos/${photo.id}.jpg?side=2048`, target: "_blank" },
-      make("img", { src, alt: "The post's photo" }),
-    ),
-    mapped && toggle(["Damage overlay", key("O")], overlaid, switchOverlay),
-    make("figcaption.note", {}, history),
-  );
-}
-
-function particulars({ version, weights_hash, probability, evidence }) {
-  const shown = (value) => (typeof value === "string" ? value : JSON.stringify(value));
-  return Object.entries({ version, weights: weights_hash, score: probability, ...evidence })
-    .filter(([, value]) => value != null)
-    .map(([name, value]) => `${spaced(name)}: ${shown(value)}`);
-}
-
-/** What one analyzer found in one photo or in the text, likeliest first. */
-function evidence(findings) {
-  const [{ analyzer, probability, dav, severity, decides }] = findings;
-  const named = ["severity", "hazard", "damage_type"].flatMap((field) =>
-    findings.map((each) => each[field]),
-  );
-  const claim = severity === "none" ? "no damage" : spaced(joined(...new Set(named))) || "damage";
-  return make(
-    decides ? "details.finding" : "details.finding.supporting",
-    {},
-    make(
-      "summary",
-      {},
-      make("b", {}, analyzer),
-      make("span", {}, joined(claim, dav != null && `DAV ${dav.toPrecision(2)}`)),
-      probability != null && [
-        make("meter", { value: probability }),
-        make("output", {}, percent(probability)),
-      ],
-    ),
-    [...new Set(findings.flatMap(particulars))].map((line) => make("p.note", {}, line)),
-  );
-}
-
-const bySubject = (findings) => [
-  ...Map.groupBy(findings, (each) => `${each.analyzer} ${each.photo_id}`).values(),
-];
-
-function location(post) {
-  if (post.longitude == null) return make("p", {}, "Unlocated, so it is not on the map.");
-  const radius = `within ${distance(post.location_radius_m ?? 0)}`;
-  const coordinates = `${post.latitude.toFixed(5)}, ${post.longitude.toFixed(5)}`;
-  const place = isPin(post)
-    ? (post.place_name ?? coordinates)
-    : `Somewhere in ${post.place_name ?? "this area"}`;
-  return [
-    make("p", {}, `${place}, ${radius}`),
-    make(
-      "p.note",
-      {},
-      joined(
-        label(post.location_precision),
-        `from ${spaced(post.location_method)}`,
-        isPin(post) && post.place_name && coordinates,
-      ),
-    ),
-  ];
-}
-
-function choices(name, shortcut, field, options, chosen) {
-  const chip = (option) =>
-    toggle(
-      label(option),
-      option === chosen,
-      command("change", { [field]: option === chosen ? null : option }),
-    );
-  return make(
-    "div.choices",
-    { role: "group", ariaLabel: name },
-    make("span", {}, name, key(shortcut)),
-    make("div", {}, options.map(chip)),
-  );
-}
-
-function corrections({ review }) {
-  return [
-    choices("Hazard", "H", "hazard", state.setup.event_hazards, review.hazard),
-    choices("Severity", "S", "severity", SEVERITIES, review.severity),
-    choices("FEMA", "1–4", "fema_grade", GRADES, review.fema_grade),
-  ];
-}
-
-function verdicts({ review, longitude }) {
-  const verdict = (value, text, shortcut) =>
-    make(
-      `button.${value}`,
-      { ariaPressed: String(review.verdict === value), onclick: command("verdict", value) },
-      text,
-      key(shortcut),
-    );
-  return [
-    verdict("confirmed", "Confirm", "C"),
-    verdict("rejected", "Reject", "X"),
-    make("button", { onclick: command("move") }, longitude == null ? "Place" : "Move", key("M")),
-  ];
-}
-
-function draw(post) {
-  const link =
-    /^https?:\/\//i.test(post.url) &&
-    make("a", { href: post.url, target: "_blank", rel: "noopener noreferrer" }, "Open the post ↗");
-  const reviewed = Object.values(post.review).some(Boolean);
-  const section = (name, ...children) => make("section", {}, make("h4", {}, name), children);
-  refill(
-    find("#post h2"),
-    title(post),
-    make("button.close", { ariaLabel: "Close", onclick: () => showPost(null) }, "✕"),
-  );
-  refill(find("#post footer"), verdicts(post));
-  refill(
+function draw() {
+  const { post } = state;
+  const review = post ? shownReview() : {};
+  const { may_review } = state.setup;
+  find("#post").hidden = !post && !placeholder;
+  find("#post").ariaBusy = String(!isReady());
+  fill(find("#post h2"), post && title(post));
+  const waiting = openId() && connection.error && "It will open when the server answers again.";
+  fill(
     find("#post .body"),
-    post.photos.map((photo) => figure(photo, post.findings)),
-    make("blockquote", { dir: "auto" }, highlighted(post)),
-    make(
-      "p.note.source",
-      {},
-      make(
-        "span",
-        {},
-        joined(post.created_at && fullTime(post.created_at), post.source_id.slice(0, 24)),
-      ),
-      link,
-    ),
-    make(
-      "p.tags",
-      {},
-      verdictTag(post.review.verdict),
-      flagTags(post),
-      split(post.damage_types).map((name) => tag(label(name))),
-    ),
-    post.failures.map((failure) => make("p.missing", {}, failure)),
-    section("Location", location(post)),
-    post.findings.length > 0 &&
-      section(
-        [
-          "Evidence",
-          post.findings.some(({ decides }) => !decides) &&
-            make("small", {}, "Grey lines do not decide"),
-        ],
-        bySubject(post.findings).map(evidence),
-      ),
-    section(
-      [
-        "Your review",
-        reviewed && make("button.link", { onclick: command("clear") }, "Clear review"),
-      ],
-      corrections(post),
-    ),
+    post
+      ? [
+          make("div.standing", {}, controls.standing(post)),
+          make("div", {}, controls.call(post, review)),
+          make("div", {}, content(post, overlaid)),
+          location(post),
+          make("div", {}, evidence(post)),
+          may_review && controls.corrections(post, review),
+          post.history.length > 1 && controls.history(post),
+        ]
+      : make("p.empty", {}, waiting || placeholder),
   );
-}
-
-/** The field keeps the keyboard throughout, or the rest of a note would be read as commands. */
-function showNote(post, isSamePost) {
+  const isUnsaved = post && unsaved(post.id).length > 0;
+  fill(find("#verdict"), isUnsaved ? tag("Not saved", "caution") : verdictTag(review.verdict));
+  fill(find("#verdicts"), controls.verdicts(post, review));
+  find("#post footer").hidden = !may_review;
+  find("#verdicts").disabled = !isReady() || Boolean(refusalOf(post.id));
   const note = find("#note");
-  const isTyping = document.activeElement === note;
-  if (isTyping && isSamePost) return;
-  // Leaving the field saves it, to the post that it was written for.
-  note.blur();
-  note.value = post?.review.note ?? "";
-  if (isTyping) note.focus();
+  note.disabled = !post;
+  const isTyping = document.activeElement === note && document.hasFocus();
+  if (!post || !isTyping) note.value = review.note ?? "";
 }
 
-export function showPost(post) {
-  const isSamePost = post?.id === state.post?.id;
-  const scrolled = isSamePost ? find("#post .body").scrollTop : 0;
-  showNote(post, isSamePost);
+/** Takes the post off the screen at once, before the next one is known. */
+export function clearPanel(message = "Opening…") {
+  find("#note").blur();
+  if (unsaved().some((entry) => entry.draft && entry.session === session)) finishDrafts();
+  state.post = null;
+  placeholder = message;
+  showing = { isReady: false, seen: 0 };
+  setView({ post: null });
+  draw();
+  announce("post");
+}
+
+async function settle(mine) {
+  const wait = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+  const photo = find("#post img")?.decode();
+  await Promise.race([photo?.catch(() => {}), wait(PHOTO_WAIT_MS)]);
+  await wait(SETTLE_MS);
+  mine.isReady = true;
+  draw();
+}
+
+function remember(post) {
+  if (recent.get(post.id)?.version > post.version) return recent.get(post.id);
+  recent.delete(post.id);
+  recent.set(post.id, post);
+  if (recent.size > REMEMBERED) recent.delete(recent.keys().next().value);
+  return post;
+}
+
+function show(loaded) {
+  const post = remember(loaded);
+  if (post.id !== openId()) return;
+  const [isNew, mine] = [!state.post, showing];
   state.post = post;
-  find("#post").hidden = !post;
-  if (post) draw(post);
-  find("#post .body").scrollTop = scrolled;
-  announce("post", post);
+  draw();
+  announce("post");
+  if (isNew) {
+    mine.seen = post.version;
+    find("#post .body").scrollTop = 0;
+    settle(mine);
+    announce("opened", post);
+  } else if (post.version > mine.seen) {
+    setTimeout(() => (mine.seen = Math.max(mine.seen, post.version)), NOTICE_MS);
+  }
 }
 
-export const openPost = latest(
-  (id) => get(`posts/${id}`),
+const reload = follow(
+  async () => {
+    const id = openId();
+    return (
+      id &&
+      get(`posts/${id}`).catch((error) => {
+        if (error.isFinal) return { id, isGone: true };
+        if (!state.post && recent.has(id)) show(recent.get(id));
+        throw error;
+      })
+    );
+  },
   (post) => {
-    showPost(post);
-    bringIntoView(post);
+    if (!post || post.id !== openId()) return;
+    if (!post.isGone && post.event === state.setup.event) return show(post);
+    recent.delete(post.id);
+    clearPanel("This post is not in the event any more.");
   },
 );
 
-export function switchOverlay() {
-  overlaid = !overlaid;
-  showPost(state.post);
+/** Asks for the first of these posts that no other reviewer has open, and gives it or null. */
+export function claim(candidates, undecided = false) {
+  claimedAt = Date.now();
+  const request = { session, reviewer: reviewerName(), candidates, undecided };
+  return send("POST", "claims", request, CLAIM_MS);
+}
+
+// A claim only spares reviewers double work, so one that fails is no fault.
+const claimOpenPost = () => claim(openId() ? [openId()] : []).catch(() => {});
+
+export function openPost(id, claimed) {
+  if (id === state.post?.id) return;
+  clearPanel();
+  setView({ post: String(id) });
+  if (claimed) return show(claimed);
+  if (connection.error && recent.has(id)) show(recent.get(id));
+  draw();
+  claimOpenPost();
+  reload();
+}
+
+export function closePanel() {
+  clearPanel(null);
+  claimOpenPost();
+}
+
+export function startPanel() {
+  on("open", openPost);
+  on("saved", ({ post }) => show(post));
+  on("overlay", () => ((overlaid = !overlaid), draw()));
+  on("named", claimOpenPost);
+  on("pulse", ({ claims }) => {
+    const others = claims.filter((each) => each.session !== session);
+    state.claims = new Map(others.map((each) => [each.post_id, each.reviewer ?? "Someone"]));
+  });
+  for (const name of ["outbox", "health", "named"]) on(name, draw);
+  for (const name of ["pointerdown", "keydown"]) {
+    addEventListener(
+      name,
+      () => state.post && Date.now() - claimedAt > RENEW_MS && claimOpenPost(),
+    );
+  }
+  addEventListener("pagehide", () => openId() && claim([]).catch(() => {}));
+  find("#close").onclick = closePanel;
+  if (openId()) openPost(openId());
 }

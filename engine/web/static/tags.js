@@ -2,13 +2,17 @@
 
 import { make } from "./dom.js";
 import { colourOf } from "./state.js";
-import { headline, label, split } from "./words.js";
+import { headline, HELP_STATES, label, split } from "./words.js";
 
 const STATUSES = {
   pending: "Not analyzed yet",
   failed: "Could not be analyzed",
-  unread: "Unread: in another language",
-  no_damage: "No damage",
+  unread: "In a language not read",
+  no_damage: "No damage found",
+};
+const FLAGS = {
+  casualties: ["Deaths or injuries", "urgent"],
+  second_hand: ["Second-hand", "caution"],
 };
 
 export const tag = (text, kind = "plain") => make(`span.tag.${kind}`, {}, text);
@@ -17,12 +21,15 @@ export const title = (post) => [
   make("i.mark.dot", {
     style: { "--colour": post.status in STATUSES ? "#98a2b3" : colourOf(post.hazard) },
   }),
-  STATUSES[post.status] ?? headline(post),
+  make("span", {}, STATUSES[post.status] ?? headline(post)),
 ];
 
 export const verdictTag = (verdict) => verdict && tag(label(verdict), verdict);
 
+export const helpTag = (status) =>
+  status && tag(HELP_STATES[status], { open: "urgent", passed_on: "caution" }[status]);
+
 export const flagTags = (post) =>
-  split(post.flags).map((flag) =>
-    flag === "needs_help" ? tag("Asks for help", "urgent") : tag(label(flag), "caution"),
-  );
+  split(post.flags)
+    .filter((flag) => flag !== "needs_help")
+    .map((flag) => tag(...(FLAGS[flag] ?? [label(flag), "caution"])));

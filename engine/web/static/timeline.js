@@ -1,7 +1,8 @@
 // Reports over time. Dragging across bars, or pressing one, filters the map to that time.
 
-import { get, latest } from "./api.js";
-import { find, make, refill } from "./dom.js";
+import { get } from "./api.js";
+import { fill, find, make } from "./dom.js";
+import { follow } from "./live.js";
 import { on, setFilters, state } from "./state.js";
 import { count, day, joined, time } from "./words.js";
 
@@ -32,8 +33,9 @@ function startDrag(down) {
     [...chart.children].forEach((bar, index) =>
       bar.classList.toggle("outside", (index - anchor) * (index - indexAt(move)) > 0),
     );
-  chart.onpointerup = (up) => choose(anchor, indexAt(up));
-  chart.onpointercancel = draw;
+  const stop = () => (chart.onpointermove = chart.onpointerup = null);
+  chart.onpointerup = (up) => (stop(), choose(anchor, indexAt(up)));
+  chart.onpointercancel = () => (stop(), draw());
 }
 
 function drawBar(bar, index, tallest) {
@@ -78,11 +80,11 @@ function draw() {
     since && until
       ? `${time(since)} to ${time(until)}`
       : joined(
-          `${step} bars`,
+          `${step} bars, dark where severe`,
           state.setup.timezone,
           left_out && `${left_out} undated or far outside`,
         );
-  refill(
+  fill(
     find("#timeline"),
     make(
       "p",
@@ -106,7 +108,7 @@ function draw() {
 
 const query = () => [...state.filters].filter(([name]) => !["since", "until"].includes(name));
 
-const load = latest(
+const load = follow(
   () => get("timeline", (loadedFor = query())),
   (loaded) => {
     data = loaded;
@@ -116,7 +118,6 @@ const load = latest(
 
 export function startTimeline() {
   on("filters", () => (String(query()) === String(loadedFor) ? draw() : load()));
-  on("reports", load);
   new ResizeObserver(() => requestAnimationFrame(draw)).observe(find("main"));
   load();
 }

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 class DamageDetectionMap(ImageAnalyzer):
     name = "ddm"
+    description = "A network that maps where in the photo the damage is."
     version = "2"
     rank = 10
     runs = "on_damage"

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 class Hierarchy(ImageAnalyzer):
     name = "hierarchy"
+    description = "A chain of classifiers, from the scene to the kind of damage."
     rank = 20
     runs = "on_request"
     profiles = ("paper",)

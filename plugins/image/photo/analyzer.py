@@ -22,7 +22,7 @@ from damagemap.models import Finding
 from .backbones import SIGLIP_KEY, dino_features, run_siglip, siglip_features
 from .cascade import SHIPPED, Cascade, load_backbones
 from .classifier import head_inputs
-from .sentences import embed_uncached
+from .sentences import embed_in_memory
 
 TRAINED_HAZARDS = ("wind", "flood", "wildfire", "earthquake")
 
@@ -81,7 +81,7 @@ class PhotoAnalyzer(ImageAnalyzer):
         return finding.model_copy(update={"heatmap": (cells / 255).round(3).tolist()})
 
     def embed_description(self, description: str) -> Embedding:
-        return Embedding(SIGLIP_KEY, embed_uncached(f"this is a photo of {description}."))
+        return Embedding(SIGLIP_KEY, embed_in_memory(f"this is a photo of {description}."))
 
     def train(self, training: Training[Photo]) -> ModelCard:
         from .training import train_cascade

@@ -1,7 +1,7 @@
 """Sentences as points in SigLIP's space, each computed once on a computer."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,8 @@ def embed(sentences: Sequence[str]) -> np.ndarray:
     return np.array(rows, np.float32).reshape(len(rows), SIGLIP_SIZE)
 
 
-def embed_uncached(sentence: str) -> np.ndarray:
+@lru_cache(16)
+def embed_in_memory(sentence: str) -> np.ndarray:
     """For searches: it leaves nothing on disk, and keeps the model loaded for the next."""
     return l2_normalize(_text_tower()(sentence.lower()))
 
@@ -26,7 +27,7 @@ def embed_uncached(sentence: str) -> np.ndarray:
 def _embedding(sentence: str) -> np.ndarray:
     folder = cached(
         f"sentences/{fingerprint_of(SIGLIP_MODEL, sentence)}",
-        lambda draft: np.save(draft / "embedding.npy", embed_uncached(sentence)),
+        lambda draft: np.save(draft / "embedding.npy", embed_in_memory(sentence)),
     )
     return np.load(folder / "embedding.npy")
 

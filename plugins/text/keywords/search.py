@@ -30,6 +30,7 @@ class TwoListSearch(TextAnalyzer):
     """Hao & Wang's two-list keyword search, on Porter stems."""
 
     name = "keywords"
+    description = "A search for words of hazards and of damage."
     rank = 20
     runs = "on_damage"
     profiles = ("paper",)

@@ -199,3 +199,17 @@ def test_old_posts_and_pins_get_their_place_names(upgraded):
     assert upgraded.sql("SELECT DISTINCT state FROM posts WHERE location_method = 'review'") == [
         ("Texas",)
     ]
+
+
+def test_stored_reviews_begin_their_history_and_stored_posts_can_be_searched(upgraded):
+    reviews = upgraded.sql("SELECT post_id, reviewer, damagemap.review_json(r) FROM reviews r")
+    history = upgraded.sql("SELECT post_id, reviewer, after FROM review_history")
+    assert reviews and sorted(reviews) == sorted(history)
+    calls = "SELECT id FROM damage_reports WHERE {} ORDER BY id"
+    assert upgraded.sql(calls.format("help_status = 'open'")) == upgraded.sql(
+        calls.format("strpos(flags, 'needs_help') > 0")
+    )
+    upgraded.sql("SELECT damagemap.index_for_search(name) FROM events")
+    assert upgraded.sql("SELECT post_id FROM post_words ORDER BY 1") == upgraded.sql(
+        "SELECT id FROM posts WHERE text <> '' ORDER BY 1"
+    )

@@ -150,9 +150,19 @@ def result(storm):
 
 
 @pytest.fixture
-def client(storm):
-    """Calls the application in this process: nothing goes through a socket."""
-    with TestClient(create_app(storm, street_tiles=None), "http://localhost") as client:
+def client_of():
+    """Calls an engine's application in this process: nothing goes through a socket."""
+
+    def make(engine):
+        app = create_app(engine, street_tiles=None)
+        return TestClient(app, headers={"Authorization": f"Bearer {app.state.token}"})
+
+    return make
+
+
+@pytest.fixture
+def client(storm, client_of):
+    with client_of(storm) as client:
         yield client
 
 

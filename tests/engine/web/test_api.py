@@ -2,10 +2,9 @@ from io import BytesIO
 
 import numpy as np
 import pytest
-from fastapi.testclient import TestClient
 from PIL import Image
 
-from damagemap.engine import Engine, create_app, grant
+from damagemap.engine import Engine, grant
 from damagemap.models import Post
 
 
@@ -40,19 +39,80 @@ def test_filters(listed):
     assert listed(severity=["severe", "minor"]) == ["copy", "photo", "tree"]
     assert listed(flag="needs_help", severity="unknown") == ["help"]
     assert listed(since="2017-08-27T03:10-05:00", until="2017-08-27T04:10-05:00") == ["help"]
-    assert listed(hazard="wind' OR true --") == listed(review="confirmed") == []
+    assert listed(language="en' OR true --") == listed(review="confirmed") == []
+
+
+def test_counts_and_ranked_lists_follow_the_filters(storm, ask, listed, ids):
+    storm.sql("UPDATE damage_reports SET flags='second_hand', language='es' WHERE hazard='wind'")
+    [(houston,)] = storm.sql("SELECT locality_key FROM posts WHERE source_id = 'help'")
+    for filters in ({"hazard": "wind"}, {"first_hand": False}, {"language": "es"}):
+        status = ask("status", **filters)
+        assert (status["reports"], status["unreviewed"], status["needs_help"]) == (1, 1, 0)
+        assert listed(**filters) == ["tree"]
+    assert len(listed(first_hand=True)) == ask("status", first_hand=True)["reports"] == 6
+    in_houston = listed(place=houston)
+    assert "help" in in_houston and "nowhere" not in in_houston
+    [place] = ask("damage-places", kind="locality", help_status="open")
+    assert (place["place_key"], place["matching"], place["needs_help"]) == (houston, 1, 1)
+    assert place["reports"] == len(in_houston)
+    [incident] = ask("incidents", help_status="open")
+    assert (incident["rank"], incident["reports"], incident["matching"]) == (1, 2, 1)
+
+
+def test_a_resolved_call_leaves_the_queue_the_count_and_the_announcement(client, ask, listed, ids):
+    def state():
+        return listed(queue="needs_help"), ask("status")["needs_help"], ask("calls")
+
+    assert state() == (["help"], 1, [ids["help"]])
+    client.patch(f"/api/posts/{ids['help']}/review", json={"help_status": "passed_on"})
+    assert state() == (["help"], 1, [])
+    client.patch(f"/api/posts/{ids['help']}/review", json={"help_status": "resolved"})
+    assert state() == ([], 0, [])
+
+
+def test_a_near_miss_can_be_promoted(client, listed, ids):
+    assert listed(queue="near_misses", hazard="wind") == ["lunch"]
+    assert listed(queue="near_misses", until="2017-08-27T00:00") == []
+    client.patch(f"/api/posts/{ids['lunch']}/review", json={"verdict": "confirmed"})
+    assert (listed(queue="near_misses"), listed(queue="confirmed")) == ([], ["lunch"])
+
+
+def test_two_reviewers_are_given_different_posts_until_a_claim_lapses(storm, client, ids):
+    def claim(session):
+        wanted = {"session": session, "candidates": [99999, ids["help"], ids["tree"]]}
+        post = client.post("/api/claims", json=wanted).json()
+        return post and post["source_id"]
+
+    assert [claim(session) for session in "abca"] == ["help", "tree", None, "help"]
+    storm.sql("UPDATE damagemap.review_claims SET expires_at = now() WHERE session = 'b'")
+    assert claim("c") == "tree"
+
+
+def test_a_review_in_sql_reaches_the_layers_with_no_page_open(storm, client, ids, wait_until):
+    storm.sql(f"INSERT INTO reviews (post_id, verdict) VALUES ({ids['tree']}, 'rejected')")
+    wait_until(lambda: not storm.sql("SELECT FROM incidents WHERE hazard = 'wind'"))
 
 
 def test_incidents_and_coarse_places_lead_to_their_reports(ask, listed):
     assert listed(incident=ask("incidents")[0]["id"]) == ["help", "photo"]
     [place] = ask("places")
-    assert (place.pop("place_name"), place.pop("reports"), place["radius_m"]) == (
-        "Toytown",
-        1,
-        5000,
-    )
-    assert listed(**place) == ["town"]
+    assert (place["reports"], listed(circle=place["key"])) == (1, ["town"])
     assert ask("places", hazard="wind") == []
+
+
+def test_a_place_has_one_circle_which_shows_its_calls_for_help(storm, ask, listed):
+    storm.sql("""
+        UPDATE posts SET (place_name, location_precision, location_radius_m, geom) = (
+            CASE source_id WHEN 'help' THEN 'Houston' ELSE 'Houston, TX' END, 'town',
+            20000 + id, ST_Point(-95.36 + id / 100.0, 29.76, 4326)
+        ) WHERE source_id IN ('help', 'tree', 'town')""")
+    storm.sql("SELECT damagemap.merge_posts(ARRAY(SELECT id FROM posts))")
+    [place] = ask("places")
+    assert (place["place_name"], place["reports"], place["needs_help"]) == ("Houston", 3, 1)
+    assert listed(circle=place["key"]) == ["help", "tree", "town"]
+    assert not ask("setup")["is_mostly_coarse"]
+    storm.sql("UPDATE damage_reports SET location_precision = 'town' WHERE source_id = 'copy'")
+    assert ask("setup")["is_mostly_coarse"]
 
 
 def test_timeline_is_in_the_events_zone_and_sets_strays_aside(storm, ask):
@@ -86,6 +146,14 @@ def test_a_post_comes_with_its_evidence_and_its_photos_history(client, ask, ids,
     assert change[:, :60].mean() < 2 < 40 < change[:, -60:].mean()
 
 
+def test_a_post_shows_its_kept_cells_unplaced_address_and_video_frame(storm, ask, ids):
+    storm.sql("""UPDATE posts SET kept = '{"Team": "B"}', unplaced_address = '9 Elm St'""")
+    storm.sql("UPDATE photo_links SET link = id || '.mp4#t=12.500'")
+    post = ask(f"posts/{ids['photo']}")
+    assert (post["kept"], post["unplaced_address"]) == ({"Team": "B"}, "9 Elm St")
+    assert post["photos"][0]["frame_s"] == 12.5
+
+
 def test_without_a_box_the_first_view_spans_the_antimeridian_and_leaves_out_a_stray(storm, ask):
     storm.sql("UPDATE damagemap.events SET box = NULL")
     storm.sql("""UPDATE damagemap.damage_reports SET geom = CASE source_id
@@ -96,12 +164,12 @@ def test_without_a_box_the_first_view_spans_the_antimeridian_and_leaves_out_a_st
     assert [west % 360, south, east % 360, north] == pytest.approx([179, -17, 180.5, -17], abs=0.01)
 
 
-def test_a_verdict_reaches_the_layers_by_the_time_the_server_stops(storm, ids):
+def test_a_verdict_reaches_the_layers_by_the_time_the_server_stops(storm, ids, client_of):
     def counted():
         return storm.sql("SELECT sum(reports) FROM damagemap.incidents WHERE hazard = 'wind'")[0][0]
 
     assert counted() == 1
-    with TestClient(create_app(storm), "http://localhost") as client:
+    with client_of(storm) as client:
         reply = client.patch(f"/api/posts/{ids['tree']}/review", json={"verdict": "rejected"})
         assert reply.json()["status"] == "no_damage"
     assert counted() is None
@@ -112,18 +180,26 @@ def test_a_failing_aggregator_is_reported(storm, ask, wait_until):
     wait_until(lambda: "incidents failed" in (ask("status")["layers_error"] or ""))
 
 
-def test_a_readers_map_shows_everything_and_only_a_reviewers_takes_verdicts(storm, server, ids):
+def test_a_readers_map_shows_everything_and_only_a_reviewers_takes_verdicts(
+    storm, server, ids, client_of
+):
     roles = grant(storm)
     post = f"/api/posts/{ids['photo']}"
     reads = ["setup", "status", "incidents", "posts", "tiles/damage_cells/0/0/0.mvt"]
+    reads += ["pulse", "calls", "places", "damage-places"]
     try:
-        for role, status in zip(roles, (503, 200), strict=True):
+        for role, status in zip(roles, (403, 200), strict=True):
             with Engine(database_url=role.url.render_as_string(hide_password=False)) as engine:
-                client = TestClient(create_app(engine), "http://localhost")
+                engine.registry.analyzers = storm.registry.analyzers
+                client = client_of(engine)
                 for path in [post, *(f"/api/{each}?event=storm" for each in reads)]:
                     assert client.get(path).status_code == 200
                 reply = client.patch(f"{post}/review", json={"verdict": "confirmed"})
                 assert reply.status_code == status
+                assert client.get("/api/search/texts?event=storm&q=tree").json()["rows"]
+                assert client.get("/api/search/photos?event=storm&q=blue").is_success
+                claim = {"session": role.name, "candidates": [ids["tree"]]}
+                assert client.post("/api/claims", json=claim).json()["id"] == ids["tree"]
         assert storm.sql("SELECT reviewer FROM damagemap.reviews") == [(roles[1].name,)]
     finally:
         names = ", ".join(role.name for role in roles)
@@ -131,8 +207,8 @@ def test_a_readers_map_shows_everything_and_only_a_reviewers_takes_verdicts(stor
         server.run(f"DROP ROLE {names}")
 
 
-def test_an_empty_database_has_no_event(engine):
-    with TestClient(create_app(engine), "http://localhost") as client:
+def test_an_empty_database_has_no_event(engine, client_of):
+    with client_of(engine) as client:
         assert client.get("/api/setup").json()["event"] is None
         engine.save_event("new")
         assert client.get("/api/setup").json()["bounds"] is None
@@ -144,6 +220,13 @@ def test_bad_requests_get_one_sentence(client, ids):
     review = f"/api/posts/{ids['tree']}/review"
     replies = [
         (client.get("/api/setup?event=calm"), 404, "calm"),
+        (client.get("/api/posts?event=calm"), 404, "calm"),
+        (client.get("/api/incidents?event=calm"), 404, "calm"),
+        (client.get("/api/tiles/reports/0/0/0.mvt?event=calm"), 404, "calm"),
+        (client.get("/api/places?event=storm&hazard=meteor"), 422, "choose from"),
+        (client.get("/api/status?event=storm&damage_type=boat"), 422, "no damage type"),
+        (client.get("/api/posts?event=storm&place=Oz"), 422, "no place"),
+        (client.patch(review, json={"fema_grade": "major", "severity": "minor"}), 422, "means"),
         (client.get("/api/posts/99999"), 404, "no post 99999"),
         (client.get("/api/posts/99999999999"), 422, "post_id"),
         (client.get("/api/posts?event=storm&since=yesterday"), 422, "since"),

@@ -9,25 +9,32 @@ from damagemap.engine.web.guard import token_for
 TOKEN = "a-long-enough-token"
 
 
-def test_only_loopback_goes_without_a_token():
-    assert [token_for(host, None) for host in ("127.0.0.1", "::1", "localhost")] == [None] * 3
-    made = {token_for(host, None) for host in ("0.0.0.0", "::", "", "laptop.example")}
-    assert len(made) == 4 and all(len(token) >= 32 for token in made)
+def test_the_token_is_private_to_its_owner_and_outlasts_a_restart(tmp_path):
+    token = token_for(tmp_path, None)
+    assert len(token) >= 32 and token_for(tmp_path, None) == token
+    assert (tmp_path / "map-token").stat().st_mode & 0o077 == 0
+    assert token_for(tmp_path / "other", None) != token
     for weak in ("", "secret"):
         with pytest.raises(DamagemapError, match="16 to 200"):
-            token_for("0.0.0.0", weak)
+            token_for(tmp_path, weak)
+
+
+def test_loopback_needs_the_token_too_and_a_browser_is_told_so_on_a_page(storm):
+    client = TestClient(create_app(storm), "http://127.0.0.1")
+    assert client.get("/api/setup").status_code == 401
+    page = client.get('/?token=wrong&event="><b>', headers={"Accept": "text/html"})
+    assert (page.status_code, page.headers["content-type"][:9]) == (401, "text/html")
+    assert "That token is not" in page.text and "<b>" not in page.text
 
 
 def test_other_sites_can_neither_write_nor_read(client, ids, result):
     review = f"/api/posts/{ids['tree']}/review"
     for headers in [
         {"Origin": "https://other.example"},
-        {"Origin": "http://localhost:9"},
+        {"Origin": "http://testserver:9"},
         {"Origin": "null"},
         {"Sec-Fetch-Site": "cross-site"},
         {"Sec-Fetch-Site": "same-site"},
-        {"Host": "other.example", "Origin": "http://other.example"},
-        {"Host": "localhost.other.example"},
     ]:
         assert (
             client.patch(review, json={"verdict": "rejected"}, headers=headers).status_code == 403
@@ -35,7 +42,7 @@ def test_other_sites_can_neither_write_nor_read(client, ids, result):
         assert client.get("/api/setup", headers=headers).status_code == 403
     assert result("tree").review is None
 
-    own = {"Origin": "http://localhost", "Sec-Fetch-Site": "same-origin"}
+    own = {"Origin": "http://testserver"}
     assert client.patch(review, json={"verdict": "rejected"}, headers=own).status_code == 200
     page = client.get("/", headers={"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"})
     assert page.status_code == 200

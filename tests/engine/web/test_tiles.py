@@ -11,28 +11,37 @@ from damagemap.engine.queries import tiles
 TO_DEGREES = Transformer.from_crs(3857, 4326, always_xy=True).transform
 
 
+def tile_at(z, longitude, latitude):
+    x = int((longitude + 180) / 360 * 2**z)
+    return x, int((1 - math.asinh(math.tan(math.radians(latitude))) / math.pi) / 2 * 2**z)
+
+
+def decode(content, folder, z, x, y, layer=None):
+    """A tile's features, as GDAL reads them."""
+    if not content:
+        return []
+    path = folder / f"{z}-{x}-{y}.pbf"
+    path.write_bytes(content)
+    meta, _, shapes, columns = pyogrio.raw.read(path, layer=layer, X=x, Y=y, Z=z)
+    names = [name.removeprefix("mvt_") for name in meta["fields"]]
+    return [
+        dict(zip(names, values, strict=True))
+        | {"shape": shapely.transform(shape, TO_DEGREES, interleaved=False)}
+        for shape, *values in zip(shapely.from_wkb(shapes), *columns, strict=True)
+    ]
+
+
 @pytest.fixture
 def features(client, tmp_path):
-    """A tile's features as GDAL reads them, by default from one that holds the whole storm."""
+    """By default from a tile that holds the whole storm."""
 
     def read(layer, z=5, longitude=-95.4, latitude=29.7, **filters):
-        x = int((longitude + 180) / 360 * 2**z)
-        y = int((1 - math.asinh(math.tan(math.radians(latitude))) / math.pi) / 2 * 2**z)
+        x, y = tile_at(z, longitude, latitude)
         reply = client.get(
             f"/api/tiles/{layer}/{z}/{x}/{y}.mvt", params={"event": "storm"} | filters
         )
         assert reply.status_code == 200, reply.text
-        if not reply.content:
-            return []
-        path = tmp_path / f"{z}-{x}-{y}.pbf"
-        path.write_bytes(reply.content)
-        meta, _, shapes, columns = pyogrio.raw.read(path, X=x, Y=y, Z=z)
-        names = [name.removeprefix("mvt_") for name in meta["fields"]]
-        return [
-            dict(zip(names, values, strict=True))
-            | {"shape": shapely.transform(shape, TO_DEGREES, interleaved=False)}
-            for shape, *values in zip(shapely.from_wkb(shapes), *columns, strict=True)
-        ]
+        return decode(reply.content, tmp_path, z, x, y)
 
     return read
 
@@ -60,13 +69,33 @@ def test_a_copy_is_drawn_when_the_first_is_filtered_out_or_it_is_confirmed(storm
     assert {"photo", "copy"} <= set(pins())
 
 
+def test_a_copy_that_was_placed_by_hand_is_drawn(storm, ids, pins):
+    review(storm, ids["copy"], Review(pin={"longitude": -95.35, "latitude": 29.8}))
+    assert {"photo", "copy"} <= set(pins())
+
+
+def test_the_outline_has_land_on_every_continent_at_every_zoom(client, tmp_path):
+    inland = [(10, 50), (10, 25), (90, 55), (-100, 45), (-60, -10), (133, -25), (177.9, 66)]
+    for z in range(5):
+        for longitude, latitude in [*inland, (-35, 35), (-150, 0)]:
+            x, y = tile_at(z, longitude, latitude)
+            tile = decode(
+                client.get(f"/outline/{z}/{x}/{y}.mvt").content, tmp_path, z, x, y, "land"
+            )
+            spot = shapely.Point(longitude, latitude)
+            is_land = any(each["shape"].contains(spot) for each in tile)
+            assert is_land == ((longitude, latitude) in inland), (z, longitude, latitude)
+
+
 def test_events_do_not_mix(storm, features):
     storm.save_event("other")
     for layer in ("reports", "incidents", "damage_cells"):
         assert features(layer) and not features(layer, event="other")
 
 
-def test_a_crowded_tile_is_bounded_and_keeps_a_lone_report(storm, ids, features):
+def test_a_crowded_tile_is_bounded_and_keeps_a_lone_report_and_a_call_for_help(
+    storm, ids, features
+):
     storm.sql(f"""
         WITH crowd AS (
             INSERT INTO damagemap.posts (event, source, source_id, text)
@@ -80,6 +109,7 @@ def test_a_crowded_tile_is_bounded_and_keeps_a_lone_report(storm, ids, features)
     assert crowds and all(
         each["shape"].distance(shapely.Point(-95.4, 29.7)) < 0.2 for each in crowds
     )
+    assert [mark["id"] for mark in marks if mark["needs_help"]] == [ids["help"]]
     [lone] = [mark for mark in marks if mark["id"] == ids["markup"]]
     assert lone["count"] == 1 and lone["shape"].distance(shapely.Point(-95.25, 29.62)) < 0.002
 
