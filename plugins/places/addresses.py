@@ -6,7 +6,7 @@ from functools import lru_cache
 MAX_CHARACTERS, MAX_ADDRESSES = 2_000, 3
 _TYPES = (
     "st|street|rd|road|ave|avenue|blvd|boulevard|dr|drive|ln|lane|hwy|highway|pkwy|parkway|fwy"
-    "|freeway|expy|expressway|caddesi|cad|sokak|sokağı|bulvarı"
+    "|freeway|tollway|expy|expressway|caddesi|cad|sokak|sokağı|bulvarı"
 )
 # These also end the names of other things, so they need a house number.
 _NUMBERED_TYPES = "ct|court|cir|circle|pl|place|way|trl|trail|ter|terrace|cres|crescent|loop"
@@ -18,8 +18,8 @@ _NOT_A_NAME = (
 _WORD = rf"(?!(?i:{_NOT_A_NAME})\b)(?:[^\W\d_][\w'’-]{{0,30}}|[NSEW]\.|\d+(?i:st|nd|rd|th))"
 _NAME = rf"(?=[A-ZÀ-ÞİŞ\d]){_WORD}"
 _NUMBER = r"\d{1,6}[A-Za-z]?"
-# "St" and "Dr" before a name are a saint and a doctor.
-_TYPE = rf"(?!(?:St|Dr)\.? [A-Z][a-z])(?i:{_TYPES})\b"
+# "St" and "Dr" before a name are a saint and a doctor, and "Don't drive" is no road.
+_TYPE = rf"(?!(?:St|Dr)\.? [A-Z][a-z]|drive|road)(?i:{_TYPES})\b"
 _STREET_ADDRESS = (
     rf"{_NUMBER} (?:(?:{_NAME} ){{1,4}}(?i:{_TYPES}|{_NUMBERED_TYPES})"
     rf"|(?:{_WORD} ){{1,2}}(?:st|street|rd|ave|avenue|blvd|ln))\b"

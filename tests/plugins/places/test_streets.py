@@ -153,6 +153,7 @@ def test_another_events_streets_are_not_used(locate, gazetteer):
         ("Banjir di jl. bangun jaya", ["jl. bangun jaya"]),
         ("Se cayó un muro en la calle Álvaro Obregón 286", ["calle Álvaro Obregón 286"]),
         ("Our street is flooded with 3 feet on the road", []),
+        ("Don't drive. Long road ahead", []),
         ("Flooding in East St. Louis, says Wall Street", []),
     ],
 )
