@@ -48,7 +48,8 @@ class StoredGazetteer(Gazetteer):
         import shapely
 
         wanted = self._box | {"names": list(names), "house_number": house_number.lower()}
-        with self._database.connect() as connection:
+        # One statement needs no transaction, and a run asks thousands of times.
+        with self._database.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
             rows = connection.execute(FEATURES, wanted)
             return [Feature(name, kind, shapely.from_wkb(shape)) for name, kind, shape in rows]
 
