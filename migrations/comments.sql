@@ -110,6 +110,7 @@ COMMENT ON COLUMN damagemap.posts.digest IS 'A hash of the content of a sheet''s
 COMMENT ON COLUMN damagemap.posts.sheet_id IS 'The same for the rows of one sheet, in whichever of its versions they came.';
 COMMENT ON COLUMN damagemap.posts.photo_sha256 IS 'Set for a photo that is a post of its own.';
 COMMENT ON COLUMN damagemap.posts.revision IS 'How often its source has changed it.';
+COMMENT ON COLUMN damagemap.posts.edited_at IS 'When its author last edited it on its platform.';
 COMMENT ON COLUMN damagemap.posts.local_time IS 'Its time as written, if that had no zone.';
 COMMENT ON COLUMN damagemap.posts.at_scene IS 'Whether its coordinates mark the scene, and not the sender.';
 COMMENT ON COLUMN damagemap.posts.trusted IS 'Whether it is field data, whose own severity and grade stand.';

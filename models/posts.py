@@ -25,6 +25,8 @@ class Post(Record):
     text: Text = ""
     created_at: datetime | None = None
     """A time without a zone is read in the event's zone."""
+    edited_at: datetime | None = None
+    """When this version was written, if it is not the first. The latest replaces the others."""
     author: Text | None = None
     """A handle. Only its keyed hash is stored."""
     url: Text | None = None
@@ -60,10 +62,12 @@ class Rejected(Record):
 
 
 class Deletion(Record):
-    """A platform's notice that a post was deleted."""
+    """A platform's notice that a post, or an account with all its posts, was deleted."""
 
     source: Key
-    source_id: Key
+    source_id: Key = ""
+    author: Text | None = None
+    """The account, as in `Post.author`."""
 
 
 class SheetSummary(Record):

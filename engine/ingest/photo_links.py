@@ -39,7 +39,9 @@ LINKED = text("""
          LATERAL (SELECT * FROM damagemap.post_photos WHERE post_id = wanted OFFSET 0) pp,
          LATERAL (SELECT * FROM damagemap.photo_links WHERE id = pp.link_id OFFSET 0) l
 """)
-UNLINK = text("DELETE FROM damagemap.post_photos WHERE post_id = ANY (CAST(:ids AS int[]))")
+UNLINK = text("""
+    DELETE FROM damagemap.post_photos WHERE post_id = ANY (CAST(:ids AS int[])) RETURNING link_id
+""")
 
 Link = tuple[str, bytes]
 
@@ -52,6 +54,11 @@ def link_new_posts(connection: Connection, rows: Sequence[PostRow]) -> None:
 def add_photos(connection: Connection, rows: Iterable[tuple[int, PostRow]]) -> set[int]:
     """Give posts the photos that they lack, and return the ids of those that got any."""
     return _link(connection, {id: [(p, link_hash(p)) for p in row.photos] for id, row in rows})
+
+
+def unlink_photos(connection: Connection, post_ids: list[int]) -> Sequence[int]:
+    """Take all photos from the posts, and return the ids of their links."""
+    return connection.scalars(UNLINK, {"ids": post_ids}).all() if post_ids else []
 
 
 def relink(connection: Connection, pairs: Sequence[tuple[StoredRow, PostRow]]) -> dict[int, bool]:
@@ -75,9 +82,9 @@ def relink(connection: Connection, pairs: Sequence[tuple[StoredRow, PostRow]]) -
             wanted[old.id] = links
             changed[old.id] = [*map(photo_name, old.photos)] != [*map(photo_name, row.photos)]
     if wanted:
-        connection.execute(UNLINK, {"ids": list(wanted)})
+        unlinked = unlink_photos(connection, list(wanted))
         _link(connection, wanted)
-        discard_unused_links(connection, [link.id for link in stored if link.post_id in wanted])
+        discard_unused_links(connection, unlinked)
     return changed
 
 

@@ -1,4 +1,4 @@
-"""Stores posts whose ids are a platform's. A later, fuller copy completes the stored one."""
+"""Stores posts whose ids are a platform's. A fuller copy or an edit updates the stored one."""
 
 from collections.abc import Iterable, Sequence
 
@@ -6,8 +6,9 @@ from sqlalchemy import Connection
 
 from .history import update_rows
 from .intake import Intake
-from .photo_links import add_photos, link_new_posts
+from .photo_links import add_photos, link_new_posts, unlink_photos
 from .post_rows import PostRow, StoredRow, insert_rows, stored_with_ids
+from .purge import discard_unused_links
 from .tombstones import Tombstones
 
 # Columns that a later copy fills together, when the first of them is empty.
@@ -34,14 +35,23 @@ def distinct_posts(rows: Iterable[PostRow]) -> list[PostRow]:
 def fuller(first: PostRow, second: PostRow) -> PostRow:
     """One export cuts the text short, and another leaves out the place or the photos."""
     empty = [names for names in FILLABLE if getattr(first, names[0]) is None]
+    # What an edit took out must not come back with an earlier version.
+    latest = [a for a, b in ((first, second), (second, first)) if not _is_edit_of(b, a)]
     return first._replace(
         **{name: getattr(second, name) for names in empty for name in names},
-        text=max(first.text, second.text, key=len),
-        photos=max(first.photos, second.photos, key=len),
+        edited_at=latest[0].edited_at,
+        text=max((row.text for row in latest), key=len),
+        photos=max((row.photos for row in latest), key=len),
         at_scene=first.at_scene or second.at_scene,
         trusted=first.trusted or second.trusted,
         kept=(first.kept or {}) | (second.kept or {}) or None,
     )
+
+
+def _is_edit_of(later: PostRow | StoredRow, earlier: PostRow | StoredRow) -> bool:
+    if not (later.edited_at and earlier.edited_at):
+        return later.edited_at is not None
+    return later.edited_at > earlier.edited_at
 
 
 def store_platform_posts(
@@ -61,7 +71,12 @@ def store_platform_posts(
 
 def complete(connection: Connection, copies: Sequence[tuple[StoredRow, PostRow]]) -> None:
     """Add to stored posts what their later copies have and they lack."""
-    linked = add_photos(connection, ((old.id, row) for old, row in copies if row.photos))
+    unlinked = unlink_photos(connection, [old.id for old, row in copies if _is_edit_of(row, old)])
+    linked = add_photos(
+        connection, ((old.id, row) for old, row in copies if not _is_edit_of(old, row))
+    )
+    if unlinked:
+        discard_unused_links(connection, unlinked)
     changed = []
     for old, row in copies:
         if old.id in linked or old[1:-1] != row[:-2]:

@@ -22,6 +22,7 @@ class PostRow(NamedTuple):
     text: str
     created_at: datetime | None
     local_time: datetime | None
+    edited_at: datetime | None
     author_hash: bytes | None
     url: str | None
     longitude: float | None
@@ -63,6 +64,7 @@ def row_of(event: Event, hashes: KeyedHashes, post: Post) -> PostRow:
         post.text.strip(),
         event.zoned(moment),
         None if moment is None or moment.tzinfo else moment,
+        event.zoned(post.edited_at),
         hashes.author(post.author) if post.author else None,
         post.url,
         point.longitude if point else None,

@@ -24,7 +24,7 @@ from ..db.transactions import any_of, notify_gis
 from ..util.errors import DamagemapError
 from .containers import remove_if_unpacked
 from .identity import KeyedHashes
-from .tombstones import Key, Tombstones, author_key, post_keys, sheet_row_keys
+from .tombstones import Key, Tombstones, account_key, author_key, post_keys, sheet_row_keys
 
 BATCH_POSTS = 10_000
 IDENTIFYING = (
@@ -136,15 +136,25 @@ def _refuse_shared_ids(rows: Iterable[Any]) -> None:
 def delete_posts(connection: Connection, deletions: Sequence[Deletion]) -> int:
     """Obey platforms' notices in every event, even for posts that have yet to arrive."""
     query = text("""
-        SELECT DISTINCT p.id
+        SELECT p.id
         FROM unnest(CAST(:ids AS text[]), CAST(:sources AS text[])) d (id, source),
              damagemap.events e,
              LATERAL (SELECT id FROM damagemap.posts
                       WHERE (event, source_id, source) = (e.name, d.id, d.source) OFFSET 0) p
+        UNION
+        SELECT p.id
+        FROM unnest(CAST(:sources AS text[]), CAST(:authors AS bytea[])) d (source, author),
+             LATERAL (SELECT id FROM damagemap.posts
+                      WHERE author_hash = d.author AND source = d.source OFFSET 0) p
     """)
     ids, sources = [each.source_id for each in deletions], [each.source for each in deletions]
-    found = connection.scalars(query, {"ids": ids, "sources": sources}).all()
-    Tombstones(connection, KeyedHashes(connection)).add(zip(ids, sources, strict=True))
+    hashes = KeyedHashes(connection)
+    authors = [hashes.author(each.author) if each.author else None for each in deletions]
+    found = connection.scalars(query, {"ids": ids, "sources": sources, "authors": authors}).all()
+    Tombstones(connection, hashes).add(
+        account_key(source, author) if author else (id, source)
+        for id, source, author in zip(ids, sources, authors, strict=True)
+    )
     delete_rows(connection, found)
     return len(found)
 

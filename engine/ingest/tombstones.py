@@ -25,6 +25,10 @@ def author_key(author_hash: bytes) -> Key:
     return "author", author_hash, None
 
 
+def account_key(source: str, author_hash: bytes) -> Key:
+    return "account", author_hash, source
+
+
 def sheet_row_keys(sheet_id: int, row: Any) -> Iterator[Key]:
     """One of these outlasts any edit of a single cell, the id included."""
     yield "sheet", sheet_id, row.source_id
@@ -53,6 +57,8 @@ class Tombstones:
             yield from post_keys(row)
             if row.digest and row.author_hash:
                 yield author_key(row.author_hash)
+            elif row.author_hash:
+                yield account_key(row.source, row.author_hash)
 
         return self.without(rows, keys)
 

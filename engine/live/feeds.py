@@ -1,5 +1,7 @@
 """Follows one query of one feed, with its cursor and budget in the database."""
 
+import logging
+import time
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -17,6 +19,7 @@ from ..ingest.intake import Intake
 from ..ingest.store import store_batch
 from ..plugin.feeds import Cursor, Feed, FeedError, Page, Search
 from ..plugin.ingestors import Incoming
+from ..util.errors import DamagemapError
 from ..util.links import is_link
 
 DEFAULT_LOOK_BACK = timedelta(days=1)
@@ -24,8 +27,16 @@ MAX_QUERY_BYTES = 2048
 # Services limit look-ups, so each round asks about a sample, in which reports are likeliest.
 TO_RECHECK = text("""
     SELECT source_id FROM damagemap.post_results WHERE event = :event AND source = :source
-    ORDER BY random() * CASE status WHEN 'damage' THEN 0.02 ELSE 1 END LIMIT 1000
+    ORDER BY random() * CASE status WHEN 'damage' THEN 0.02 ELSE 1 END LIMIT 10000
 """)
+# Within one round, which for a stream never ends.
+RECHECK_INTERVAL_S = 300
+
+log = logging.getLogger(__name__)
+
+
+class BudgetSpent(FeedError):
+    """The feed can bring no more posts."""
 
 
 class FollowedFeed:
@@ -55,8 +66,22 @@ class FollowedFeed:
 
     def round(self) -> Iterator[Intake]:
         """Store what is new, page by page, and then remove what was deleted."""
-        for page in self._feed.pages(self._search, self._cursor):
-            yield self._store(page)
+        checked_at = time.monotonic()
+        try:
+            for page in self._feed.pages(self._search, self._cursor):
+                yield self._store(page)
+                if time.monotonic() - checked_at > RECHECK_INTERVAL_S:
+                    yield from self._remove_deleted()
+                    checked_at = time.monotonic()
+        except BudgetSpent:
+            try:
+                yield from self._remove_deleted()
+            except DamagemapError as error:
+                log.warning("%s: %s", self, error)
+            raise
+        yield from self._remove_deleted()
+
+    def _remove_deleted(self) -> Iterator[Intake]:
         if self._feed.source:
             with self._database.connect() as connection:
                 given = {"event": self._event.name, "source": self._feed.source}
@@ -72,7 +97,7 @@ class FollowedFeed:
         with write_transaction(self._database) as connection:
             spent = connection.execute(spent_in_event).scalar_one()
             if (granted := min(wanted, self._budget - spent)) < at_least:
-                raise FeedError(
+                raise BudgetSpent(
                     f"the event has used {spent:,} of its {self._budget:,} paid reads; "
                     "raise --budget to go on from here"
                 )

@@ -2,7 +2,10 @@
 
 import socket
 import time
+from collections.abc import Callable
 from contextlib import closing
+from contextvars import ContextVar
+from functools import partial
 from ipaddress import IPv6Address, ip_address, ip_network
 from typing import Any
 
@@ -18,6 +21,9 @@ DEADLINE_S = 60
 MAX_REDIRECTS = 5
 # IPv6 addresses whose last 32 bits are an IPv4 address that a gateway will reach.
 IPV4_CARRIERS = [ip_network(network) for network in ("::/96", "::ffff:0:0/96", "64:ff9b::/96")]
+
+# Of the download on this thread, since a connection outlives the download that opened it.
+_deadline: ContextVar[float] = ContextVar("deadline")
 
 
 class TransientPhotoError(PhotoError):
@@ -42,6 +48,7 @@ class Fetcher:
         )
 
     def fetch(self, url: str) -> bytes:
+        _deadline.set(time.monotonic() + DEADLINE_S)
         try:
             return self._download(url)
         except httpx.HTTPStatusError as error:
@@ -56,28 +63,38 @@ class Fetcher:
 
     @stamina.retry(on=is_retryable, attempts=3, wait_initial=0.2, timeout=30)
     def _download(self, url: str) -> bytes:
-        deadline = time.monotonic() + DEADLINE_S
-        request = self._client.build_request("GET", url)
+        request = self._client.build_request("GET", url, extensions={"trace": _limit_reads})
         # httpx would read each redirect's whole body, however long.
         for _ in range(MAX_REDIRECTS + 1):
             with closing(self._client.send(request, stream=True)) as response:
                 if response.next_request is None:
-                    return _body(response.raise_for_status(), deadline)
+                    return _body(response.raise_for_status())
                 request = response.next_request
         raise PhotoError(f"more than {MAX_REDIRECTS} redirects")
 
 
-def _body(response: httpx.Response, deadline: float) -> bytes:
+def _body(response: httpx.Response) -> bytes:
     check_size(int(response.headers.get("Content-Length", 0)))
     body = bytearray()
     for chunk in response.iter_raw():
         body += chunk
         check_size(len(body))
-        if time.monotonic() > deadline:
-            raise TransientPhotoError(f"took more than {DEADLINE_S} s")
     if body[:1000].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
         raise TransientPhotoError("a web page, such as a network's login page, and not a photo")
     return bytes(body)
+
+
+def _limit_reads(step: str, details: dict[str, Any]) -> None:
+    """httpx limits each read, but not their number: even headers can come a byte at a time."""
+    if step.endswith((".connect_tcp.complete", ".start_tls.complete")):
+        stream = details["return_value"]
+        stream.read = partial(_read_in_time, stream.read)
+
+
+def _read_in_time(read: Callable[[int, float], bytes], max_bytes: int, timeout: float) -> bytes:
+    if time.monotonic() > _deadline.get():
+        raise TransientPhotoError(f"took more than {DEADLINE_S} s")
+    return read(max_bytes, timeout)
 
 
 def _guard(request: httpx.Request) -> None:
@@ -89,6 +106,7 @@ def _guard(request: httpx.Request) -> None:
 
     def trace(step: str, details: dict[str, Any]) -> None:
         nonlocal direct
+        _limit_reads(step, details)
         if step == "connection.connect_tcp.started":
             # The user's own proxy may well be private.
             direct = details["host"] == host

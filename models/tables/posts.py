@@ -64,8 +64,10 @@ posts = Table(
     Column("own_severity", Text),
     Column("own_grade", Text),
     Column("kept", JSONB),
+    Column("edited_at", Timestamp),
     # Checked at the end of a statement, in which renumbered rows swap ids.
     UniqueConstraint("event", "source_id", "source", name="posts_key", deferrable=True),
+    Index("posts_of_author", "author_hash", postgresql_where="author_hash IS NOT NULL"),
     Index("posts_of_sheet", "sheet_id", postgresql_where="sheet_id IS NOT NULL"),
     Index("posts_of_photo", "event", "photo_sha256", postgresql_where="photo_sha256 IS NOT NULL"),
     Index(

@@ -28,6 +28,7 @@ class Mastodon(JsonIngestor):
             id_is_global=True,
             text="\n\n".join(filter(None, (item.get("spoiler_text"), text_of(item["content"])))),
             created_at=parse_time(item["created_at"]),
+            edited_at=parse_time(item["edited_at"]) if item.get("edited_at") else None,
             author=_handle(item),
             url=item.get("url") or item["uri"],
             photos=tuple(filter(None, map(_picture, item.get("media_attachments") or ()))),

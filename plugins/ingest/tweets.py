@@ -1,7 +1,7 @@
 """What every layout of a tweet has in common."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -27,15 +27,20 @@ def tweet(
     point: Point | None = None,
     place: Place | None = None,
     photos: Iterable[str | None] = (),
+    versions: Sequence[object] | None = None,
 ) -> Post:
-    source_id = exact_id(id_)
+    """Each edit has an id of its own. `versions` lists them, and the first names the post."""
+    own_id = exact_id(id_)
+    source_id = exact_id(versions[0]) if versions else own_id
+    written_at, is_edit = _time(created_at, own_id), source_id != own_id
     return Post(
         source=SOURCE,
         source_id=source_id,
         id_is_global=True,
         # These are the only three characters that Twitter escapes.
         text=text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&"),
-        created_at=_time(created_at, source_id),
+        created_at=(is_edit and _time(None, source_id)) or written_at,
+        edited_at=written_at if is_edit else None,
         author=author or None,
         url=f"https://x.com/i/status/{source_id}",
         point=point,

@@ -49,6 +49,7 @@ class TwitterV1(JsonIngestor):
                 media.get("media_url_https") or media.get("media_url")
                 for media in entities.get("media") or ()
             ),
+            versions=(item.get("edit_history") or {}).get("edit_tweet_ids"),
         )
 
 

@@ -14,7 +14,20 @@ from .tweets import deleted_tweet, place_of, tweet, without_retweet_prefix
 
 Json = dict[str, Any]
 
-_TWEET_KEYS = {"edit_history_tweet_ids", "conversation_id", "referenced_tweets", "__twarc"}
+# X's specification now says "post" where it said "tweet", and replies come with either.
+_OLD_NAMES = {
+    "edit_history_post_ids": "edit_history_tweet_ids",
+    "note_post": "note_tweet",
+    "referenced_posts": "referenced_tweets",
+    "posts": "tweets",
+}
+_TWEET_KEYS = {
+    "edit_history_tweet_ids",
+    "conversation_id",
+    "referenced_tweets",
+    "public_metrics",
+    "__twarc",
+}
 _PAGE_KEYS = {"includes", "matching_rules", "__twarc"}
 _FLAT_KEYS = {"latitude", "lat", "photos"}
 
@@ -29,7 +42,7 @@ class TwitterV2(JsonIngestor):
         if not isinstance(first, dict) or first.keys() & _FLAT_KEYS:
             return False
         is_page = record.keys() & _PAGE_KEYS or "result_count" in str(record.get("meta"))
-        is_tweet = "text" in first and (first.keys() & _TWEET_KEYS or "public_metrics" in first)
+        is_tweet = "text" in first and _with_old_names(first).keys() & _TWEET_KEYS
         return bool(is_page or is_tweet or "tweet" in str(first.get("delete")))
 
     def split(self, record: Json) -> Iterator[Json]:
@@ -42,7 +55,7 @@ class TwitterV2(JsonIngestor):
             raise InputError(f"not a tweet: {problem.get('detail') or problem.get('title') or '?'}")
         included = {
             kind: {item.get("media_key") or item.get("id"): item for item in items}
-            for kind, items in (record.get("includes") or {}).items()
+            for kind, items in _with_old_names(record.get("includes") or {}).items()
         }
         data = record.get("data") or []
         for item in data if isinstance(data, list) else [data]:
@@ -52,13 +65,17 @@ class TwitterV2(JsonIngestor):
         own, included = item.get("tweet", item), item.get("included", {})
         if notice := own.get("delete"):
             return deleted_tweet(notice["tweet"]["id"])
-        return _post(_original(own, included), included)
+        return _post(_with_old_names(_original(_with_old_names(own), included)), included)
+
+
+def _with_old_names(record: Json) -> Json:
+    return {_OLD_NAMES.get(name, name): value for name, value in dict(record).items()}
 
 
 def _original(own: Json, included: Json) -> Json:
     """The tweet that a retweet repeats. Where it is absent, as much as the retweet shows of it."""
     for reference in own.get("referenced_tweets") or ():
-        if reference["type"] == "retweeted":
+        if reference["type"] in ("retweeted", "reposted"):
             shown = {
                 "text": without_retweet_prefix(own.get("text", "")),
                 "attachments": own.get("attachments"),
@@ -86,6 +103,7 @@ def _post(own: Json, included: Json) -> Post:
         point=point_of(*map(float, position)) if position else None,
         place=place_of(place.get("full_name"), edges and (edges[:2], edges[2:])),
         photos=(each.get("url") or each.get("preview_image_url") for each in media),
+        versions=own.get("edit_history_tweet_ids"),
     )
 
 
@@ -121,6 +139,7 @@ def _unflattened(row: dict[str, str]) -> Json:
         return own | {"id": original, "author": {"username": row.get("retweeted_username")}}
     return own | {
         "id": row["id"],
+        "edit_history_tweet_ids": parsed("edit_history_tweet_ids"),
         "created_at": row.get("created_at"),
         "author": {"username": row["author.username"]},
         "geo": {

@@ -1,7 +1,9 @@
 """Bluesky's search, anonymous or with an app password."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 from threading import Lock
 from typing import Any
@@ -16,6 +18,8 @@ from .windows import Window, WindowedFeed, timestamp
 PAGE_SIZE = 100
 LOOKUP_SIZE = 25
 RECHECKS = 100
+# How `getRecord` answers for a deleted post, on new and old servers, and for a deleted account.
+GONE = ("RecordNotFound", "Could not locate record", "Could not find repo")
 
 
 class BlueskySearch(WindowedFeed):
@@ -69,7 +73,7 @@ class BlueskySearch(WindowedFeed):
         try:
             self._get("com.atproto.repo.getRecord", repo=did, collection=COLLECTION, rkey=key)
         except Refused as refusal:
-            return "RecordNotFound" in str(refusal)
+            return any(answer in str(refusal) for answer in GONE)
         return False
 
     def _get(self, method: str, **params: object) -> Any:
@@ -79,7 +83,7 @@ class BlueskySearch(WindowedFeed):
         try:
             return call(self._token() if self._handle else None)
         except Refused as refusal:
-            if self._handle and "ExpiredToken" in str(refusal):
+            if self._handle and re.search("(Expired|Invalid)Token", str(refusal)):
                 return call(self._token(expired=True))
             if not self._handle and refusal.status in (401, 403):
                 advice = "set BLUESKY_HANDLE and BLUESKY_APP_PASSWORD to sign in"
@@ -89,11 +93,14 @@ class BlueskySearch(WindowedFeed):
     def _token(self, expired: bool = False) -> str:
         """Signing in is allowed 300 times a day, so one session serves the whole watch."""
         with self._session_lock:
+            if expired and self._session:
+                refresh_token, self._session = self._session["refreshJwt"], {}
+                # That token may itself be expired or revoked.
+                with suppress(Refused):
+                    self._open("refreshSession", token=refresh_token)
             if not self._session:
                 password = self.service.key("BLUESKY_APP_PASSWORD")
                 self._open("createSession", json={"identifier": self._handle, "password": password})
-            elif expired:
-                self._open("refreshSession", token=self._session["refreshJwt"])
             return self._session["accessJwt"]
 
     def _open(self, method: str, **request: Any) -> None:

@@ -17,8 +17,11 @@ RESULT_CAP = 4000
 PER_PAGE = 250
 EXTRAS = ",".join(("geo", "date_taken", "date_upload", "owner_name", "description", *SIZES))
 # Flickr's codes for a part of the service that is down.
-PASSING_ERRORS = (0, 10, 105, 201)
-NOT_FOUND = 1
+TRANSIENT_ERRORS = (0, 10, 105, 201)
+# Those of `getInfo` for a photo that its owner has deleted, or made private.
+GONE = (1, 2)
+# Without it, a search in a box asks for geotags as exact as a street.
+ANY_ACCURACY = 1
 RECHECKS = 10
 
 
@@ -64,14 +67,15 @@ class FlickrSearch(WindowedFeed):
             try:
                 self._call("flickr.photos.getInfo", photo_id=source_id)
             except Refused as refusal:
-                if refusal.status != NOT_FOUND:
+                if refusal.status not in GONE:
                     raise
                 yield source_id
 
     def _search(self, text: str, box: str, first: int, last: int, page: int) -> Any:
         return self._call(
             "flickr.photos.search",
-            **{name: value for name, value in (("text", text), ("bbox", box)) if value},
+            **({"text": text} if text else {}),
+            **({"bbox": box, "accuracy": ANY_ACCURACY} if box else {}),
             min_upload_date=first,
             max_upload_date=last,
             sort="date-posted-asc",
@@ -90,12 +94,11 @@ class FlickrSearch(WindowedFeed):
         if body.get("stat") != "ok":
             code = int(body.get("code", 0))
             message = f"Flickr answered {code} {self.service.scrubbed(body.get('message'))}"
-            raise Unavailable(message) if code in PASSING_ERRORS else Refused(message, code)
+            raise Unavailable(message) if code in TRANSIENT_ERRORS else Refused(message, code)
 
 
 def _boxes(box: Box | None) -> list[str]:
     """Two where the area crosses the antimeridian, and an empty one where there is no area."""
     if box is None:
         return [""]
-    spans = [(box.west, box.east)] if box.west <= box.east else [(box.west, 180), (-180, box.east)]
-    return [f"{west},{box.south},{east},{box.north}" for west, east in spans]
+    return [",".join(map(str, edges)) for edges in box.parts()]

@@ -1,9 +1,10 @@
 """A hashtag's timeline on one Mastodon server."""
 
+import logging
 import os
 import re
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from hashlib import blake2b
 from typing import Any
 
@@ -20,17 +21,20 @@ RECHECKS = 20
 REMEMBERED_IDS = 5000
 GONE = (404, 410)
 
+log = logging.getLogger(__name__)
+
 
 class MastodonHashtag(WindowedFeed):
     name = "mastodon"
     title = "Mastodon"
     source = SOURCE
     usual_url = "https://mastodon.social"
-    # Other servers' posts can take this long to arrive, and are then filed under their own time.
+    # A post that the server fetches late, as for a reply or a boost, is filed under its own time.
     overlap = timedelta(minutes=30)
 
     def __init__(self) -> None:
         self._local_ids: dict[str, dict[str, str]] = {}
+        self._is_access_checked = False
 
     def check(self, search: Search) -> None:
         if not re.fullmatch(r"#?[^\s#/?,.%]+", search.query):
@@ -53,29 +57,54 @@ class MastodonHashtag(WindowedFeed):
     def page(self, search: Search, window: Window) -> tuple[list[Incoming], Any]:
         """Newest first, until a whole page is older than the window: there is no date filter."""
         statuses = self._timeline(search.query.removeprefix("#"), window.position)
+        if not (statuses or window.position) or not self._is_access_checked:
+            self._check_access(is_empty=not statuses)
         records: list[Incoming] = []
         reached_window = False
         for status in statuses:
             [record] = Mastodon().read_record(status, self.title, f"status {status['id']}")
             if isinstance(record, Post) and record.created_at:
-                if record.created_at < window.since:
+                if _filed_at(str(status["id"]), record.created_at) < window.since:
                     continue
                 reached_window = True
-                if record.created_at > (search.event.ends_at or record.created_at):
+                if (
+                    not search.since
+                    <= record.created_at
+                    <= (search.event.ends_at or record.created_at)
+                ):
                     continue
-                self._local_ids[search.query][_trace(record.source_id)] = str(status["id"])
+                self._local_ids[search.query][_uri_hash(record.source_id)] = str(status["id"])
             records.append(record)
         return records, str(statuses[-1]["id"]) if reached_window else None
 
     def deleted(self, source_ids: Sequence[str], cursor: Cursor) -> Iterator[str]:
         ids = cursor.get("ids", {})
-        for uri in [uri for uri in source_ids if _trace(uri) in ids][:RECHECKS]:
+        for uri in [uri for uri in source_ids if _uri_hash(uri) in ids][:RECHECKS]:
             try:
-                self._get(f"/api/v1/statuses/{ids[_trace(uri)]}")
+                self._get(f"/api/v1/statuses/{ids[_uri_hash(uri)]}")
             except Refused as refusal:
                 # A proxy's own "not found" page is no word on the status.
                 if refusal.status in GONE and '"error"' in str(refusal):
                     yield uri
+
+    def _check_access(self, is_empty: bool) -> None:
+        """Since version 4.5, a server leaves out the posts that it may not show, without a word."""
+        try:
+            instance = self._get("/api/v2/instance")
+            access = instance["configuration"]["timelines_access"]["hashtag_feeds"]
+        except (Refused, KeyError, TypeError):  # An older server, or other software.
+            access = {}
+        allowed = ("public", "authenticated") if self._token else ("public",)
+        if closed := [origin for origin, who in access.items() if who not in allowed]:
+            problem = (
+                f"This Mastodon server hides {' and '.join(closed)} posts from its hashtag feeds: "
+                "name another in DAMAGEMAP_PLUGINS__MASTODON__URL"
+                + (", or set MASTODON_TOKEN." if "authenticated" in access.values() else ".")
+            )
+            if is_empty:
+                raise FeedError(problem)
+            log.warning(problem)
+        self._is_access_checked = True
 
     def _timeline(self, tag: str, before: str | None) -> list[Any]:
         params = {"limit": PAGE_SIZE} | ({"max_id": before} if before else {})
@@ -97,6 +126,16 @@ class MastodonHashtag(WindowedFeed):
         return self.service.key("MASTODON_TOKEN") if os.environ.get("MASTODON_TOKEN") else None
 
 
-def _trace(uri: str) -> str:
+def _filed_at(local_id: str, created_at: datetime) -> datetime:
+    """Timelines go by id, whose upper bits are the millisecond at which the post arrived."""
+    arrived_s = (int(local_id) >> 16) / 1000 if local_id.isdecimal() else 0
+    # Other software has ids of other kinds.
+    is_time = (
+        created_at.timestamp() < arrived_s < (datetime.now(UTC) + timedelta(days=1)).timestamp()
+    )
+    return datetime.fromtimestamp(arrived_s, UTC) if is_time else created_at
+
+
+def _uri_hash(uri: str) -> str:
     """A URI names its author, and the cursor outlives a purge."""
     return blake2b(uri.encode(), digest_size=8).hexdigest()

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from threading import Lock
 from typing import TYPE_CHECKING, Any, TypeVar
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urlsplit
 
 from damagemap.engine import DamagemapError, FeedError, parse_time
 
@@ -79,8 +79,7 @@ class Service:
         """The reply's body. `check` raises for an error that comes with status 200."""
 
         def call() -> Any:
-            with closing(self._send(method, path, **request)) as response, self._network_faults():
-                response.read()
+            response = self._read(method, self._url + path, **request)
             try:
                 body = response.json()
             except (ValueError, RecursionError):
@@ -91,10 +90,16 @@ class Service:
 
         return self._retried(call)
 
+    def transfer(self, method: str, url: str, token: str, **request: Any) -> bytes:
+        """Use a signed link that the service gave. The token goes along only to its own address."""
+        own_token = token if url.startswith(f"{self._url}/") else None
+        self.secret(urlsplit(url).query or url)
+        return self._retried(lambda: self._read(method, url, token=own_token, **request).content)
+
     @contextmanager
     def lines(self, path: str, **request: Any) -> Iterator[Iterator[bytes]]:
         """The lines of a reply that does not end. A broken connection is `Unavailable`."""
-        response = self._retried(lambda: self._send("GET", path, **request))
+        response = self._retried(lambda: self._send("GET", self._url + path, **request))
         with closing(response), self._network_faults():
             yield _split_lines(response.iter_bytes())
 
@@ -117,13 +122,19 @@ class Service:
         )
         return retry(call)()
 
-    def _send(self, method: str, path: str, token: str | None = None, **request: Any) -> Any:
-        headers = {"Authorization": f"Bearer {token}"} if token else {}
+    def _read(self, method: str, url: str, **request: Any) -> "httpx.Response":
+        with closing(self._send(method, url, **request)) as response, self._network_faults():
+            response.read()
+        return response
+
+    def _send(self, method: str, url: str, token: str | None = None, **request: Any) -> Any:
         with self._turn:
             time.sleep(max(0, self._next_call - time.monotonic()))
             self._next_call = time.monotonic() + self._pause_s
         with self._network_faults():
-            built = self._client.build_request(method, self._url + path, headers=headers, **request)
+            built = self._client.build_request(method, url, **request)
+            if token:
+                built.headers["Authorization"] = f"Bearer {token}"
             response = self._client.send(built, stream=True)
             if not response.is_success:
                 response.read()

@@ -1,19 +1,24 @@
 """Search on X, API v2. X charges for each post read."""
 
 import logging
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from typing import Any
 
 from damagemap.engine import FeedError
-from damagemap.engine.plugin import Incoming, Search
+from damagemap.engine.plugin import Cursor, Incoming, Search
 
+from ..tweets import SOURCE
 from ..twitter_v2 import TwitterV2
 from .service import Unavailable
 from .windows import ServiceSettings, Window, WindowedFeed, timestamp
+from .x_compliance import ComplianceJobs
 
+# X charges for each expansion, and for an author twice as much as for a post.
 FIELDS = {
-    "expansions": "attachments.media_keys,geo.place_id,author_id",
-    "tweet.fields": "created_at,geo,note_tweet",
+    "expansions": "attachments.media_keys,geo.place_id",
+    "tweet.fields": "author_id,created_at,geo,note_tweet",
     "media.fields": "url,preview_image_url",
     "place.fields": "geo,full_name",
 }
@@ -33,6 +38,7 @@ class XSettings(ServiceSettings):
 class XSearch(WindowedFeed):
     name = "x"
     title = "X"
+    source = SOURCE
     usual_url = "https://api.x.com"
     settings: XSettings = XSettings()
     lag = timedelta(seconds=30)
@@ -60,6 +66,13 @@ class XSearch(WindowedFeed):
             TwitterV2().read_record(body, self.title, f"page before {query['end_time']}")
         )
         return records, body["meta"].get("next_token")
+
+    def deleted(self, source_ids: Sequence[str], cursor: Cursor) -> Iterable[str]:
+        return self._compliance.deleted(source_ids)
+
+    @cached_property
+    def _compliance(self) -> ComplianceJobs:
+        return ComplianceJobs(self.service, self.token)
 
     def _reachable(self, window: Window) -> datetime:
         earliest = datetime.now(UTC) - RECENT

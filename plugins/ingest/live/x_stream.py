@@ -7,12 +7,14 @@ from typing import Any
 
 from damagemap.engine import FeedError, Page
 from damagemap.engine.plugin import Cursor, Incoming, Search
+from damagemap.models import Post
 
 from ..twitter_v2 import TwitterV2
 from .service import Unavailable
 from .x_search import FIELDS, XSearch, originals_only
 
 STREAM = "/2/tweets/search/stream"
+TAG_PREFIX = "damagemap "
 
 
 class XStream(XSearch):
@@ -22,8 +24,7 @@ class XStream(XSearch):
         for page in super().pages(search, cursor):
             cursor = page.cursor
             yield page
-        ends_at = search.event.ends_at
-        if search.once or (ends_at and ends_at < datetime.now(UTC)):
+        if search.once or _is_after_end(search, datetime.now(UTC)):
             return
         rule = self._install_rule(search)
         # Each post is paid for as it arrives, so one read is always held in reserve.
@@ -31,6 +32,7 @@ class XStream(XSearch):
         reserved = 1
         try:
             with self.service.lines(STREAM, token=self.token, params=FIELDS) as lines:
+                self._remove_rules(but=rule)
                 for page, is_paid in self._follow(search, cursor, lines, rule):
                     reserved -= is_paid
                     yield page
@@ -45,6 +47,15 @@ class XStream(XSearch):
         connected_at: datetime | None = datetime.now(UTC)
         for line in lines:
             records, is_paid = self._records(line, rule)
+            records = [
+                each
+                for each in records
+                if not (isinstance(each, Post) and _is_after_end(search, each.created_at))
+            ]
+            if _is_after_end(search, datetime.now(UTC)):
+                # The next round searches the last moments.
+                yield Page(records, cursor), is_paid
+                return
             settled = datetime.now(UTC) - self.lag
             if connected_at is None:
                 cursor = {"since": settled.replace(microsecond=0).isoformat()}
@@ -71,12 +82,9 @@ class XStream(XSearch):
         return list(records), "text" in message["data"]
 
     def _install_rule(self, search: Search) -> str:
-        """Make the query the event's one rule, and give its id. Others' rules are left alone."""
-        value, tag = originals_only(search.query), f"damagemap {search.event.name}"
+        """Make the query a rule, and give its id."""
+        value, tag = originals_only(search.query), TAG_PREFIX + search.event.name
         rules = self._rules("GET").get("data") or []
-        stale = [rule["id"] for rule in rules if rule.get("tag") == tag and rule["value"] != value]
-        if stale:
-            self._rules("POST", json={"delete": {"ids": stale}})
         if same := [rule for rule in rules if rule["value"] == value]:
             return str(same[0]["id"])
         reply = self._rules("POST", json={"add": [{"value": value, "tag": tag}]})
@@ -84,5 +92,16 @@ class XStream(XSearch):
             raise FeedError(f"X refused the rule: {self.service.scrubbed(reply.get('errors'))}")
         return str(reply["data"][0]["id"])
 
+    def _remove_rules(self, but: str) -> None:
+        """Earlier watches' rules would be paid for. X allows one connection, so none is in use."""
+        rules = self._rules("GET").get("data") or []
+        ours = [rule["id"] for rule in rules if (rule.get("tag") or "").startswith(TAG_PREFIX)]
+        if stale := [id_ for id_ in ours if id_ != but]:
+            self._rules("POST", json={"delete": {"ids": stale}})
+
     def _rules(self, method: str, **request: Any) -> Any:
         return self.service.json(method, f"{STREAM}/rules", token=self.token, **request)
+
+
+def _is_after_end(search: Search, moment: datetime | None) -> bool:
+    return bool(moment and search.event.ends_at and moment > search.event.ends_at)

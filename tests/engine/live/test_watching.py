@@ -104,6 +104,38 @@ def test_deleted_posts_go_and_stay_out(start, held):
     assert (held(), last.summary.intake.deleted) == (["2"], 2)
 
 
+def test_a_deleted_account_takes_its_posts_even_those_yet_to_come(start, held):
+    elsewhere = post(3, author="ana").model_copy(update={"source": "tv"})
+    notice = Deletion(source="radio", author="ana")
+    script = post(1, author="ana"), post(2, author="bo"), elsewhere, notice, post(4, author="ana")
+    list(start(Radio(*script), once=True))
+    assert held() == ["2", "3"]
+
+
+def test_a_stream_learns_of_deletions_and_so_does_a_feed_without_budget(start, held, monkeypatch):
+    list(start(Radio(post(1), post(2), feeds.BudgetSpent("spent"), gone=["1"]), once=True))
+    assert held() == ["2"]
+    monkeypatch.setattr(feeds, "RECHECK_INTERVAL_S", 0)
+    list(start(Radio(post(1), post(2), post(3), FeedError("cut off"), gone=["2"]), once=True))
+    assert held() == ["3"]
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 0, 1)])
+@pytest.mark.parametrize("together", [False, True])
+def test_the_latest_edit_replaces_a_posts_text_and_photos(engine, order, together):
+    versions = [
+        post(1, photos=[f"https://radio.test/{n}/{i}.jpg" for i in range(3 - n)]).model_copy(
+            update={"text": text, "edited_at": datetime(2017, 8, n, tzinfo=UTC) if n else None}
+        )
+        for n, text in enumerate(["Roof gone at 12 Elm St", "Roof gone on Elm", "Shed gone"])
+    ]
+    event, arriving = engine.save_event("storm"), [versions[n] for n in order]
+    for batch in [arriving] if together else zip(arriving):
+        engine.store(event, batch)
+    assert engine.sql("SELECT text FROM posts") == [("Shed gone",)]
+    assert engine.sql("SELECT link FROM photo_links") == [("https://radio.test/2/0.jpg",)]
+
+
 def test_an_earlier_start_reads_again_and_a_later_one_does_not(start):
     radio = Radio(post(1))
     for day in (20, 25, 10):

@@ -273,6 +273,48 @@ def test_bluesky_searches_feeds_and_events_agree_on_the_id(read_json):
     assert streamed.source_id == deletion.source_id == found.source_id == SKEET["uri"]
 
 
+def test_jetstream_v2_gives_posts_video_stills_and_deletions(read_json):
+    def frame(kind, **fields):
+        kind = f"network.bsky.jetstream.subscribeEvents#{kind}"
+        return {"$type": "message", "payload": {"$type": kind, "did": "did:plc:a", **fields}}
+
+    commit = {"collection": "app.bsky.feed.post", "rkey": "k"}
+    video = SKEET["record"] | {"embed": {"video": {"ref": {"$link": "cid"}}}}
+    post, deletion, account = read_json(
+        frame("info", name="OutdatedCursor"),
+        frame("commit", **commit, operation="create", record=video),
+        frame("commit", **commit, operation="delete"),
+        frame("account", account={"active": False, "status": "deactivated"}),
+        frame("account", account={"active": False, "status": "deleted"}),
+        {"$type": "error", "error": "ConsumerTooSlow"},
+    )
+    assert post.source_id == deletion.source_id == SKEET["uri"]
+    assert post.photos == ("https://video.bsky.app/watch/did%3Aplc%3Aa/cid/thumbnail.jpg",)
+    assert account == Deletion(source="bluesky", author=post.author)
+
+
+def test_xs_newer_names_keep_long_texts_and_reposts(read_json):
+    original = {key.replace("tweet", "post"): value for key, value in V2.items()}
+    repost = {
+        "id": "2",
+        "text": "RT @ana: Wind",
+        "referenced_posts": [{"type": "reposted", "id": ID}],
+    }
+    page = {"data": [original, repost], "includes": INCLUDES | {"posts": [original]}}
+    assert read_json(page) == [TWEET, TWEET]
+
+
+@pytest.mark.parametrize("name", ["edit_history_tweet_ids", "edit_history_post_ids"])
+def test_an_edit_has_the_id_and_time_of_the_first_version(read_json, name):
+    edit_id = str(int(ID) + (60_000 << 22))
+    first, edit = read_json(
+        {"id": ID, "text": "Roof gone", name: [ID]},
+        {"id": edit_id, "text": "Shed gone", name: [ID, edit_id]},
+    )
+    assert (edit.source_id, edit.created_at, first.edited_at) == (ID, first.created_at, None)
+    assert (edit.edited_at - edit.created_at).total_seconds() == 60
+
+
 def spoiled(draw, value):
     """The value with one part, at any depth, replaced by something of the wrong kind."""
     if isinstance(value, dict | list) and value and draw(st.integers(0, 5)):

@@ -24,6 +24,7 @@ class Request:
     values: dict
     json: dict | None
     token: str
+    body: str
 
     def __getitem__(self, name):
         return self.values[name][0]
@@ -49,13 +50,14 @@ def service():
                 parse_qs(url.query or ("" if is_json else sent)),
                 json.loads(sent) if is_json else None,
                 self.headers.get("Authorization", "").removeprefix("Bearer "),
+                sent,
             )
             state.requests.append(request)
             reply = state.faults.pop(0) if state.faults else state.answer(request)
             if reply != "hang up":
                 self.send(*(reply if isinstance(reply, tuple) else (200, {}, reply)))
 
-        do_POST = do_GET
+        do_POST = do_PUT = do_GET
 
         def send(self, status, headers, body):
             self.send_response(status)
@@ -132,9 +134,10 @@ class Follower:
 
 @pytest.fixture
 def follow(service, hour_ago):
-    def make(kind, query="harvey", budget=10_000, box=None, since=hour_ago, **settings):
+    def make(kind, query="harvey", budget=10_000, box=None, since=hour_ago, end=None, **settings):
         feed = kind()
         feed.settings = type(feed.settings)(**{"url": service.url, "pause_s": 0} | settings)
-        return Follower(feed, Search(query, Event(name="storm", box=box), since, Budget(budget)))
+        event = Event(name="storm", box=box, ends_at=end)
+        return Follower(feed, Search(query, event, since, Budget(budget)))
 
     return make

@@ -66,6 +66,19 @@ def test_one_session_is_opened_and_refreshed(service, follow, monkeypatch, hour_
     assert follower.ids == [uri(0)]
 
 
+def test_a_session_that_cannot_be_refreshed_is_opened_anew(service, follow, monkeypatch, hour_ago):
+    monkeypatch.setenv("BLUESKY_HANDLE", "me.test")
+    monkeypatch.setenv("BLUESKY_APP_PASSWORD", "SECRET")
+    service.answer = Bluesky([hour_ago])
+    session, expired = (
+        {"accessJwt": "a-1", "refreshJwt": "r-1"},
+        (400, {}, {"error": "ExpiredToken"}),
+    )
+    service.faults = [session, expired, expired, session]
+    assert follow(BlueskySearch).round().ids == [uri(0)]
+    assert service.requests[3].path.endswith("createSession")
+
+
 def test_an_anonymous_refusal_says_how_to_sign_in(service, follow):
     service.faults = [(403, {"Content-Type": "text/html"}, b"<html>")]
     with pytest.raises(FeedError, match="BLUESKY_APP_PASSWORD"):
@@ -78,5 +91,9 @@ def test_a_missing_post_is_deleted_only_once_its_record_is_gone(service, follow)
         {"uri": uri(1), "value": {}},
         (400, {}, {"error": "RecordNotFound"}),
         (400, {}, {"error": "InvalidRequest"}),
+        (400, {}, {"error": "InvalidRequest", "message": "Could not find repo: did:plc:a"}),
     ]
-    assert list(follow(BlueskySearch).feed.deleted([uri(n) for n in range(4)], {})) == [uri(2)]
+    assert list(follow(BlueskySearch).feed.deleted([uri(n) for n in range(5)], {})) == [
+        uri(2),
+        uri(4),
+    ]

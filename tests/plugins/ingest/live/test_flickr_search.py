@@ -10,7 +10,7 @@ from damagemap.plugins.ingest.live.flickr import FlickrSearch
 HOUSTON = Box.parse("-95.8,29.5,-95,30.1")
 
 
-def flickr(uploads):
+def flickr(uploads, accuracy=16):
     """Search with inclusive dates, numbers as strings, and pages that repeat past 4,000 hits."""
 
     def answer(request):
@@ -19,6 +19,8 @@ def flickr(uploads):
             return {"stat": "ok"} if exists else {"stat": "fail", "code": 1, "message": "Not found"}
         first, last = int(request["min_upload_date"]), int(request["max_upload_date"])
         hits = [(id_, second) for id_, second in enumerate(uploads) if first <= second <= last]
+        if request.get("bbox") and int(request.get("accuracy", 16)) > accuracy:
+            hits = []
         size = min(int(request["per_page"]), 250)
         start = (int(request["page"]) - 1) * size % 4000
         photos = [
@@ -72,6 +74,17 @@ def test_errors_with_status_200_are_errors_and_show_no_key(service, follow, capl
 def test_a_photo_that_flickr_no_longer_has_is_deleted(service, follow):
     service.answer = flickr([1, 2])
     assert list(follow(FlickrSearch).feed.deleted(["0", "5", "1"], {})) == ["5"]
+
+
+def test_a_photo_made_private_is_deleted(service, follow):
+    service.answer = flickr([1, 2])
+    service.faults = [{"stat": "fail", "code": 2, "message": "Photo is private"}]
+    assert list(follow(FlickrSearch).feed.deleted(["0", "1"], {})) == ["0"]
+
+
+def test_a_box_finds_coarse_geotags(service, follow, hour_ago):
+    service.answer = flickr([int(hour_ago.timestamp())], accuracy=6)
+    assert follow(FlickrSearch, box=HOUSTON).round().ids == ["0"]
 
 
 def test_a_search_of_the_whole_world_is_refused(follow):

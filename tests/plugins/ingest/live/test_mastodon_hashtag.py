@@ -11,7 +11,12 @@ def uri(number):
 
 
 @pytest.fixture
-def timeline(service, hour_ago):
+def access():
+    return {"local": "public", "remote": "public"}
+
+
+@pytest.fixture
+def timeline(service, hour_ago, access):
     """Statuses by this server's id, ten seconds apart. The first 100 are too old."""
     statuses = {
         1000 + number: {
@@ -25,8 +30,12 @@ def timeline(service, hour_ago):
     }
 
     def answer(request):
+        if request.path == "/api/v2/instance":
+            return {"configuration": {"timelines_access": {"hashtag_feeds": access}}}
         if request.path == "/api/v1/timelines/tag/harvey":
-            older = [s for id_, s in statuses.items() if id_ < int(request.get("max_id", 9999))]
+            if "public" not in access.values():
+                return []
+            older = [s for id_, s in statuses.items() if id_ < int(request.get("max_id", 2**63))]
             return older[::-1][: min(int(request["limit"]), 30)]
         id_ = int(request.path.removeprefix("/api/v1/statuses/"))
         return statuses.get(id_) or (404, {}, {"error": "Record not found"})
@@ -49,9 +58,35 @@ def test_a_limit_that_ends_at_an_iso_time_is_waited_out(timeline, follow, servic
 
 
 @pytest.mark.parametrize("reply", [[], (404, {}, {"error": "Record not found"})])
-def test_an_unused_tag_is_no_error(service, follow, reply):
-    service.faults = [reply]
+@pytest.mark.parametrize("old_server", [[], [(404, {}, b"")], [{"configuration": {}}]])
+def test_an_unused_tag_is_no_error(timeline, service, follow, reply, old_server):
+    service.faults = [reply, *old_server]
     assert follow(MastodonHashtag).round().records == []
+
+
+def test_a_disabled_feed_is_not_taken_for_a_quiet_one(timeline, follow, access):
+    follower = follow(MastodonHashtag).round()
+    access.update(local="disabled", remote="disabled")
+    follower.cursor = cursor = follower.cursor | {"since": follower.search.since.isoformat()}
+    with pytest.raises(FeedError, match="hides local and remote posts"):
+        follower.round()
+    assert follower.cursor == cursor
+
+
+def test_a_half_disabled_feed_is_named(timeline, follow, access, caplog):
+    access["remote"] = "disabled"
+    assert follow(MastodonHashtag).round().ids
+    assert "hides remote posts" in caplog.text
+
+
+def test_posts_that_federate_late_are_kept_unless_from_before_the_start(timeline, follow, hour_ago):
+    follower = follow(MastodonHashtag).round()
+    arrival = int(datetime.now(UTC).timestamp() * 1000) << 16
+    for number in range(200, 300):
+        written = hour_ago + timedelta(minutes=1 if number == 200 else -1)
+        late = {"id": str(arrival + number), "uri": uri(number), "created_at": written.isoformat()}
+        timeline[arrival + number] = timeline[1000] | late
+    assert follower.round().ids[100:] == [uri(200)]
 
 
 def test_a_deleted_status_is_found_by_this_servers_id(timeline, follow, service):

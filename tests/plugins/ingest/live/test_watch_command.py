@@ -14,6 +14,8 @@ def x(service, monkeypatch, hour_ago):
     monkeypatch.setenv("DAMAGEMAP_PLUGINS__X__PAUSE_S", "0")
 
     def answer(request):
+        if "/compliance/" in request.path:
+            return {"data": [{"status": "in_progress"}]}
         start = int(request.get("next_token", 0))
         is_first_window = request["start_time"] < (hour_ago - timedelta(hours=1)).isoformat()
         end = min(start + int(request["max_results"]), 250) if is_first_window else 0
@@ -54,7 +56,10 @@ def test_the_budget_outlasts_a_restart(x, service, engine, cli):
         outcome = cli(*WATCH, "--budget", 120)
         assert outcome.exit_code == 3
         assert "used 120 of its 120 paid reads" in outcome.stderr
-    assert len(service.requests) == 2
+    assert [each.path.split("/")[2] for each in service.requests] == [
+        *["tweets"] * 2,
+        *["compliance"] * 2,
+    ]
     assert cli(*WATCH, "--budget", 500).exit_code == 0
     assert engine.sql("SELECT count(*) FROM damagemap.posts") == [(250,)]
     assert "SECRET" not in str(engine.sql("SELECT * FROM damagemap.feed_cursors"))

@@ -16,6 +16,7 @@ class X:
 
     def __init__(self):
         self.tweets, self.rules, self.stream = [], [], None
+        self.jobs, self.results, self.authors_billed = [], {}, 0
 
     def post(self, moment):
         number = len(self.tweets) + 1
@@ -31,6 +32,8 @@ class X:
 
     def __call__(self, request):
         assert request.token == "x-SECRET%3D"
+        if "/compliance/" in request.path:
+            return self.compliance(request)
         if request.path.endswith("/rules"):
             return self.edit_rules(request.json or {})
         return self.stream() if request.path.endswith("/stream") else self.search(request)
@@ -43,12 +46,36 @@ class X:
             return 400, {}, {"title": "Invalid Request"}
         hits = [t for t in self.tweets if start <= datetime.fromisoformat(t["created_at"]) < end]
         data = hits[::-1][skip : skip + size]
+        if "author_id" in request["expansions"]:
+            self.authors_billed += len(data)
+        if "author_id" in request["tweet.fields"]:
+            data = [tweet | {"author_id": "5"} for tweet in data]
         meta = {"result_count": len(data)}
         if skip + size < len(hits):
             meta["next_token"] = str(skip + size)
         media = [{"media_key": f"3_{t['id']}", "url": f"https://x.test/{t['id']}"} for t in data]
         return (
             {"data": data, "includes": {"media": media}, "meta": meta} if data else {"meta": meta}
+        )
+
+    def compliance(self, request):
+        """One job at a time, whose signed links need the token too."""
+        if request.method == "POST":
+            if any(job["status"] != "complete" for job in self.jobs):
+                return 409, {}, {"title": "Conflict"}
+            id_ = str(len(self.jobs))
+            link = f"{self.url}/2/compliance/file?job={id_}"
+            job = {"id": id_, "created_at": id_, "status": "created"}
+            self.jobs.append(request.json | job | {"upload_url": link, "download_url": link})
+            return {"data": self.jobs[-1]}
+        if request.path.endswith("/jobs"):
+            return {"data": self.jobs} if self.jobs else {"meta": {"result_count": 0}}
+        job = self.jobs[int(request["job"])]
+        if request.method == "PUT":
+            job.update(status="in_progress", ids=request.body.split("\n"))
+            return b""
+        return (
+            {"id": id_, "action": self.results[id_]} for id_ in job["ids"] if id_ in self.results
         )
 
     def edit_rules(self, change):
@@ -61,6 +88,7 @@ class X:
 @pytest.fixture
 def x(service, hour_ago):
     service.answer = X()
+    service.answer.url = service.url
     for second in range(250):
         service.answer.post(hour_ago + timedelta(seconds=second))
     return service.answer
@@ -71,6 +99,37 @@ def test_every_page_is_read_once_with_its_own_media(x, follow):
     assert sorted(follower.ids, key=int) == [tweet["id"] for tweet in x.tweets]
     assert all(post.photos == (f"https://x.test/{post.source_id}",) for post in follower.records)
     assert follower.search.budget.left == 10_000 - 250
+
+
+def test_authors_are_told_apart_without_being_paid_for(x, follow):
+    assert {post.author for post in follow(XSearch).round().records} == {"5"}
+    assert x.authors_billed == 0
+
+
+def test_deletions_are_learnt_from_a_compliance_job_even_by_a_later_watch(x, follow):
+    x.results = {"1": "delete", "2": "rehydrate", "3": "scrub_geo"}
+    first, later = follow(XSearch), follow(XStream)
+    for feed in (first.feed, later.feed):
+        assert list(feed.deleted(["1", "2", "3", "4"], {})) == []
+    x.jobs[0]["status"] = "complete"
+    assert list(first.feed.deleted(["1"], {})) == ["1", "3"]
+    assert list(first.feed.deleted(["1"], {})) == []
+    assert (len(x.jobs), first.search.budget.left) == (1, 10_000)
+    assert list(later.feed.deleted(["1"], {})) == ["1", "3"]
+
+
+def test_a_refused_compliance_job_is_reported_and_does_not_end_the_feed(x, follow, service):
+    service.faults = [(403, {}, {"title": "Client Forbidden"})]
+    with pytest.raises(DamagemapError, match=r"deleted posts.*403") as raised:
+        list(follow(XSearch).feed.deleted(["1"], {}))
+    assert not isinstance(raised.value, FeedError)
+
+
+def test_the_token_does_not_follow_a_link_to_another_address(follow, service):
+    service.answer = lambda request: b""
+    feed = follow(XSearch, url=f"{service.url}/api").feed
+    feed.service.transfer("GET", f"{service.url}/storage?signature=1", feed.token)
+    assert service.requests[0].token == ""
 
 
 def test_a_cursor_resumes_between_pages(x, follow):
@@ -161,7 +220,7 @@ def line(tweet, rule="ours"):
 
 def test_the_stream_keeps_other_rules_and_skips_their_posts(x, follow):
     theirs = {"id": "theirs", "value": "cats", "tag": "pets"}
-    x.rules = [theirs, {"id": "old", "value": "irma", "tag": "damagemap storm"}]
+    x.rules = [theirs, {"id": "old", "value": "irma", "tag": "damagemap irma"}]
 
     def stream():
         yield line({"id": "900", "text": "A cat"}, "theirs")
@@ -191,6 +250,25 @@ def test_what_the_stream_missed_is_searched_for(x, follow):
     with pytest.raises(DamagemapError, match="operational-disconnect"):
         follower.round()
     assert set(follower.ids) == {tweet["id"] for tweet in x.tweets}
+
+
+def test_the_stream_stops_at_the_events_end(x, follow, monkeypatch, hour_ago):
+    end, skipped = hour_ago + timedelta(hours=2), []
+
+    class Clock(datetime):
+        @staticmethod
+        def now(zone):
+            return datetime.now(zone) + sum(skipped, timedelta())
+
+    monkeypatch.setattr("damagemap.plugins.ingest.live.x_stream.datetime", Clock)
+    x.tweets.clear()
+    x.stream = lambda: (line(x.post(end + timedelta(seconds=n))) for n in range(99))
+    follower = follow(XStream, end=end)
+    for page in follower.feed.pages(follower.search, {}):
+        follower.records += page.records
+        if page.records:
+            skipped.append(timedelta(hours=2))
+    assert (follower.ids, follower.search.budget.left) == (["1"], 10_000 - 2)
 
 
 def test_the_stream_stops_at_the_budget(x, follow):
