@@ -324,13 +324,12 @@ class Engine:
 
     def prepare(self, progress: Progress = silent) -> None:
         """Download and build everything, so that later runs need no network."""
-        from .db.embedded import EmbeddedServer
+        from .db import backups
 
         registry = self.registry
         kinds = (registry.analyzers, registry.locators, registry.ingestors, registry.aggregators)
         plugins = [each for kind in (*kinds, registry.place_sources) for each in kind.values()]
-        if self.config.database_url is None:
-            EmbeddedServer(self.config.home).start()
+        backups.prepare(self.database)
         for done, plugin in enumerate(plugins):
             progress("Preparing", done, len(plugins))
             try:

@@ -8,23 +8,28 @@ import sqlalchemy
 import stamina
 from sqlalchemy import URL
 from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.pool import ConnectionPoolEntry
 
 from ..util.config import Config
 from ..util.errors import DamagemapError
 from .embedded import EmbeddedServer
+from .transactions import run_verbatim
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 RESTART_TIMEOUT_S = 60
 # PostGIS may live in any schema, and a role named `damagemap` must not make ours the default.
-SESSION_SETUP = """
-SELECT set_config('jit', 'off', false), set_config('timezone', 'UTC', false),
-       set_config('search_path', concat_ws(',', 'public', (
-           SELECT extnamespace::regnamespace FROM pg_extension
-           WHERE extname = 'postgis' AND extnamespace::regnamespace::text <> 'public'
-       ), 'pg_temp'), false)
+SEARCH_PATH = """
+SELECT concat_ws(',', 'public', (
+    SELECT extnamespace::regnamespace FROM pg_extension
+    WHERE extname = 'postgis' AND extnamespace::regnamespace::text <> 'public'
+), 'pg_temp')
 """
+SETTINGS = "SET {scope} jit = off; SET {scope} timezone = 'UTC'; SET {scope} search_path = {path}"
+# Tables grow from nothing within one run, so a plan made early must not be kept. Nor can a pooler
+# keep a prepared statement.
+CONNECT_OPTIONS = {"connect_timeout": 10, "prepare_threshold": None}
 
 
 def database_url(config: Config) -> URL:
@@ -50,10 +55,10 @@ def connect(url: URL) -> sqlalchemy.Engine:
         url.set(drivername="postgresql+psycopg"),
         pool_pre_ping=True,
         hide_parameters=True,
-        # Tables grow from nothing within one run, so a plan made early must not be kept.
-        connect_args={"connect_timeout": 10, "prepare_threshold": None},
+        connect_args=CONNECT_OPTIONS,
     )
     sqlalchemy.event.listen(database, "connect", _set_up_session, insert=True)
+    sqlalchemy.event.listen(database, "begin", _set_up_transaction)
     try:
         for attempt in stamina.retry_context(_is_starting, None, RESTART_TIMEOUT_S):
             with attempt:
@@ -68,9 +73,24 @@ def retry_on_disconnect(work: Callable[Arguments, Result]) -> Callable[Arguments
     return stamina.retry(on=_is_disconnected, attempts=None, timeout=RESTART_TIMEOUT_S)(work)
 
 
-def _set_up_session(connection: psycopg.Connection[Any], _record: object) -> None:
-    connection.execute(SESSION_SETUP)
+def is_pooled(connection: sqlalchemy.Connection) -> bool:
+    """Whether a pooler such as PgBouncer may give each transaction another server session."""
+    return "settings" in connection.info
+
+
+def _set_up_session(connection: psycopg.Connection[Any], record: ConnectionPoolEntry) -> None:
+    [(path, pid)] = connection.execute(f"{SEARCH_PATH}, pg_backend_pid()")
+    # A pooler makes up the process id that it announces.
+    if pid == connection.info.backend_pid:
+        connection.execute(SETTINGS.format(scope="SESSION", path=path))
+    else:
+        record.info["settings"] = SETTINGS.format(scope="LOCAL", path=path)
     connection.commit()
+
+
+def _set_up_transaction(connection: sqlalchemy.Connection) -> None:
+    if is_pooled(connection):
+        run_verbatim(connection, connection.info["settings"])
 
 
 def _is_starting(error: BaseException) -> bool:

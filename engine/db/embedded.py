@@ -47,24 +47,39 @@ class Address(BaseModel):
 
 def install(major_version: str = MAJOR_VERSION) -> Path:
     """The folder of the server's programs, downloaded from conda-forge at first use."""
+    return _install(f"postgresql-{major_version}", [f"postgresql {major_version}.*", "postgis 3.*"])
+
+
+def client_programs(major_version: str = MAJOR_VERSION) -> Path:
+    """A folder with `pg_dump`, `pg_restore` and `psql` of that version."""
+    if found := shutil.which("pg_dump"):
+        version = subprocess.run([found, "--version"], capture_output=True, text=True).stdout
+        if f"(PostgreSQL) {major_version}." in version or sys.platform == "win32":
+            return Path(found).parent
+    if major_version == MAJOR_VERSION:
+        return install()
+    return _install(f"postgresql-client-{major_version}", [f"postgresql {major_version}.*"])
+
+
+def _install(name: str, specs: list[str]) -> Path:
     if sys.platform == "win32":
         raise DamagemapError(
-            "There is no embedded PostGIS for Windows: install PostgreSQL with PostGIS "
-            "and set DAMAGEMAP_DATABASE_URL."
+            "There is no embedded PostGIS for Windows: install PostgreSQL with PostGIS, put its "
+            "programs on the PATH, and set DAMAGEMAP_DATABASE_URL."
         )
     # Root's own cache is closed to the unprivileged user that runs root's server.
     cache = site_cache_path("damagemap") if _is_root() else cache_folder()
-    prefix = cache.resolve() / f"postgresql-{major_version}"
-    return cached(str(prefix), lambda draft: _download(major_version, draft, prefix)) / "bin"
+    prefix = cache.resolve() / name
+    return cached(str(prefix), lambda draft: _download(specs, draft, prefix)) / "bin"
 
 
-def _download(major_version: str, draft: Path, prefix: Path) -> None:
+def _download(specs: list[str], draft: Path, prefix: Path) -> None:
     import rattler
 
     async def solve_and_install() -> None:
         packages = await rattler.solve(
             ["conda-forge"],
-            [f"postgresql {major_version}.*", "postgis 3.*"],
+            specs,
             virtual_packages=rattler.VirtualPackage.detect(),
         )
         await rattler.install(
@@ -77,8 +92,9 @@ def _download(major_version: str, draft: Path, prefix: Path) -> None:
             thread.submit(asyncio.run, solve_and_install()).result()
     except Exception as error:
         raise DamagemapError(
-            "PostGIS could not be installed from conda-forge, so check the connection or set "
-            f"DAMAGEMAP_DATABASE_URL to a server of your own ({describe(error)})."
+            f"{' and '.join(specs)} could not be installed from conda-forge, so check the "
+            "connection, or set DAMAGEMAP_DATABASE_URL to a server of your own and put its "
+            f"programs on the PATH ({describe(error)})."
         ) from error
 
 

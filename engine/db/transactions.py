@@ -14,6 +14,13 @@ from sqlalchemy.types import TypeEngine
 
 from damagemap.models import Point
 
+NO_TIME_LIMITS = """
+SELECT set_config(name, '0', true) FROM pg_settings WHERE name IN (
+    'statement_timeout', 'lock_timeout', 'transaction_timeout',
+    'idle_in_transaction_session_timeout'
+)
+"""
+
 
 def lock(connection: Connection, purpose: str = "write") -> None:
     """Wait for others with the same purpose, and keep them waiting until the transaction ends."""
@@ -30,11 +37,16 @@ def write_transaction(database: sqlalchemy.Engine) -> Iterator[Connection]:
 
 @contextmanager
 def session_lock(database: sqlalchemy.Engine, purpose: str) -> Iterator[None]:
-    """Make others with the same purpose wait, across many transactions."""
+    """Make others with the same purpose wait, across many transactions.
+
+    A transaction of its own holds the lock, since behind a pooler no session is ours.
+    """
     with database.connect() as holder:
         try:
-            holder.execute(select(func.pg_advisory_lock(_key(purpose))))
-            holder.commit()
+            run_verbatim(holder, NO_TIME_LIMITS)
+            lock(holder, purpose)
+            # A statement with parameters keeps its snapshot, and stops vacuuming, until the next.
+            run_verbatim(holder, "SELECT")
             yield
         finally:
             # Dropping the connection frees the lock, even if the server has restarted.

@@ -31,6 +31,12 @@ CREATE TABLE public.layer_styles (
     update_time timestamp DEFAULT CURRENT_TIMESTAMP, type varchar
 )
 """
+# Supabase gives its web API's roles every new table of `public`, and a style can hold Python code.
+WEB_WRITERS = """
+SELECT DISTINCT grantee::regrole::text FROM pg_class, aclexplode(relacl)
+WHERE oid = 'public.layer_styles'::regclass AND pg_has_role(relowner, 'USAGE')
+  AND grantee::regrole::text IN ('anon', 'authenticated') AND privilege_type <> 'SELECT'
+"""
 OF_LAYER = """
 f_table_catalog = current_database() AND f_table_schema = 'damagemap' AND f_table_name = :layer
 """
@@ -103,6 +109,8 @@ def publish_styles(connection: Connection, aggregators: Iterable[Aggregator]) ->
             if not connection.scalar(text("SELECT to_regclass('public.layer_styles')")):
                 run_verbatim(connection, CREATE_STYLES)
                 share_like_reports(connection, Identifier("public", "layer_styles"))
+            for role in connection.scalars(text(WEB_WRITERS)).all():
+                run_verbatim(connection, f"REVOKE ALL ON public.layer_styles FROM {role}")
             connection.execute(text(UPDATE_STYLE), rows)
             connection.execute(text(INSERT_STYLE), rows)
     except DBAPIError as error:

@@ -8,11 +8,10 @@ import sqlalchemy
 from sqlalchemy import text
 
 from ..db.connection import retry_on_disconnect
-from ..db.job_queue import STALLED_AFTER_S, TASK, JobSpec, open_queue
+from ..db.job_queue import FIND_QUEUE, POLL_S, STALLED_AFTER_S, TASK, JobSpec, open_queue
 from ..db.queue import MAX_ATTEMPTS
 from .steps import Pipeline
 
-POLL_S = 0.25
 # Procrastinate leaves the job of a dead worker running for ever, so it is taken back here.
 TAKE_ENDED = text("""
     DELETE FROM damagemap.procrastinate_jobs j
@@ -91,7 +90,6 @@ def _change_jobs(
     database: sqlalchemy.Engine, statement: sqlalchemy.TextClause, **parameters: object
 ) -> list[sqlalchemy.Row]:
     with database.begin() as connection:
-        # The queue's own triggers name their tables without a schema.
-        connection.execute(text("SET LOCAL search_path = damagemap"))
+        connection.execute(text(FIND_QUEUE))
         result = connection.execute(statement, parameters)
         return list(result) if result.returns_rows else []

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from ..core import Engine
-from ..db.job_queue import HEARTBEAT_S, STALLED_AFTER_S, TASK, JobSpec, open_queue
+from ..db.job_queue import HEARTBEAT_S, POLL_S, STALLED_AFTER_S, TASK, JobSpec, open_queue
 from ..pipeline.steps import Pipeline
 from ..util.errors import DamagemapError
 
@@ -21,7 +21,7 @@ class _Worker:
         self._pipelines: dict[str, tuple[str, Pipeline]] = {}
 
     async def serve(self) -> None:
-        queue = open_queue(self._engine.database)
+        queue = open_queue(self._engine.database, is_async=True)
         unfit: list[DamagemapError] = []
 
         @queue.task(name=TASK)
@@ -37,7 +37,10 @@ class _Worker:
         async with queue.open_async():
             running = asyncio.create_task(
                 queue.run_worker_async(
-                    update_heartbeat_interval=HEARTBEAT_S, stalled_worker_timeout=STALLED_AFTER_S
+                    update_heartbeat_interval=HEARTBEAT_S,
+                    stalled_worker_timeout=STALLED_AFTER_S,
+                    listen_notify=False,
+                    fetch_job_polling_interval=POLL_S,
                 )
             )
             with suppress(asyncio.CancelledError):
