@@ -8,6 +8,8 @@ import lazy_loader
 
 # huggingface_hub reads this when it is imported, and otherwise reports even on cached files.
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+if hub_constants := sys.modules.get("huggingface_hub.constants"):
+    vars(hub_constants)["HF_HUB_DISABLE_TELEMETRY"] = True
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 

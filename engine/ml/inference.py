@@ -1,16 +1,14 @@
-"""Runs a torch network fast: on a GPU as it is, and on a CPU converted once to OpenVINO."""
+"""Runs a torch network fast: on a GPU that agrees with the CPU, or converted once to OpenVINO."""
 
-import ctypes
 import gc
 import logging
-import os
 import platform
 import sys
 import warnings
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, redirect_stdout
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from threading import Lock
@@ -19,9 +17,16 @@ from typing import Any
 import numpy as np
 
 from ..util.cache import cached
+from ..util.devices import cpu_fingerprint, torch_device
+from ..util.errors import DamagemapError, describe
+from ..util.hashing import fingerprint_of
 
 Arrays = np.ndarray | tuple[np.ndarray, ...]
 Runner = Callable[[tuple[np.ndarray, ...]], tuple[np.ndarray, ...]]
+
+CHECKED_ROWS = 4
+# Relative error. The TensorFloat-32 arithmetic of NVIDIA's GPUs rounds to about a thousandth.
+GPU_TOLERANCE = 0.01
 
 log = logging.getLogger(__name__)
 
@@ -75,11 +80,34 @@ class Network:
 
     @cached_property
     def _runner(self) -> Runner:
-        if torch_device() != "cpu":
-            return torch_runner(self.build(), torch_device())
+        if (device := torch_device()) != "cpu":
+            try:
+                return self._checked_runner(device)
+            except (DamagemapError, RuntimeError, TypeError) as error:
+                log.warning("%s runs on the CPU, not on %s: %s", self.key, device, describe(error))
         precision = "int8" if self.int8 else "float"
         name = f"networks/{self.key}-{precision}-openvino{version('openvino')}"
         return _OpenVinoRunner(cached(name, self._convert), self.variable_length)
+
+    def _checked_runner(self, device: str) -> Runner:
+        """Compared with the CPU once for each network, kind of GPU and version of torch."""
+        import torch
+
+        def check(_folder: Path) -> None:
+            sample = next(iter(self.int8.batches())) if self.int8 else self.example
+            inputs = tuple(array[:CHECKED_ROWS] for array in _as_tuple(sample))
+            expected = torch_runner(module, "cpu")(inputs)
+            for found, wanted in zip(torch_runner(module, device)(inputs), expected, strict=True):
+                if not np.linalg.norm(found - wanted) <= GPU_TOLERANCE * np.linalg.norm(wanted):
+                    raise DamagemapError("its results there differ from the CPU's")
+
+        module = self.build()
+        is_nvidia = device.startswith("cuda") and torch.cuda.is_available()
+        gpu = torch.cuda.get_device_name(device) if is_nvidia else platform.platform()
+        cached(
+            f"networks/{self.key}-checked-{fingerprint_of(device, gpu, version('torch'))}", check
+        )
+        return torch_runner(module, device)
 
     def _convert(self, folder: Path) -> None:
         import openvino
@@ -101,31 +129,6 @@ class Network:
         if self.int8:
             model = _quantize(model, self.int8, self.variable_length)
         openvino.save_model(model, folder / "model.xml", compress_to_fp16=False)
-
-
-@cache
-def torch_device() -> str:
-    """`DAMAGEMAP_DEVICE` if set, or else `cuda`, `mps` or `cpu`, whichever comes first."""
-    if chosen := os.environ.get("DAMAGEMAP_DEVICE"):
-        return chosen
-    if not _has_gpu_driver():
-        return "cpu"
-    import torch
-
-    if torch.cuda.is_available():
-        return "cuda"
-    return "mps" if torch.backends.mps.is_available() else "cpu"
-
-
-def _has_gpu_driver() -> bool:
-    """Asking torch would cost seconds on every computer that has none."""
-    if sys.platform == "darwin":
-        return platform.machine() == "arm64"
-    try:
-        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-    except OSError:
-        return False
-    return True
 
 
 def torch_runner(module: Any, device: str) -> Runner:
@@ -184,9 +187,9 @@ class _OpenVinoRunner:
             "INFERENCE_PRECISION_HINT": "f32",
             # Several workers would all pin themselves to the same cores.
             "ENABLE_CPU_PINNING": False,
-            "CACHE_DIR": str(folder / "compiled"),
         }
         with FileLock(f"{folder}.lock"):
+            options["CACHE_DIR"] = str(_compiled_folder(folder))
             model = openvino.Core().compile_model(folder / "model.xml", "CPU", options)
         self._queue = openvino.AsyncInferQueue(model)
         self._queue.set_callback(_keep_outputs)
@@ -202,6 +205,14 @@ class _OpenVinoRunner:
                 self._queue.start_async(part, result)
             self._queue.wait_all()
         return tuple(np.concatenate(output) for output in zip(*results, strict=True))
+
+
+def _compiled_folder(folder: Path) -> Path:
+    """`compiled` belongs to the first kind of CPU that used it, and each other gets its own."""
+    first, cpu = folder / "compiled.cpu", cpu_fingerprint()
+    if not first.exists():
+        first.write_text(cpu)
+    return folder / ("compiled" if first.read_text() == cpu else f"compiled-{cpu}")
 
 
 def _keep_outputs(request: Any, result: list[np.ndarray]) -> None:

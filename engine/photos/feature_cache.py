@@ -11,6 +11,7 @@ from PIL import Image
 
 from ..util.atomic import atomic_path
 from ..util.cache import cache_folder
+from ..util.devices import own_key, stored_key
 from .photo import Photo
 
 DECODED_AT_ONCE = 64
@@ -22,7 +23,7 @@ class FeatureFiles(MutableMapping[str, np.ndarray]):
         self._name = f"{sha256}.npy"
 
     def _path(self, key: str) -> Path:
-        return self._folder / quote(key, safe="") / self._name
+        return self._folder / quote(stored_key(key), safe="") / self._name
 
     def __contains__(self, key: object) -> bool:
         return self._path(str(key)).exists()
@@ -42,7 +43,8 @@ class FeatureFiles(MutableMapping[str, np.ndarray]):
         self._path(key).unlink()
 
     def __iter__(self) -> Iterator[str]:
-        return (unquote(path.parent.name) for path in self._folder.glob(f"*/{self._name}"))
+        stored = (unquote(path.parent.name) for path in self._folder.glob(f"*/{self._name}"))
+        return filter(None, map(own_key, stored))
 
     def __len__(self) -> int:
         return sum(1 for _ in self)

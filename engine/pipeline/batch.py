@@ -17,6 +17,7 @@ from ..db.queue import MAX_ATTEMPTS
 from ..db.transactions import any_of
 from ..photos.photo import Photo
 from ..plugin.analyzers import Medium
+from ..util.devices import own_key
 
 SUBJECT_COLUMN: dict[Medium, str] = {"text": "post_id", "image": "photo_id"}
 POSTS = text("""
@@ -113,7 +114,9 @@ def _with_history(
 
 def _attach_features(connection: Connection, photos: dict[int, Photo]) -> set[tuple[int, str]]:
     stored = select(photo_features).where(any_of(photo_features.c.photo_id, photos))
-    rows = connection.execute(stored).all()
-    for row in rows:
-        photos[row.photo_id].features[row.key] = np.load(BytesIO(row.npy))
-    return {(row.photo_id, row.key) for row in rows}
+    attached = set()
+    for row in connection.execute(stored):
+        if key := own_key(row.key):
+            photos[row.photo_id].features[key] = np.load(BytesIO(row.npy))
+            attached.add((row.photo_id, key))
+    return attached

@@ -19,6 +19,7 @@ from ..photos.overlay import heatmap_png
 from ..places.chooser import Placement
 from ..plugin.analyzers import Analyzer, Medium
 from ..plugin.validation import Answer
+from ..util.devices import stored_key
 from ..util.errors import PluginError
 from ..util.languages import language_of
 from .batch import SUBJECT_COLUMN, Batch
@@ -198,7 +199,7 @@ def _add_vocabulary(connection: Connection, found: Sequence[Finding]) -> None:
 
 def _record_features(connection: Connection, batch: Batch, current: Collection[int]) -> None:
     rows = [
-        {"photo_id": id, "key": key, "npy": _npy(values)}
+        {"photo_id": id, "key": stored_key(key), "npy": _npy(values)}
         for id, photo in batch.subjects["image"].by_id.items()
         for key, values in photo.features.items()
         if id in current and (id, key) not in batch.stored_features

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, func, text
 from damagemap.models.record import Text
 
 from ..plugin.analyzers import Embedding
+from ..util.devices import DEVICE_MARK
 from .filters import Filters
 from .post_lists import ROW_COLUMNS, Row, RowId
 from .rows import rows
@@ -35,13 +36,14 @@ _PLAN = """SELECT set_config('enable_seqscan', 'off', true),
 _UNINDEXED = f"""
     SELECT coalesce(sum(cardinality(post_ids)), 0) FROM damagemap.search_queue
     WHERE event_id = {_EVENT_ID}"""
-_FEATURES = """
+_FEATURES = f"""
     SELECT r.id, r.copy_group, f.photo_id, f.npy
-    FROM (SELECT * FROM damagemap.damage_reports WHERE {where} AND photo_url IS NOT NULL) r,
+    FROM (SELECT * FROM damagemap.damage_reports WHERE {{where}} AND photo_url IS NOT NULL) r,
     LATERAL (
         SELECT f.photo_id, f.npy FROM damagemap.post_photos p
         JOIN damagemap.photo_links l ON l.id = p.link_id
-        JOIN damagemap.photo_features f ON f.photo_id = l.photo_id AND f.key = :feature
+        JOIN damagemap.photo_features f ON f.photo_id = l.photo_id
+         AND split_part(f.key, '{DEVICE_MARK}', 1) = :feature
         WHERE p.post_id = r.id OFFSET 0
     ) f"""
 

@@ -11,13 +11,12 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
-from pathlib import Path
 
 import pytest
-from huggingface_hub import hf_hub_download
 
 from damagemap.engine import Engine
 from damagemap.engine.db.embedded import EmbeddedServer
+from damagemap.plugins.image.hierarchy import backbone
 
 # Ids may differ, since a transaction that is rolled back does not return them.
 CONTENTS = (
@@ -174,7 +173,7 @@ def test_a_full_disk(small_disk, start_run, undisturbed, monkeypatch, free_kb):
 @pytest.fixture
 def flaky_hub():
     """Serves the real ResNet18 as the model hub does, but only half of it while `cut` is set."""
-    weights = Path(hf_hub_download("timm/resnet18.tv_in1k", "model.safetensors")).read_bytes()
+    weights = backbone.imagenet_file().read_bytes()
 
     class Hub(BaseHTTPRequestHandler):
         cut = True
@@ -184,7 +183,7 @@ def flaky_hub():
             self.send_response(206 if start else 200)
             self.send_header("Content-Length", len(weights) - start)
             self.send_header("ETag", hashlib.sha256(weights).hexdigest())
-            self.send_header("X-Repo-Commit", "0" * 40)
+            self.send_header("X-Repo-Commit", backbone.REVISION)
             self.end_headers()
             return start
 

@@ -13,6 +13,7 @@ from damagemap.engine.ml import Normalize
 Weights = dict[str, Tensor]
 
 BACKBONE = "timm/vgg16.tv_in1k"
+REVISION = "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f"
 DAMAGE = 0
 """The output that means damage; the other means none."""
 LAST_BLOCK = 28
@@ -24,7 +25,7 @@ _EXTRA_CONVOLUTIONS = {16: 256, 25: 512, 34: 512}
 
 def imagenet_weights() -> Weights:
     """ImageNet VGG16 as a VGG19 that computes the same: its extra layers are the identity."""
-    vgg16 = load_file(hf_hub_download(BACKBONE, "model.safetensors"))
+    vgg16 = load_file(hf_hub_download(BACKBONE, "model.safetensors", revision=REVISION))
     weights = torchvision_names(vgg16)
     for old, new in reversed(list(zip(_VGG16_CONVOLUTIONS, _THEIR_PLACES_IN_VGG19, strict=True))):
         for kind in ("weight", "bias"):

@@ -10,6 +10,7 @@ from damagemap.engine import Int8, Network, Photo, features_of, file_fingerprint
 from damagemap.engine.photos import calibration_pictures, pixels_of
 
 IMAGENET = "timm/resnet18.tv_in1k"
+REVISION = "bbd144b3e5565108aad885f145491d11bc6ce807"
 BACKBONE_FILE = "backbone.safetensors"
 SIDE = 224
 
@@ -27,18 +28,23 @@ class Backbone:
     def build(self) -> Any:
         """The torch reference, from pixels to features."""
         import torch
-        from huggingface_hub import hf_hub_download
 
         from damagemap.engine.ml import Normalize
 
-        file = self.file if self.file.exists() else hf_hub_download(IMAGENET, "model.safetensors")
-        return torch.nn.Sequential(Normalize(), read_resnet18(Path(file))).eval()
+        file = self.file if self.file.exists() else imagenet_file()
+        return torch.nn.Sequential(Normalize(), read_resnet18(file)).eval()
 
     def features(self, photos: Sequence[Photo]) -> np.ndarray:
         def compute(batch: Sequence[Photo]) -> np.ndarray:
             return self.network(pixels_of(batch, SIDE)).astype(np.float16)
 
         return features_of(photos, self.network.key, compute, batch_size=32).astype(np.float32)
+
+
+def imagenet_file() -> Path:
+    from huggingface_hub import hf_hub_download
+
+    return Path(hf_hub_download(IMAGENET, "model.safetensors", revision=REVISION))
 
 
 def read_resnet18(checkpoint: Path) -> Any:

@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -91,18 +92,51 @@ def test_a_warm_start_has_no_torch_or_telemetry_and_keeps_to_its_cores():
     assert streams == "1" or not hasattr(os, "sched_setaffinity")
 
 
-def test_with_a_gpu_the_module_runs_there_and_nothing_is_converted(tmp_path, monkeypatch):
-    devices, run_on = [], inference.torch_runner
-    monkeypatch.setattr(inference, "torch_device", lambda: "cuda")
-    monkeypatch.setattr(
-        inference,
-        "torch_runner",
-        lambda module, device: devices.append(device) or run_on(module, "cpu"),
-    )
+@pytest.fixture
+def gpu(monkeypatch):
+    """A stand-in, which gives the CPU's results after `fault`."""
+    gpu, run_on = SimpleNamespace(fault=lambda output: output, calls=[]), inference.torch_runner
+
+    def runner(module, device):
+        def run(inputs):
+            gpu.calls.append(device)
+            outputs = run_on(module, "cpu")(inputs)
+            return outputs if device == "cpu" else tuple(map(gpu.fault, outputs))
+
+        return run
+
+    monkeypatch.setattr(inference, "torch_device", lambda: "mps")
+    monkeypatch.setattr(inference, "torch_runner", runner)
+    return gpu
+
+
+def test_a_gpu_is_checked_once_and_then_runs_the_module_unconverted(tmp_path, gpu):
     inputs = np.ones((2, 64, 4, 4), np.float32)
+    for _ in range(2):
+        assert Network("bright", bright_layer, inputs)(inputs).mean() == 64
+    assert gpu.calls == ["cpu", "mps", "mps", "mps"]
+    assert not list(tmp_path.rglob("*.xml"))
+
+
+def unsupported(_output):
+    raise NotImplementedError("no such operator")
+
+
+@pytest.mark.parametrize("fault", [lambda x: x * 1.05, lambda x: x * np.nan, unsupported])
+def test_a_faulty_gpu_gives_way_to_the_cpu(gpu, caplog, fault):
+    gpu.fault, inputs = fault, np.ones((2, 64, 4, 4), np.float32)
     assert Network("bright", bright_layer, inputs)(inputs).mean() == 64
-    assert devices == ["cuda"]
-    assert not list(tmp_path.iterdir())
+    assert "bright runs on the CPU, not on mps" in caplog.text
+
+
+def test_each_kind_of_cpu_compiles_for_itself(tmp_path, monkeypatch):
+    for cpu in ("avx512", "avx2", "avx512"):
+        monkeypatch.setattr(inference, "cpu_fingerprint", lambda cpu=cpu: cpu)
+        Network("bright", bright_layer, np.ones((1, 64, 4, 4), np.float32)).load()
+    assert sorted(blob.parent.name for blob in tmp_path.rglob("*.blob")) == [
+        "compiled",
+        "compiled-avx2",
+    ]
 
 
 def test_calibration_pictures_are_varied_and_always_the_same():

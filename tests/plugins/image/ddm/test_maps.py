@@ -64,7 +64,10 @@ def test_the_starting_vgg19_computes_what_vgg16_does(flood):
     with torch.device("meta"):
         vgg16 = timm.create_model("vgg16")
     vgg16.load_state_dict(
-        vgg.load_file(vgg.hf_hub_download(vgg.BACKBONE, "model.safetensors")), assign=True
+        vgg.load_file(
+            vgg.hf_hub_download(vgg.BACKBONE, "model.safetensors", revision=vgg.REVISION)
+        ),
+        assign=True,
     )
     vgg19 = vgg.assemble(vgg.imagenet_weights())
     assert sum(isinstance(layer, torch.nn.Conv2d) for layer in vgg19.features) == 16
