@@ -34,7 +34,9 @@ OTHERS_ARE_ACTIVE = text(f"""SELECT EXISTS (
     SELECT {OF_OUR_POOL} AND backend_type = 'client backend' AND application_name <> :name
        AND (state <> 'idle' OR state_change > now() - interval '1 second')
 )""")
-END_SESSIONS = text(f"SELECT pg_terminate_backend(pid) {OF_OUR_POOL} AND application_name = :name")
+END_SESSIONS = text(
+    f"SELECT pg_terminate_backend(pid, 5000) {OF_OUR_POOL} AND application_name = :name"
+)
 QUIET_TIMEOUT_S = 10
 # Known to servers from version 17, and set by those versions' pg_restore whatever the server.
 NEWER_SETTING = b"SET transaction_timeout = 0;"

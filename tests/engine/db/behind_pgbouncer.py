@@ -102,7 +102,7 @@ def test_a_run_workers_backup_and_restore(
 ):
     first, second = managed(), managed()
     monkeypatch.setenv("DAMAGEMAP_DATABASE_URL", first.text)
-    at = {"latitude": 29.7, "longitude": -95.4}
+    at = {"latitude": 29.7123, "longitude": -95.4, "created_at": "2017-08-27T12:00Z"}
 
     def succeed(*command):
         outcome = cli(*command)
@@ -157,7 +157,8 @@ def test_the_events_lock_keeps_others_out_until_it_ends(
     target, entered = managed(), threading.Event()
     role = target.url.username
     target.sql(f"ALTER ROLE {role} SET idle_in_transaction_session_timeout = '2s'")
-    target.sql(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = '{role}'")
+    sessions = f"pg_stat_activity WHERE usename = '{role}'"
+    target.sql(f"SELECT pg_terminate_backend(pid, 60000) FROM {sessions}")
     database = connect(target.url)
     monkeypatch.setattr(backups, "QUIET_TIMEOUT_S", 1)
 
