@@ -95,7 +95,7 @@ def print_snow(manifest: Path, folder: Path) -> None:
     default.weights = folder
     for analyzer in (default, NewHazardAnalyzer(Snow(), folder)):
         for kind, batch in (("snow", snow), ("other undamaged", others)):
-            findings = [finding for [finding] in analyzer.analyze(batch)]
+            findings = [first for first, *_ in analyzer.analyze(batch)]
             passed = sum(finding.evidence["stage"] == "strong" for finding in findings)
             reported = sum(finding.is_damage for finding in findings)
             print(f"{analyzer.name}, {len(batch)} {kind}: {passed} passed, {reported} reported")

@@ -182,6 +182,7 @@ class _Sample:
         nameable = np.isin(self.true_hazard, list(self.hazards))
         right = self.true_hazard == self.said_hazard
         yield _share("hazard_accuracy", right, nameable & self.said)
+        yield _share("hazard_accuracy_where_named", right, nameable & (self.said_hazard != ""))
         yield _share("hazard_accuracy_with_misses", right, nameable)
         # Damage of unlabelled cause is neither a hit nor a false alarm for any one hazard.
         known = ~self.truth | (self.true_hazard != "")
@@ -195,6 +196,8 @@ class _Sample:
         if any(said):
             graded = self.truth & self.said & (true != "")
             yield _share("severity_accuracy", true == said, graded)
+            for level in ("minor", "severe"):
+                yield _share(f"severity_recall:{level}", true == said, graded & (true == level))
             for hazard in sorted(set(self.true_hazard) - {""}):
                 among = graded & (self.true_hazard == hazard)
                 yield _share(f"severity_accuracy:{hazard}", true == said, among)

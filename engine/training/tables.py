@@ -20,8 +20,10 @@ TITLES = {
     "precision_at_3pct_prevalence": "Precision at 3% prevalence, 0.90 recall",
     "calibration_error": "Calibration error",
     "hazard_accuracy": "Hazard accuracy on damage found",
+    "hazard_accuracy_where_named": "Hazard accuracy where one is named",
     "hazard_accuracy_with_misses": "Hazard accuracy on all damage",
     "severity_accuracy": "Severity accuracy",
+    "severity_recall": "Severity recall",
     "mask_iou": "Mask IoU",
     "undamaged_at_stage": "Undamaged, decided by stage",
 }

@@ -1,4 +1,4 @@
-"""The default analyzer of photos: a cheap gate, then a strong backbone for what it lets through."""
+"""The default analyzer of photos: a cheap gate, then SigLIP for what it lets through."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -19,23 +19,24 @@ from damagemap.engine import (
 )
 from damagemap.models import Finding
 
-from .backbones import SIGLIP_KEY, dino_features, run_siglip, siglip_features
+from .backbones import SIGLIP_KEY, dino_features, head_inputs, run_siglip, siglip_features
 from .cascade import SHIPPED, Cascade, load_backbones
-from .classifier import head_inputs
+from .maps import map_key
 from .sentences import embed_in_memory
 
 TRAINED_HAZARDS = ("wind", "flood", "wildfire", "earthquake")
 
 
 class PhotoSettings(Settings):
-    threshold: float = Field(default=0.6, gt=0, lt=1)
-    """The probability from which a photo is damage. The default keeps false alarms under 1%."""
+    threshold: float | None = Field(default=None, gt=0, lt=1)
+    """The probability from which a photo is damage. By default, the one stored with the weights."""
 
 
 class PhotoAnalyzer(ImageAnalyzer):
-    """Finds damage, its hazard, its severity and where in the photo it is."""
+    """Finds damage, its hazard, type and severity, and where in the photo it is."""
 
     name = "photo"
+    version = "2"
     settings: PhotoSettings = PhotoSettings()
     weights: Path = SHIPPED
 
@@ -46,37 +47,43 @@ class PhotoAnalyzer(ImageAnalyzer):
     def _cascade(self) -> Cascade:
         return Cascade(self.weights)
 
+    @cached_property
+    def _map_key(self) -> str:
+        return map_key(self.weights)
+
     def load(self) -> None:
         _ = self._cascade
         load_backbones()
 
     def analyze(self, batch: Sequence[Photo]) -> list[list[Finding]]:
-        gate, dino = self._cascade.gate, dino_features(batch)
+        gate, classifier, dino = self._cascade.gate, self._cascade.classifier, dino_features(batch)
         scores = gate.scores(self._cascade.kernel(dino))
-        findings = [
-            Finding(severity="none", probability=probability, evidence={"stage": "gate"})
+        answers = [
+            [Finding(severity="none", probability=probability, evidence={"stage": "gate"})]
             for probability in gate.probabilities(scores)
         ]
-        passed = np.flatnonzero(scores >= gate.threshold).tolist()
-        rows = head_inputs(
-            siglip_features([batch[n] for n in passed], self._keep_maps), dino[passed]
-        )
-        classified = self._cascade.classifier.findings(
-            rows, scores[passed], self.settings.threshold
-        )
-        for n, finding in zip(passed, classified, strict=True):
-            findings[n] = self._with_map(finding, batch[n]) if finding.is_damage else finding
-        return [[finding] for finding in findings]
+        passed = [
+            n for n, photo in enumerate(batch) if photo.reported or scores[n] >= gate.threshold
+        ]
+        siglip = siglip_features([batch[n] for n in passed], self._keep_maps)
+        threshold = self.settings.threshold or classifier.threshold
+        for n, row in zip(passed, head_inputs(siglip, dino[passed]), strict=True):
+            first, *rest = classifier.findings(row, scores[n], threshold)
+            answers[n] = [self._with_map(first, batch[n]) if first.is_damage else first, *rest]
+        return answers
+
+    def reconsiders(self, photo: Photo) -> bool:
+        """A photo that passed the gate has a map."""
+        return self._map_key not in photo.features
 
     def _keep_maps(self, photos: Sequence[Photo], tokens: np.ndarray) -> None:
-        segmenter = self._cascade.segmenter
-        for photo, cells in zip(photos, segmenter(tokens), strict=True):
-            photo.features[segmenter.key] = cells
+        for photo, cells in zip(photos, self._cascade.segmenter(tokens), strict=True):
+            photo.features[self._map_key] = cells
 
     def _with_map(self, finding: Finding, photo: Photo) -> Finding:
         segmenter = self._cascade.segmenter
         [cells] = features_of(
-            [photo], segmenter.key, lambda photos: segmenter(run_siglip(photos)[1])
+            [photo], self._map_key, lambda photos: segmenter(run_siglip(photos)[1])
         )
         return finding.model_copy(update={"heatmap": (cells / 255).round(3).tolist()})
 

@@ -11,6 +11,7 @@ from damagemap.engine.photos import calibration_pictures, pixels_of
 DINO_MODEL = ("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056")
 SIGLIP_MODEL = ("google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2")
 SIGLIP_SIZE = 768
+DINO_WEIGHT = 0.4
 DINO_SIDE = 112
 SIGLIP_SIDE = 224
 SIGLIP_KEY = "siglip2-base-224-v1"
@@ -51,6 +52,10 @@ def l2_normalize(rows: np.ndarray) -> np.ndarray:
     return rows / np.linalg.norm(rows, axis=-1, keepdims=True)
 
 
+def head_inputs(siglip: np.ndarray, dino: np.ndarray) -> np.ndarray:
+    return np.hstack([siglip, DINO_WEIGHT * l2_normalize(dino)])
+
+
 def dino_features(photos: Sequence[Photo]) -> np.ndarray:
     """DINOv2's features."""
 
@@ -63,7 +68,7 @@ def dino_features(photos: Sequence[Photo]) -> np.ndarray:
 def siglip_features(
     photos: Sequence[Photo], also: Callable[[Sequence[Photo], np.ndarray], None] | None = None
 ) -> np.ndarray:
-    """SigLIP's. Patch tokens are too large to store, so `also` gets any new ones."""
+    """SigLIP's embeddings. Patch tokens are too large to store, so `also` gets any new ones."""
 
     def compute(batch: Sequence[Photo]) -> np.ndarray:
         rows, tokens = run_siglip(batch)

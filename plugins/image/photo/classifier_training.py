@@ -1,22 +1,27 @@
 """Fits the heads on SigLIP, and their calibration."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from damagemap.engine import Hazard
 
 from . import prompts
-from .classifier import CAUSE, OTHER, WRECKAGE, DamageClassifier, head_inputs, severity_key
-from .gate_training import log_odds_fit
+from .classifier import CAUSE, DEPTH, OTHER, SEVERITY, DamageClassifier
+from .gate_training import calibrate
 from .heads import Head
 from .sentences import embed
-from .severity import fit_severity, severity_head
+from .severity import LEVELS, fit_severity
 from .training_features import NONE, UNKNOWN, TrainingFeatures
 
 CAUSE_PENALTY = 2e-4
-CAUSE_PRIOR_WEIGHT = 0.5
-MAX_FOLDS = 12
+CAUSE_PRIOR_WEIGHT = 0.7
+DETAIL_PENALTY = 2e-4
+DETAIL_PRIOR_WEIGHT = 0.4
+MIN_LABELLED = 50
+MAX_FOLDS = 6
+THRESHOLD = 0.05
+"""In cross-validation by event it finds 96% of the damage. Most false alarms are heavy rain."""
 
 
 def fit_classifier(
@@ -24,26 +29,37 @@ def fit_classifier(
 ) -> DamageClassifier:
     """`scores` are the gate's with each photo's fold held out."""
     harmless = [*prompts.ORDINARY, *(each for hazard in hazards for each in hazard.lookalikes)]
-    named = {hazard.name: embed(hazard.photos) for hazard in hazards}
-    prior = Head.from_sentences(
-        {NONE: embed(harmless), **named, OTHER: embed(prompts.DAMAGE_OF_ANY_CAUSE)}
-    )
+    named = {h.name: [*h.photos, *prompts.SAME_LOOK.get(h.name, ())] for h in hazards}
+    prior = _zero_shot({NONE: harmless, **named, OTHER: prompts.DAMAGE_OF_ANY_CAUSE})
     has_siglip = data.has_siglip
     folds, data, scores = data.folds[has_siglip], data[has_siglip], scores[has_siglip]
     both = np.column_stack([_held_out_odds(prior, data, folds), scores])
-    calibration = log_odds_fit(both, data.damaged)
-    wreckage = Head.from_sentences(
-        {"yes": embed(prompts.WRECKAGE), "no": embed(prompts.NO_WRECKAGE)}
-    )
-    heads = {CAUSE: _fit_cause(prior, data), WRECKAGE: wreckage}
-    return DamageClassifier(heads | _severity_heads(data, hazards), calibration)
+    calibration = calibrate(both, data.damaged)
+    severities: dict[str, list[str]] = {
+        level: [
+            *prompts.SEVERITIES[level],
+            *(s for h in hazards for s in h.severities.get(level, ())),
+        ]
+        for level in LEVELS
+    }
+    heads = {
+        CAUSE: _fit_cause(prior, data),
+        SEVERITY: fit_severity(_zero_shot(severities), data),
+        DEPTH: _fit_depth(data),
+        **{tag: _fit_tag(tag, data) for tag in prompts.TAGS},
+    }
+    return DamageClassifier(heads, calibration, THRESHOLD)
+
+
+def _zero_shot(sentences: Mapping[str, Sequence[str]]) -> Head:
+    return Head.from_sentences({name: embed(each) for name, each in sentences.items()})
 
 
 def _held_out_odds(prior: Head, data: TrainingFeatures, folds: np.ndarray) -> np.ndarray:
     odds, folds = np.zeros(len(data)), folds % MAX_FOLDS
     for fold in np.unique(folds):
-        head, held = _fit_cause(prior, data[folds != fold]), data[folds == fold]
-        odds[folds == fold] = -head.odds(head_inputs(held.siglip, held.dino))
+        held = folds == fold
+        odds[held] = -_fit_cause(prior, data[~held]).odds(data[held].inputs)
     return odds
 
 
@@ -51,17 +67,29 @@ def _fit_cause(prior: Head, data: TrainingFeatures) -> Head:
     causes = np.where(np.isin(data.causes, prior.classes), data.causes, OTHER)
     allowed = causes[:, None] == np.array(prior.classes)
     allowed[data.causes == UNKNOWN, 1:] = True
-    rows = head_inputs(data.siglip, data.dino)
-    return prior.fitted(rows, allowed, data.sample_weight, CAUSE_PENALTY, CAUSE_PRIOR_WEIGHT)
+    return prior.fitted(data.inputs, allowed, data.sample_weight, CAUSE_PENALTY, CAUSE_PRIOR_WEIGHT)
 
 
-def _severity_heads(data: TrainingFeatures, hazards: Sequence[Hazard]) -> dict[str, Head]:
-    priors = {hazard.name: severity_head(hazard.severities) for hazard in hazards}
-    priors[OTHER] = severity_head(prompts.SEVERITIES)
-    return {
-        severity_key(name): fit_severity(
-            prior, data[data.causes == (UNKNOWN if name == OTHER else name)]
-        )
-        for name, prior in priors.items()
-        if prior
-    }
+def _fit_tag(tag: str, data: TrainingFeatures) -> Head:
+    yes, no = prompts.TAGS[tag]
+    data = data[(data.shows != UNKNOWN) & (data.damaged | (tag == prompts.GRAPHIC))]
+    shown = data.tagged(tag)
+    return _fit_detail(_zero_shot({"yes": yes, "no": no}), data, np.column_stack([shown, ~shown]))
+
+
+def _fit_depth(data: TrainingFeatures) -> Head:
+    prior = _zero_shot(prompts.DEPTHS)
+    data = data[(data.causes == "flood") & ((data.shows != UNKNOWN) | ~np.isnan(data.depths))]
+    depths = np.array(prior.classes[:-1], float)
+    nearest = abs(np.sqrt(data.depths[:, None]) - np.sqrt(depths)).argmin(axis=1)
+    classes = np.where(np.isnan(data.depths), len(depths), nearest)
+    return _fit_detail(prior, data, np.eye(len(prior.classes), dtype=bool)[classes])
+
+
+def _fit_detail(prior: Head, data: TrainingFeatures, allowed: np.ndarray) -> Head:
+    """Without enough labels, the sentences decide alone."""
+    if len(data) < MIN_LABELLED:
+        return prior
+    return prior.fitted(
+        data.inputs, allowed, np.ones(len(data)), DETAIL_PENALTY, DETAIL_PRIOR_WEIGHT
+    )

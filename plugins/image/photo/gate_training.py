@@ -8,11 +8,13 @@ from .gate import Gate, Kernel
 from .training_features import TrainingFeatures
 
 RIDGE = 0.1
-RECALL = 0.98
-"""Of damaged photos from events that the gate has not seen."""
+RECALL = 0.995
+"""Of damaged photos from events that the gate has not seen. The hardest events lose 2 to 3%."""
 MAX_THRESHOLD = -0.2
 """Well under the score of an unfamiliar photo, however easy the training photos were."""
 COMPONENTS = 192
+PREVALENCE = 0.05
+"""The share of a raw feed's photos that show damage."""
 
 
 def fit_gate(data: TrainingFeatures) -> tuple[Gate, np.ndarray]:
@@ -29,7 +31,7 @@ def fit_gate(data: TrainingFeatures) -> tuple[Gate, np.ndarray]:
         kernel[np.ix_(has_siglip, has_siglip)], centred @ components.T, RIDGE, folds[has_siglip]
     )
     dismissed = has_siglip & ~damaged & (scores < threshold)
-    calibration = log_odds_fit(scores[:, None], damaged)
+    calibration = calibrate(scores[:, None], damaged)
     parts = (
         embedding_regressor,
         components,
@@ -40,9 +42,10 @@ def fit_gate(data: TrainingFeatures) -> tuple[Gate, np.ndarray]:
     return Gate(dual_coef, np.array(threshold), calibration, *parts), scores
 
 
-def log_odds_fit(scores: np.ndarray, damaged: np.ndarray) -> np.ndarray:
-    """A slope for each column, then the offset."""
-    model = LogisticRegression(C=10).fit(scores, damaged)
+def calibrate(scores: np.ndarray, damaged: np.ndarray) -> np.ndarray:
+    """Platt scaling for a raw feed: a slope for each column, then the offset."""
+    weights = np.where(damaged, PREVALENCE / damaged.mean(), (1 - PREVALENCE) / (~damaged).mean())
+    model = LogisticRegression(C=10).fit(scores, damaged, weights)
     return np.append(model.coef_, model.intercept_)
 
 

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from .backbones import head_inputs
 from .cascade import Cascade
-from .classifier import CAUSE, head_inputs
+from .classifier import CAUSE
 from .heads import Head
 
-EXTRA_PASS_RATE = 0.03
+EXTRA_PASS_RATE = 0.05
 """Of the ordinary photos that the gate dismisses, those most like the hazard are passed."""
 
 
@@ -19,9 +20,13 @@ class HazardGate:
         self.heads = heads
         self._cascade = cascade
         self._has_siglip = cascade.data.has_siglip
-        self._examples = None if examples is None else cascade.kernel.of(examples)
         data = cascade.data[cascade.gate.dismissed > 0]
-        ordinary = heads[CAUSE].odds(head_inputs(data.siglip, data.dino)) < 0
+        ordinary = heads[CAUSE].odds(data.inputs) < 0
+        if examples is None:
+            # The gate was taught to dismiss these, though they fit the hazard's sentences.
+            known = cascade.data[self._has_siglip & ~cascade.data.damaged]
+            examples = known.dino[heads[CAUSE].odds(known.inputs) > 0]
+        self._examples = cascade.kernel.of(examples) if len(examples) else None
         scores = self._scores(cascade.gate.predicted[ordinary], data.dino[ordinary])
         # A hazard so broad that nothing is ordinary passes every photo.
         self._thresholds = (

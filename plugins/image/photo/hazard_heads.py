@@ -7,7 +7,7 @@ import numpy as np
 from damagemap.engine import Hazard
 
 from .cascade import Cascade
-from .classifier import CAUSE, OTHER, SEVERITY, head_inputs
+from .classifier import CAUSE, OTHER, SEVERITY
 from .heads import Head
 from .sentences import embed
 from .severity import fit_severity, severity_head
@@ -15,7 +15,7 @@ from .training_features import NONE, UNKNOWN, TrainingFeatures
 
 PARAPHRASE_COSINE = 0.89
 """A known sentence with this cosine to one of the hazard's says the same, and is no negative."""
-BIAS = 0.75
+BIAS = 1.5
 """In log odds: the hazard's few sentences compete with more than a hundred."""
 PENALTY = 1e-4
 PRIOR_WEIGHT = 0.5
@@ -25,7 +25,9 @@ EXAMPLES_SHARE = 0.3
 
 def zero_shot_heads(hazard: Hazard, cascade: Cascade) -> dict[str, Head]:
     """The hazard's sentences against its lookalikes, ordinary scenes and the known hazards."""
-    own, known = embed(hazard.photos), cascade.classifier.heads[CAUSE].sentences
+    # The name alone catches scenes that the few sentences do not describe.
+    own = embed([*hazard.photos, f"this is a photo of {hazard.name.replace('_', ' ')}."])
+    known = cascade.classifier.heads[CAUSE].sentences
     negatives = np.vstack([rows for name, rows in known.items() if name not in (NONE, hazard.name)])
     sentences = {
         hazard.name: own,
@@ -46,11 +48,8 @@ def few_shot_heads(hazard: Hazard, cascade: Cascade, examples: TrainingFeatures)
     sample_weight[own] = (
         EXAMPLES_SHARE / (1 - EXAMPLES_SHARE) * sample_weight[~own].sum() / own.sum()
     )
-    rows, allowed = (
-        head_inputs(both.siglip, both.dino),
-        np.column_stack([own, ~both.damaged, both.damaged & ~own]),
-    )
-    heads[CAUSE] = heads[CAUSE].fitted(rows, allowed, sample_weight, PENALTY, PRIOR_WEIGHT)
+    allowed = np.column_stack([own, ~both.damaged, both.damaged & ~own])
+    heads[CAUSE] = heads[CAUSE].fitted(both.inputs, allowed, sample_weight, PENALTY, PRIOR_WEIGHT)
     if SEVERITY in heads:
         heads[SEVERITY] = fit_severity(heads[SEVERITY], both[own])
     return heads

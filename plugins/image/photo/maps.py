@@ -34,10 +34,13 @@ def map_logits(weights: Mapping[str, Any], tokens: Any) -> Any:
     return cells.reshape(-1, PATCHES, PATCHES, SPLIT, SPLIT).swapaxes(2, 3).reshape(-1, SIDE, SIDE)
 
 
+def map_key(folder: Path) -> str:
+    return f"damage-map-{file_fingerprint(folder / FILE)[:12]}"
+
+
 class Segmenter:
     def __init__(self, folder: Path) -> None:
         self._weights = storage.read_arrays(folder / FILE)
-        self.key = f"damage-map-{file_fingerprint(folder / FILE)[:12]}"
 
     def __call__(self, tokens: np.ndarray) -> np.ndarray:
         """For each cell, the probability that it shows damage, in 255ths."""

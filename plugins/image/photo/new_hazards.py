@@ -19,12 +19,13 @@ from damagemap.engine import (
 from damagemap.models import Finding
 
 from . import gate, storage
-from .backbones import dino_features, siglip_features
+from .backbones import SIGLIP_KEY, dino_features, head_inputs, siglip_features
 from .cascade import SHIPPED, Cascade, load_backbones
-from .classifier import CAUSE, SEVERITY, grade, head_inputs
+from .classifier import CAUSE, GRAPHIC_PROBABILITY, NOT_A_SCENE, SEVERITY, grade
 from .hazard_gate import HazardGate
 from .hazard_heads import few_shot_heads, zero_shot_heads
 from .heads import read_heads, sigmoid, write_heads
+from .prompts import GRAPHIC
 from .training_features import TrainingFeatures, labelled
 
 FILE = "heads.safetensors"
@@ -57,8 +58,12 @@ class NewHazardAnalyzer(ImageAnalyzer):
         load_backbones()
 
     @cached_property
+    def _cascade(self) -> Cascade:
+        return Cascade(self._base)
+
+    @cached_property
     def _gate(self) -> HazardGate:
-        cascade = Cascade(self._base)
+        cascade = self._cascade
         if self.weights is None:
             return HazardGate(cascade, zero_shot_heads(self._hazard, cascade))
         examples = storage.read_arrays(self.weights / EXAMPLES_FILE)["glances"]
@@ -67,9 +72,12 @@ class NewHazardAnalyzer(ImageAnalyzer):
     def analyze(self, batch: Sequence[Photo]) -> list[list[Finding]]:
         dino = dino_features(batch)
         findings = [Finding(severity="none", evidence={"stage": "gate"})] * len(batch)
-        passed = np.flatnonzero(self._gate.candidates(dino)).tolist()
+        passed = np.flatnonzero(self._gate.candidates(dino) | [p.reported for p in batch]).tolist()
         rows = head_inputs(siglip_features([batch[n] for n in passed]), dino[passed])
         for n, row, odds in zip(passed, rows, self._gate.heads[CAUSE].odds(rows), strict=True):
+            if self._cascade.classifier.tag(GRAPHIC, row) >= GRAPHIC_PROBABILITY:
+                findings[n] = Finding(severity="none", evidence={"stage": "strong", **NOT_A_SCENE})
+                continue
             findings[n] = Finding(
                 hazard=self._hazard.name if odds > 0 else None,
                 severity=grade(self._gate.heads.get(SEVERITY), row) if odds > 0 else "none",
@@ -78,6 +86,9 @@ class NewHazardAnalyzer(ImageAnalyzer):
             )
         return [[finding] for finding in findings]
 
+    def reconsiders(self, photo: Photo) -> bool:
+        return SIGLIP_KEY not in photo.features
+
     def train(self, training: Training[Photo]) -> ModelCard:
         if training.options:
             raise DamagemapError(f"{self.name} takes no options.")
@@ -85,7 +96,7 @@ class NewHazardAnalyzer(ImageAnalyzer):
         if not any(example.labels.hazard == self._hazard.name for example in examples):
             raise DamagemapError(f"No example is labelled {self._hazard.name}.")
         data = TrainingFeatures.of(examples, np.ones(len(examples), bool))
-        write_heads(training.folder / FILE, few_shot_heads(self._hazard, Cascade(self._base), data))
+        write_heads(training.folder / FILE, few_shot_heads(self._hazard, self._cascade, data))
         own = data.dino[data.causes == self._hazard.name]
         storage.write(training.folder / EXAMPLES_FILE, {"glances": own})
         return ModelCard(METHOD, LIMITS)

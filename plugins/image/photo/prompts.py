@@ -1,5 +1,9 @@
 """Sentences on what a feed shows, beside those that each hazard brings."""
 
+from collections.abc import Mapping
+
+Sentences = tuple[str, ...]
+
 ORDINARY = (
     # What people post that is no scene at all.
     "a screenshot of a phone or a web page",
@@ -103,25 +107,112 @@ DAMAGE_OF_ANY_CAUSE = (
     "a landslide on a hillside",
     "a mountain road broken by a landslide",
     "a collapsed bridge",
+    "a house with scorched walls and broken windows",
+    "bamboo huts torn apart by a storm",
+    "a car crushed by a tree",
+    "fallen power lines",
+    "a broken electricity pole leaning over a street",
+    "a tree blown down by a storm",
+    "a heap of rubble",
+    "scattered debris after a storm",
+    "fallen earth and rocks",
+    "a wrecked pier",
+    "a breached dam or levee",
 )
 
 SEVERITIES = {
-    "minor": ("a house with a cracked wall", "a house with a little damage to its roof"),
-    "severe": ("a house with a collapsed roof and broken walls", "a collapsed bridge"),
+    "severe": (
+        "a house with a collapsed roof and broken walls",
+        "a village of flattened huts",
+        "a collapsed bridge",
+        "a road that has been washed away",
+        "houses buried by a landslide",
+        "an aerial view of a town under water",
+    ),
+    "minor": (
+        "a house with a cracked wall",
+        "a house with a little damage to its roof",
+        "a fallen tree blocking a road",
+        "a fallen power line",
+        "a flooded garden or field",
+    ),
 }
 
-WRECKAGE = (
-    "a badly damaged house",
-    "a house with a collapsed roof and broken walls",
-    "a building collapsed into rubble",
+DEPTHS = {
+    "0.15": ("people walking in ankle-deep water", "cars splashing through shallow flood water"),
+    "0.45": ("people wading in knee-deep water", "a car in flood water up to its wheels"),
+    "0.9": ("people wading in waist-deep water", "a car in flood water up to its door handles"),
+    "1.3": ("people in flood water up to their chests", "a car submerged up to its windows"),
+    "2.4": ("houses flooded up to their roofs",),
+    "unknown": ("an aerial view of a flood", "a swollen river", "a road washed away by a flood"),
+}
+"""In metres."""
+
+DAMAGE_TYPES = {
+    "building": (
+        "a badly damaged house",
+        "houses standing in flood water",
+        "a flooded room",
+        "a building on fire",
+    ),
+    "vehicle": ("a car submerged in flood water", "a burned-out car", "a car crushed by a tree"),
+    "power_outage": ("fallen power lines", "a broken electricity pole leaning over a street"),
+    "road": ("a flooded street", "a road that has caved in", "a collapsed bridge"),
+    "tree": ("a tree blown down by a storm", "a burning forest", "flooded crops"),
+    "debris": ("a heap of rubble", "scattered debris after a storm", "fallen earth and rocks"),
+    "infrastructure": ("a flooded airport", "a wrecked pier", "a breached dam or levee"),
+}
+
+WRECKAGE, STRUCTURE_FIRE, GRAPHIC = "wreckage", "structure_fire", "graphic"
+_SCENES = {
+    WRECKAGE: (
+        "a badly damaged house",
+        "a house with a collapsed roof and broken walls",
+        "a building collapsed into rubble",
+    ),
+    STRUCTURE_FIRE: (
+        "a building on fire",
+        "a burning car",
+        "the charred ruins of a house",
+        "flames in a room",
+    ),
+    "other": (
+        "a tree blown down by a storm, lying across a street",
+        "a fence or a sign blown over",
+        "a flooded street",
+        "an aerial view of houses surrounded by flood water",
+        "cars standing in flood water",
+        "people wading through flood water",
+        "a road that has caved in",
+        "a wildfire burning through a forest",
+        "smoke rising over hills",
+    ),
+}
+SAME_LOOK = {"wildfire": _SCENES[STRUCTURE_FIRE]}
+"""Further damage that a hazard could have done, though a photo of it does not say so."""
+_GRAPHICS = (
+    *(
+        f"{kind} {subject}"
+        for kind in ("a cartoon of", "a painting of", "a poster about", "a meme about")
+        for subject in ("a flood", "a fire", "a storm", "an earthquake")
+    ),
+    "a screenshot of a tweet",
+    "a screenshot of a news website",
+    "a screenshot of a video game",
+    "a page of a newspaper",
+    "an appeal for donations in large letters",
+    "a map of flooded areas",
+    "an infographic",
 )
 
-NO_WRECKAGE = (
-    "a tree blown down by a storm, lying across a street",
-    "a fence or a sign blown over",
-    "a flooded street",
-    "an aerial view of houses surrounded by flood water",
-    "cars standing in flood water",
-    "people wading through flood water",
-    "a road that has caved in",
-)
+
+def _against_rest(groups: Mapping[str, Sentences], name: str) -> tuple[Sentences, Sentences]:
+    return groups[name], tuple(each for other in groups if other != name for each in groups[other])
+
+
+TAGS = {
+    **{name: _against_rest(DAMAGE_TYPES, name) for name in DAMAGE_TYPES},
+    **{name: _against_rest(_SCENES, name) for name in (WRECKAGE, STRUCTURE_FIRE)},
+    GRAPHIC: _against_rest({GRAPHIC: _GRAPHICS, **_SCENES}, GRAPHIC),
+}
+"""For each thing that a photo may show, the sentences for it and those against."""

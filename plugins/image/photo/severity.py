@@ -1,18 +1,17 @@
-"""Heads that grade one hazard's damage as minor or severe."""
+"""Heads that grade damage as minor or severe."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from .classifier import head_inputs
 from .heads import Head
 from .sentences import embed
 from .training_features import TrainingFeatures
 
-LEVELS = ("severe", "minor")
-PENALTY = 1e-4
-PRIOR_WEIGHT = 0.7
+LEVELS: tuple[Literal["severe", "minor"], ...] = ("severe", "minor")
+PENALTY = 3e-4
+PRIOR_WEIGHT = 0.5
 MIN_PER_LEVEL = 5
 
 
@@ -29,6 +28,5 @@ def fit_severity(prior: Head, data: TrainingFeatures) -> Head:
     counts, graded = allowed.sum(axis=0), allowed.any(axis=1)
     if counts.min() < MIN_PER_LEVEL:
         return prior
-    rows = head_inputs(data.siglip[graded], data.dino[graded])
     sample_weight = allowed[graded] @ counts**-0.5
-    return prior.fitted(rows, allowed[graded], sample_weight, PENALTY, PRIOR_WEIGHT)
+    return prior.fitted(data[graded].inputs, allowed[graded], sample_weight, PENALTY, PRIOR_WEIGHT)

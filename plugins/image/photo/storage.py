@@ -17,9 +17,10 @@ def write(file: Path, arrays: Mapping[str, np.ndarray], names: object = None) ->
     file.write_bytes(save(halved, {"names": json.dumps(names)}))
 
 
-def read_arrays(file: Path) -> Arrays:
+def read_arrays(file: Path, *keys: str) -> Arrays:
+    """Those named, or else all."""
     with safe_open(file, "numpy") as stored:
-        return {key: stored.get_tensor(key).astype(np.float32) for key in stored.keys()}  # noqa: SIM118
+        return {key: stored.get_tensor(key).astype(np.float32) for key in keys or stored.keys()}
 
 
 def read_names(file: Path) -> Any:

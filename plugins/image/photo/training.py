@@ -1,6 +1,5 @@
 """Trains the whole default path, from nothing or on top of the shipped weights."""
 
-import shutil
 from collections import Counter
 from collections.abc import Sequence
 from itertools import compress
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from pydantic import PositiveInt
+from pydantic import FilePath, PositiveInt
 
 from damagemap.engine import (
     DamagemapError,
@@ -19,11 +18,13 @@ from damagemap.engine import (
     Settings,
     Training,
 )
+from damagemap.models import Labels
 
 from . import maps, storage
 from .cascade import SHIPPED
 from .classifier_training import fit_classifier
 from .gate_training import fit_gate
+from .labels import relabelled
 from .severity import LEVELS
 from .training_features import TrainingFeatures, labelled
 
@@ -38,20 +39,23 @@ A cascade on two frozen backbones, both run in int8 on a CPU.
 
 - **Gate.** Kernel ridge regression on DINOv2 small at 112 pixels. A second regression predicts
   SigLIP's embedding, so that a new hazard's sentences work on the gate's features.
-- **Damage, hazard and severity.** Linear heads on SigLIP 2 base and the gate's features, which
-  correct the scores of each hazard's sentences. {has_siglip:,} photos trained them.
+- **Heads.** Linear heads on SigLIP 2 base and the gate's features correct the scores of sentences:
+  for damage and its hazard, severity, each type of damage, water depth, scenes that do not show
+  their cause, and graphics. {embedded:,} photos trained them.
 - **Calibration, and the gate's threshold,** come from cross-validation that holds out whole events
-  where it can. The gate passes 98% of the damaged photos so held out.
+  where it can. The gate passes 99.5% of the damaged photos so held out.
 - **Damage map.** Two layers on SigLIP's patch tokens, fitted to masks, and to whole-photo labels
-  for the hazards that have none.
+  for the hazards that have none. `--option map=shipped` keeps the shipped one; leave it out to fit
+  the map too.
 
-`memory.safetensors` holds the feature vectors and labels of {training:,} photos, and no pixels.
+`memory.safetensors` holds the feature vectors and labels of {photos:,} photos, and no pixels.
 Both backbones are under the Apache 2.0 licence.
 """
 LIMITS = """\
-Probabilities are calibrated for photos of which about half show damage, so they run high on a raw
-feed. A severity with too few labels of each level is graded by sentences alone. The map is
-measured only for hazards that have masks. A photo's date and place are not checked.
+Probabilities are calibrated for a feed in which 5 photos in 100 show damage. Wreckage and burning
+buildings get no hazard until their event settles it, so they count as misses in a hazard's scores
+here. Water depth is rough. The map is measured only for hazards that have masks. A photo's date and
+place are not checked.
 """
 
 
@@ -59,21 +63,27 @@ class Options(Settings):
     start: Literal["shipped", "nothing"] = "shipped"
     """Whether the shipped weights' photos count as examples too."""
     per_class: PositiveInt = 1000
-    """The most photos of each class in each event that SigLIP sees. It also sees all
-    that have a severity or a mask."""
+    """The most photos of each class in each event that SigLIP sees. It also sees all that have a
+    severity, a mask or a `shows` label."""
+    labels: FilePath | None = None
+    """A sheet whose rows replace the labels of the photos with their `path`."""
+    map: Literal["fit", "shipped"] = "fit"
+    """With too few masks, the shipped map is kept anyway."""
 
 
 def train_cascade(training: Training[Photo], hazards: Sequence[Hazard]) -> ModelCard:
     options = training.options_as(Options)
-    examples = labelled(training.examples)
+    given = labelled(training.examples)
+    ranks = dict(zip((example.subject for example in given), _ranks(given), strict=True))
+    examples = labelled(relabelled(training.examples, options.labels)) if options.labels else given
     earlier = TrainingFeatures.read(SHIPPED) if options.start == "shipped" else None
     _check_size(examples, earlier)
-    ranks = _ranks(examples)
-    _train_map(examples, ranks < min(MAP_EXAMPLES_PER_CLASS, options.per_class), training)
-    data = TrainingFeatures.of(examples, (ranks < options.per_class) | _has_scarce_label(examples))
+    chosen = [ranks.get(e.subject, 0) < options.per_class or _is_scarce(e.labels) for e in examples]
+    data = TrainingFeatures.of(examples, np.array(chosen, bool))
     data = earlier + data if earlier else data
+    _train_map(given, options, training)
     fit_cascade(data, hazards, training.folder)
-    return ModelCard(METHOD.format(has_siglip=data.has_siglip.sum(), training=len(data)), LIMITS)
+    return ModelCard(METHOD.format(embedded=data.has_siglip.sum(), photos=len(data)), LIMITS)
 
 
 def fit_cascade(data: TrainingFeatures, hazards: Sequence[Hazard], folder: Path) -> None:
@@ -97,8 +107,8 @@ def _check_size(examples: Sequence[Example[Photo]], earlier: TrainingFeatures | 
         )
 
 
-def _has_scarce_label(examples: Sequence[Example[Photo]]) -> np.ndarray:
-    return np.array([bool(each.labels.mask or each.labels.severity in LEVELS) for each in examples])
+def _is_scarce(labels: Labels) -> bool:
+    return bool(labels.mask or labels.severity in LEVELS or labels.columns.get("shows"))
 
 
 def _ranks(examples: Sequence[Example[Photo]]) -> np.ndarray:
@@ -113,13 +123,14 @@ def _ranks(examples: Sequence[Example[Photo]]) -> np.ndarray:
 
 
 def _train_map(
-    examples: Sequence[Example[Photo]], chosen: np.ndarray, training: Training[Photo]
+    examples: Sequence[Example[Photo]], options: Options, training: Training[Photo]
 ) -> None:
     masked = [example for example in examples if example.labels.mask]
-    if len(masked) < MIN_MASKS:
-        shutil.copyfile(SHIPPED / maps.FILE, training.folder / maps.FILE)
+    if options.map == "shipped" or len(masked) < MIN_MASKS:
+        (training.folder / maps.FILE).write_bytes((SHIPPED / maps.FILE).read_bytes())
         return
     from .map_training import fit_map
 
+    chosen = _ranks(examples) < min(MAP_EXAMPLES_PER_CLASS, options.per_class)
     unmasked = [example for example in compress(examples, chosen) if not example.labels.mask]
     storage.write(training.folder / maps.FILE, fit_map(masked, unmasked, training.seed))

@@ -12,7 +12,8 @@ import numpy as np
 from damagemap.engine import Example, Photo
 
 from . import storage
-from .backbones import SIGLIP_SIZE, dino_features, siglip_features
+from .backbones import SIGLIP_SIZE, dino_features, head_inputs, siglip_features
+from .labels import details_of
 
 FILE = "memory.safetensors"
 NONE = "none"
@@ -20,6 +21,8 @@ UNKNOWN = ""
 MAX_CAUSE_SHARE = 0.3
 """An event with a larger share of some cause's photos is held out in `PARTS`, not whole."""
 PARTS = 4
+MIN_CLASS_SIZE = 50
+"""A photo of a smaller class weighs no more than one of a class of this size."""
 
 
 @dataclass(frozen=True)
@@ -33,33 +36,41 @@ class TrainingFeatures:
     """`NONE` for no damage, a hazard's name, or `UNKNOWN`."""
     severities: np.ndarray
     events: np.ndarray
+    shows: np.ndarray
+    """As in `Details`."""
+    depths: np.ndarray
+    """In metres, or NaN."""
 
     @classmethod
     def of(cls, examples: Sequence[Example[Photo]], has_siglip: np.ndarray) -> Self:
         """`has_siglip` marks the examples that SigLIP is to see."""
         photos = [example.subject for example in examples]
         labels = [example.labels for example in examples]
+        details = list(map(details_of, labels))
         return cls(
             dino_features(photos),
             _scatter(siglip_features(list(compress(photos, has_siglip))), has_siglip),
             np.array([(each.hazard or UNKNOWN) if each.damage else NONE for each in labels], str),
             np.array([each.severity or UNKNOWN for each in labels], str),
             np.array([each.event for each in labels], str),
+            np.array([each.shows for each in details], str),
+            np.array([each.water_depth_m for each in details], float),
         )
 
     @classmethod
     def read(cls, folder: Path) -> Self:
         arrays = storage.read_arrays(folder / FILE)
-        labels = map(np.array, storage.read_names(folder / FILE))
-        return cls(
-            arrays["glances"], _scatter(arrays["embeddings"], arrays["studied"] > 0), *labels
-        )
+        causes, severities, events, shows = map(np.array, storage.read_names(folder / FILE))
+        siglip = _scatter(arrays["embeddings"], arrays["studied"] > 0)
+        return cls(arrays["glances"], siglip, causes, severities, events, shows, arrays["depths"])
 
     def write(self, folder: Path) -> None:
         has_siglip = self.has_siglip
         arrays = {"glances": self.dino, "embeddings": self.siglip[has_siglip]}
-        labels = [column.tolist() for column in (self.causes, self.severities, self.events)]
-        storage.write(folder / FILE, arrays | {"studied": has_siglip}, labels)
+        labels = [each.tolist() for each in (self.causes, self.severities, self.events, self.shows)]
+        storage.write(
+            folder / FILE, arrays | {"studied": has_siglip, "depths": self.depths}, labels
+        )
 
     def __len__(self) -> int:
         return len(self.causes)
@@ -82,9 +93,16 @@ class TrainingFeatures:
         return np.count_nonzero(self.siglip, axis=1) > 0
 
     @property
+    def inputs(self) -> np.ndarray:
+        return head_inputs(self.siglip, self.dino)
+
+    def tagged(self, tag: str) -> np.ndarray:
+        return np.array([tag in cell.split() for cell in self.shows], bool)
+
+    @property
     def sample_weight(self) -> np.ndarray:
         """Evens out the events' classes, so that a large collection's style is not learned."""
-        weights = self._class_sizes() ** -0.5
+        weights = self._class_sizes().clip(MIN_CLASS_SIZE) ** -0.5
         return weights / weights.mean()
 
     @property
@@ -101,6 +119,10 @@ class TrainingFeatures:
         classes = list(zip(self.events, self.causes, strict=True))
         sizes = Counter(classes)
         return np.array([sizes[each] for each in classes])
+
+
+def read_dino(folder: Path) -> np.ndarray:
+    return storage.read_arrays(folder / FILE, "glances")["glances"]
 
 
 def _scatter(rows: np.ndarray, present: np.ndarray) -> np.ndarray:

@@ -82,7 +82,9 @@ def test_hazard_and_severity_count_only_what_is_labelled():
 
     assert got["hazard_accuracy"] == 1 / 2
     assert got["hazard_accuracy_with_misses"] == 1 / 3
-    assert got["severity_accuracy:flood"] == 1 / 2
+    assert got["severity_accuracy:flood"] == got["severity_recall:severe"] == 1 / 2
+    silent = values([*pairs, (flood, Prediction(True))])
+    assert (silent["hazard_accuracy"], silent["hazard_accuracy_where_named"]) == (1 / 3, 1 / 2)
     assert (got["precision:flood"], got["recall:flood"]) == (1 / 2, 1 / 3)
     assert score(pairs, ()).confusion["flood"] == {"flood": 1, "none": 1, "wind": 1}
     assert "calibration_error" not in got

@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from damagemap.plugins.image.photo.backbones import SIGLIP_SIZE, l2_normalize
 from damagemap.plugins.image.photo.gate import Kernel
-from damagemap.plugins.image.photo.gate_training import fit_gate
+from damagemap.plugins.image.photo.gate_training import calibrate, fit_gate
+from damagemap.plugins.image.photo.heads import sigmoid
 from damagemap.plugins.image.photo.training_features import TrainingFeatures
 
 CAUSES = np.array(["none", "none", "flood"])
@@ -21,9 +24,9 @@ def data():
     kinds = np.arange(150) % 3
     embeddings = MEANINGS[kinds] * (np.arange(150) < 90)[:, None]
     events = np.array([f"event {row // 15}" for row in range(150)])
-    return TrainingFeatures(
-        dino_features_of(kinds, 2), embeddings, CAUSES[kinds], np.full(150, ""), events
-    )
+    blank = np.full(150, "")
+    labels = CAUSES[kinds], blank, events, blank, np.full(150, np.nan)
+    return TrainingFeatures(dino_features_of(kinds, 2), embeddings, *labels)
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +54,7 @@ def test_the_gate_predicts_the_siglip_embedding(gate, data):
 def test_held_out_scores_know_nothing_of_their_own_labels(data):
     fold = data.events == "event 3"
     causes = np.where(fold, np.where(data.damaged, "none", "flood"), data.causes)
-    flipped = TrainingFeatures(data.dino, data.siglip, causes, data.severities, data.events)
+    flipped = replace(data, causes=causes)
     assert (flipped.folds == data.folds).all()
     assert ((fit_gate(flipped)[1] > 0) == data.damaged)[fold].all()
 
@@ -67,3 +70,10 @@ def test_training_features_survive_saving(data, tmp_path):
     read = TrainingFeatures.read(tmp_path)
     assert (read.has_siglip.sum(), read.causes.tolist()) == (90, data.causes.tolist())
     np.testing.assert_allclose(read.siglip, data.siglip, atol=1e-3)
+
+
+def test_probabilities_are_those_of_a_raw_feed():
+    damaged = np.arange(4000) % 2 == 0
+    scores = np.random.default_rng(0).normal(2.0 * damaged - 1)
+    _, offset = calibrate(scores[:, None], damaged)
+    assert sigmoid(offset) == pytest.approx(0.05, abs=0.01)

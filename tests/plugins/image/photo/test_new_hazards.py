@@ -3,7 +3,8 @@ import shutil
 
 import pytest
 
-from damagemap.engine import DamagemapError, Engine, Hazard, Photo, Recipe, hookimpl, train
+from damagemap.engine import DamagemapError, Engine, Hazard, Recipe, hookimpl, train
+from damagemap.engine.photos.feature_cache import cached_photo
 from damagemap.engine.plugin import Registry
 
 
@@ -102,15 +103,26 @@ def test_training_needs_an_example_of_the_hazard(demo_folder, tmp_path):
         train(engine, Recipe("tunnel", [tmp_path]))
 
 
-def test_the_gate_does_not_hide_snow(shared):
+@pytest.fixture
+def snow_of(shared):
     with (shared / "photos" / "manifest.csv").open(encoding="utf-8") as sheet:
-        rows = [row for row in csv.DictReader(sheet) if row["split"] == "test"]
-    paths = [shared / "photos" / row["path"] for row in rows if row["original_label"] == "snow"]
-    photos, installed = {path: Photo.from_file(path) for path in paths}, analyzers(Snow())
-    by_default, for_snow = (
-        [finding.evidence["stage"] for [finding] in installed[name].analyze(list(photos.values()))]
-        for name in ("photo", "photo:snow")
-    )
-    assert "gate" in by_default
-    assert "gate" not in for_snow
-    assert {each.hazard for each in found(installed["photo:snow"], photos).values()} == {"snow"}
+        rows = [row for row in csv.DictReader(sheet) if row["original_label"] == "snow"]
+    return lambda split: [
+        cached_photo(shared / "photos" / row["path"]) for row in rows if row["split"] == split
+    ]
+
+
+def stages(analyzer, photos):
+    return [first.evidence["stage"] for first, *_ in analyzer.analyze(photos)]
+
+
+def test_the_gate_does_not_hide_snow(snow_of):
+    photos, analyzer = snow_of("test"), analyzers(Snow())["photo:snow"]
+    assert "gate" not in stages(analyzer, photos)
+    assert len(found(analyzer, dict(enumerate(photos)))) >= 0.8 * len(photos)
+
+
+def test_most_snow_passes_although_the_default_gate_was_taught_to_dismiss_it(snow_of):
+    photos, installed = snow_of("train"), analyzers(Snow())
+    assert stages(installed["photo"], photos).count("gate") > 0.9 * len(photos)
+    assert stages(installed["photo:snow"], photos).count("gate") < len(photos) / 3
