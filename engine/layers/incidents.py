@@ -84,6 +84,7 @@ def _incidents(memberships: str) -> str:
         SELECT first.* FROM (SELECT DISTINCT repeat_key FROM members) keys, LATERAL (
             SELECT repeat_key, author, radius_m, ST_Point(longitude, latitude, 4326) AS geom
             FROM damagemap."layer_posts"
+            -- The sum keeps the planner off the indexes that start with the event.
             WHERE repeat_key = keys.repeat_key AND event_id + 0 = :event_id
             ORDER BY created_at, id LIMIT 1
         ) first
@@ -210,11 +211,11 @@ class Incidents(Aggregator):
     def _moved(self, connection: Connection, event: str) -> set[int]:
         """The reports that are now in another incident than the stored one."""
         clustered = cluster_near_changes(connection, event, self.settings)
-        return {each.id for each, first in clustered if each.stored_first_id not in (None, first)}
+        return {report for report, first, stored in clustered if stored not in (0, first)}
 
     def parameters(self, connection: Connection, event: str) -> Mapping[str, object]:
         clustered = cluster_near_changes(connection, event, self.settings)
-        members = ((report.id, first) for report, first in clustered if first)
+        members = ((report, first) for report, first, _ in clustered if first)
         run(connection, NEW_MEMBERS)
         while batch := dict(islice(members, BATCH_ROWS)):
             run(connection, ADD_MEMBERS, ids=list(batch), firsts=list(batch.values()))

@@ -78,6 +78,21 @@ def test_neighbours_on_either_side_of_the_distance_are_one_incident(storm):
     assert ranked(storm, "reports") == [(4,)]
 
 
+def test_two_spots_are_one_incident_once_reports_fill_the_ground_between(storm):
+    storm.add(storm.report(), storm.report(storm.offset(530), hours=1))
+    assert ranked(storm, "reports") == [(1,), (1,)]
+
+    storm.add(*(storm.report(storm.offset(east), hours=2) for east in (290, 400)))
+
+    assert ranked(storm, "reports") == [(4,)]
+
+
+def test_unbroken_damage_is_cut_into_incidents_that_a_crew_can_walk(storm):
+    storm.add(*(storm.report(storm.offset(100 * step), hours=step / 9) for step in range(16)))
+
+    assert ranked(storm, "reports") == [(8,), (8,)]
+
+
 def test_an_incident_is_named_even_at_sea(storm):
     storm.add(storm.report((-97.0544, 28.0206), severity="severe"), storm.report((-40.0, 30.5)))
 
