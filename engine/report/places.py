@@ -28,7 +28,7 @@ MOST_LIFELINE_ROWS = 7
 
 _PLACES = """
     SELECT *, ST_X(geom) AS longitude, ST_Y(geom) AS latitude FROM {layer} place
-    ORDER BY rank, CASE WHEN rank IS NOT NULL THEN score END DESC, name, place_key"""
+    ORDER BY rank, CASE WHEN rank IS NOT NULL THEN witnesses END DESC, name, place_key"""
 _SILENT = f"""
     SELECT DISTINCT key, name, population, longitude, latitude
     FROM (
