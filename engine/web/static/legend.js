@@ -51,9 +51,9 @@ function marks() {
     marks === "incidents" && make("li", {}, make("span.rank", {}, "1"), "Incident, by rank"),
     marks === "places" && [
       entry("place", "Place with witnesses", PLACE_COLOURS.witnesses),
-      entry("place", "Second-hand only", PLACE_COLOURS.hearsay),
+      entry("place", "Mostly second-hand", PLACE_COLOURS.hearsay),
       entry("place", "Too little evidence", PLACE_COLOURS.unranked),
-      make("li.note", {}, "A larger place has more reports."),
+      make("li.note", {}, "A larger disc has more reports."),
     ],
   ];
 }

@@ -157,6 +157,15 @@ export function outlineShape(id) {
   if (map.getLayer("shading-chosen")) map.setFilter("shading-chosen", ["==", ["id"], id ?? -1]);
 }
 
+/** MapLibre never finishes loading a tile again once it has failed. */
+function replaceSource(id) {
+  const { layers } = map.getStyle();
+  const own = [...layers.entries()].filter(([, layer]) => layer.source === id);
+  for (const [, layer] of own) map.removeLayer(layer.id);
+  map.removeSource(id).addSource(id, sources()[id]);
+  for (const [index, layer] of own.reverse()) map.addLayer(layer, layers[index + 1]?.id);
+}
+
 /** Loads a source's tiles again when `field` changes, and after any of them has failed. */
 function followTiles(id, field) {
   const error = new Error("Part of the map could not be loaded.");
@@ -164,8 +173,10 @@ function followTiles(id, field) {
   const load = async () => {
     const isRetry = hasFailed;
     hasFailed = false;
-    map.getSource(id)?.setTiles(sources()[id].tiles);
-    if (isRetry) await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    if (!map.getSource(id)) return;
+    if (!isRetry) return map.getSource(id).setTiles(sources()[id].tiles);
+    replaceSource(id);
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     if (hasFailed) throw error;
   };
   const reload = follow(load, undefined, field);

@@ -137,7 +137,7 @@ def test_a_slow_link_and_a_stopped_server_lose_and_misapply_nothing(
     shows(page, "tree")
 
     page.keys("n", "End", *" now")
-    proxy.hold("/review")
+    proxy.hold(f"/{result('photo').id}/review")
     page.reload()
     expect(page.get_by_label("Note")).to_have_value("gone now")
     proxy.release()

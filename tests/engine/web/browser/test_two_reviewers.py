@@ -51,15 +51,13 @@ class Reviewer:
         self.page.locator("#rows .row", has_text=text).click()
         return self.page.settled(text)
 
-    def settle_conflicts(self):
-        """Always insists, so that every accepted change is due in the database."""
-        page = self.page
-        while not page.evaluate("outbox.unsaved().length == 0"):
-            if page.locator("#post .conflict").count():
-                page.evaluate("document.querySelector('.conflict button:last-child')?.click()")
-            elif page.button("Compare").count():
-                page.evaluate("document.querySelector('#notices button')?.click()")
-            page.wait_for_timeout(50)
+    def insists_until_saved(self):
+        """Presses "Save mine anyway" or "Compare", so that every accepted change is due."""
+        return self.page.evaluate("""() => {
+            const find = (selector) => document.querySelector(selector);
+            (find(".conflict button:last-child") ?? find("#notices button"))?.click();
+            return outbox.unsaved().length === 0;
+        }""")
 
     def act(self, post_id, number):
         is_blocked = self.page.evaluate("(id) => Boolean(outbox.refusalOf(id))", post_id)
@@ -93,7 +91,7 @@ class Reviewer:
     "seed", [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (2, 3, 4))]
 )
 def test_random_work_through_outages_leaves_every_accepted_change_once(
-    storm, site, proxy, visit, seed
+    storm, site, proxy, visit, wait_until, seed
 ):
     texts = [f"flooded, help, house {letter}" for letter in "AB"]
     storm.store("storm", [Post(source="live", source_id=text, text=text) for text in texts])
@@ -125,7 +123,7 @@ def test_random_work_through_outages_leaves_every_accepted_change_once(
         if not site.is_running:
             site.start()
         for each in reviewers:
-            each.settle_conflicts()
+            wait_until(each.insists_until_saved)
 
     history = storm.sql("SELECT * FROM damagemap.review_history ORDER BY id")
     for each in reviewers:
