@@ -109,13 +109,15 @@ function particulars({ analyzer, version, weights_hash, probability, evidence })
 }
 
 /** What one analyzer found in one photo or in the text, likeliest first. */
-function finding(findings) {
-  const [{ analyzer, photo_id, probability, dav, severity, decides }] = findings;
+function finding(findings, status) {
+  const [{ analyzer, hazard, photo_id, probability, dav, severity, decides }] = findings;
   const named = ["severity", "hazard", "damage_type"].flatMap((field) =>
     findings.map((each) => each[field]),
   );
   const claim = severity === "none" ? "no damage" : spaced(joined(...new Set(named))) || "damage";
   const about = state.setup.analyzers[analyzer];
+  const isRuledOut =
+    status === "no_damage" && hazard && !state.setup.event_hazards.includes(hazard);
   return make(
     decides ? "details.finding" : "details.finding.supporting",
     {},
@@ -127,6 +129,8 @@ function finding(findings) {
         "span",
         {},
         label(claim),
+        isRuledOut &&
+          make("small", {}, `Not counted: ${spaced(hazard)} is not a hazard of this event.`),
         !decides && make("small", {}, `Second opinion. ${about ?? ""}`),
         dav != null &&
           make(
@@ -141,15 +145,23 @@ function finding(findings) {
   );
 }
 
-export function evidence({ findings }) {
+export function evidence({ findings, status }) {
   const bySubject = Map.groupBy(findings, (each) => `${each.analyzer} ${each.photo_id}`);
   const name = ["What the models found", make("small", {}, "Chance of damage")];
-  return findings.length > 0 && section(name, [...bySubject.values()].map(finding));
+  return (
+    findings.length > 0 &&
+    section(
+      name,
+      [...bySubject.values()].map((each) => finding(each, status)),
+    )
+  );
 }
 
 const METHODS = {
   review: "Placed by a reviewer",
   coordinates: "From the post's coordinates",
+  check_in: "From a check-in, which marks a place and not a spot",
+  near_sender: "Near where it was sent from",
   photo_gps: "From the photo's GPS",
   platform_place: "From the place tagged on the post",
 };

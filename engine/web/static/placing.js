@@ -15,7 +15,7 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
 
 const marker = new Marker({ color: "#17212e" });
 const field = find("#placing input");
-/** While placing: the post's id, what saves the pin, and the spot chosen with its zoom. */
+/** While placing: the post's id, what saves the pin, the view before, and the spot with its zoom. */
 let placing = null;
 
 export const isPlacing = () => placing !== null;
@@ -32,9 +32,14 @@ function stop() {
   field.blur();
 }
 
+function cancel() {
+  map.jumpTo(placing.view);
+  stop();
+}
+
 export function startPlacing(save) {
   const { id, longitude, latitude } = state.post;
-  placing = { id, save, spot: null };
+  placing = { id, save, spot: null, view: { center: map.getCenter(), zoom: map.getZoom() } };
   document.body.classList.add("placing");
   field.value = "";
   tell(null);
@@ -113,7 +118,7 @@ function save(submit) {
 function press(event) {
   if (!placing || find("dialog[open]")) return;
   const isButton = event.target.matches("button");
-  if (event.key === "Escape") stop();
+  if (event.key === "Escape") cancel();
   else if (event.key === "Enter" && !isButton) find("#placing").requestSubmit();
   else if (event.key in ARROWS && !field.value) {
     const { x, y } = map.project(placing.spot ? marker.getLngLat() : map.getCenter());
@@ -133,4 +138,4 @@ on("place", point);
 on("post", () => placing && state.post?.id !== placing.id && stop());
 addEventListener("keydown", press, { capture: true });
 find("#placing").onsubmit = save;
-find("#cancel-placing").onclick = stop;
+find("#cancel-placing").onclick = cancel;

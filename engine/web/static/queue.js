@@ -24,7 +24,8 @@ const QUEUES = {
   all: "All reports",
 };
 const NO_REPORTS = {
-  near_misses: "The likeliest posts that the models passed over. Promote any that report damage.",
+  near_misses:
+    "The likeliest posts that the models passed over, or put down to another hazard. Promote any that report damage.",
   unread: "No model reads these. Promote any that report damage.",
   rejected: "Posts that a reviewer rejected.",
   failed: "These could not be analyzed, and may report damage.",
