@@ -13,6 +13,7 @@ from damagemap.models import Event
 
 from ..core import Engine
 from ..queries.demo import is_invented
+from ..queries.overview import hazard_colours
 from ..queries.redaction import public_link, strip_handles
 from ..queries.scope import Scope, resolve_scope
 from ..util.atomic import atomic_path
@@ -86,6 +87,7 @@ def _situation(engine: Engine, connection: Connection, scope: Scope) -> dict[str
         "incidents": incidents,
         "panels": Cartographer(connection, scope, named, silent, incidents).draw(),
         "over_time": counts.over_time(connection, scope),
+        "colours": hazard_colours(connection),
         "credits": engine.credits(scope.event.name),
     }
 

@@ -47,7 +47,8 @@ def worst(places: Sequence[Place]) -> Iterator[str]:
         if max(each["witnesses"] for each in groups[0]) < FEW_WITNESSES:
             yield "That rests on few witnesses."
         most = max(witnessed, key=lambda each: each["witnesses"])
-        if most["witnesses"] > max(each["witnesses"] for each in groups[0]):
+        rivals = [each["witnesses"] for each in witnessed if each is not most]
+        if most not in groups[0] and most["witnesses"] > max(rivals):
             yield f"{most['label']} has the most witnesses ({most['witnesses']:,})."
     if hearsay := [each for each in ranked if each["basis"] != "witnesses"]:
         names = [f"{each['label']} ({count(each['reports'], 'report')})" for each in hearsay]

@@ -34,6 +34,7 @@ _SAMPLE = f"""
 # Pins that would overlap become one, which keeps the page small at any count.
 _PINS = f"""
     SELECT avg(longitude) AS longitude, avg(latitude) AS latitude, count(*) AS reports,
+           mode() WITHIN GROUP (ORDER BY split_part(hazards, ',', 1)) AS hazard,
            bool_or(severity = 'severe') IS TRUE AS severe, bool_or(needs_help) IS TRUE AS needs_help
     FROM {REPORTS} WHERE radius_m <= 1000 AND latitude BETWEEN :south AND :north
     GROUP BY floor(longitude / :step), floor(latitude / :step) ORDER BY needs_help, severe, 1, 2"""
