@@ -1,6 +1,7 @@
 """Fits the heads on SigLIP, and their calibration."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -15,13 +16,13 @@ from .severity import LEVELS, fit_severity
 from .training_features import NONE, UNKNOWN, TrainingFeatures
 
 CAUSE_PENALTY = 2e-4
-CAUSE_PRIOR_WEIGHT = 0.7
+CAUSE_PRIOR_WEIGHT = 0.5
 DETAIL_PENALTY = 2e-4
 DETAIL_PRIOR_WEIGHT = 0.4
 MIN_LABELLED = 50
 MAX_FOLDS = 6
 THRESHOLD = 0.05
-"""In cross-validation by event it finds 96% of the damage. Most false alarms are heavy rain."""
+"""The cheapest for calibrated probabilities, if a miss costs about twenty false alarms."""
 
 
 def fit_classifier(
@@ -32,9 +33,12 @@ def fit_classifier(
     named = {h.name: [*h.photos, *prompts.SAME_LOOK.get(h.name, ())] for h in hazards}
     prior = _zero_shot({NONE: harmless, **named, OTHER: prompts.DAMAGE_OF_ANY_CAUSE})
     has_siglip = data.has_siglip
+    feed = data.calibration_set[has_siglip]
     folds, data, scores = data.folds[has_siglip], data[has_siglip], scores[has_siglip]
-    both = np.column_stack([_held_out_odds(prior, data, folds), scores])
-    calibration = calibrate(both, data.damaged)
+    both = np.column_stack([-_held_out_odds(partial(_fit_cause, prior), data, folds), scores])
+    # What is taken for a graphic is refused whatever its score.
+    scenes = _held_out_odds(partial(_fit_tag, prompts.GRAPHIC), data, folds) < 0
+    calibration = calibrate(both[scenes & feed], data.damaged[scenes & feed])
     severities: dict[str, list[str]] = {
         level: [
             *prompts.SEVERITIES[level],
@@ -55,11 +59,13 @@ def _zero_shot(sentences: Mapping[str, Sequence[str]]) -> Head:
     return Head.from_sentences({name: embed(each) for name, each in sentences.items()})
 
 
-def _held_out_odds(prior: Head, data: TrainingFeatures, folds: np.ndarray) -> np.ndarray:
+def _held_out_odds(
+    fit: Callable[[TrainingFeatures], Head], data: TrainingFeatures, folds: np.ndarray
+) -> np.ndarray:
     odds, folds = np.zeros(len(data)), folds % MAX_FOLDS
     for fold in np.unique(folds):
         held = folds == fold
-        odds[held] = -_fit_cause(prior, data[~held]).odds(data[held].inputs)
+        odds[held] = fit(data[~held]).odds(data[held].inputs)
     return odds
 
 

@@ -8,8 +8,8 @@ from .gate import Gate, Kernel
 from .training_features import TrainingFeatures
 
 RIDGE = 0.1
-RECALL = 0.995
-"""Of damaged photos from events that the gate has not seen. The hardest events lose 2 to 3%."""
+RECALL = 0.98
+"""Of damaged photos from events that the gate has not seen: of all, and of the feeds' alone."""
 MAX_THRESHOLD = -0.2
 """Well under the score of an unfamiliar photo, however easy the training photos were."""
 COMPONENTS = 192
@@ -22,7 +22,10 @@ def fit_gate(data: TrainingFeatures) -> tuple[Gate, np.ndarray]:
     kernel = Kernel.to(data.dino)(data.dino)
     damaged, has_siglip, folds = data.damaged, data.has_siglip, data.folds
     dual_coef, scores = _regress(kernel, 2.0 * damaged - 1, RIDGE / data.sample_weight, folds)
-    threshold = min(np.quantile(scores[damaged], 1 - RECALL), MAX_THRESHOLD)
+    feed = data.calibration_set
+    cuts = [np.quantile(scores[k], 1 - RECALL, method="lower") for k in (damaged, damaged & feed)]
+    # Rounded down, so that storing it in half precision loses no further photo.
+    threshold = np.floor(100 * min(*cuts, MAX_THRESHOLD)) / 100
 
     mean_embedding = data.siglip[has_siglip].mean(axis=0)
     centred = data.siglip[has_siglip] - mean_embedding
@@ -31,7 +34,7 @@ def fit_gate(data: TrainingFeatures) -> tuple[Gate, np.ndarray]:
         kernel[np.ix_(has_siglip, has_siglip)], centred @ components.T, RIDGE, folds[has_siglip]
     )
     dismissed = has_siglip & ~damaged & (scores < threshold)
-    calibration = calibrate(scores[:, None], damaged)
+    calibration = calibrate(scores[feed, None], damaged[feed])
     parts = (
         embedding_regressor,
         components,

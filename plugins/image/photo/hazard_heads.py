@@ -16,7 +16,8 @@ from .training_features import NONE, UNKNOWN, TrainingFeatures
 PARAPHRASE_COSINE = 0.89
 """A known sentence with this cosine to one of the hazard's says the same, and is no negative."""
 BIAS = 1.5
-"""In log odds: the hazard's few sentences compete with more than a hundred."""
+"""In log odds: the hazard's few sentences compete with more than a hundred. On the training
+photos, this gives five hazards their best mean F1 for a raw feed."""
 PENALTY = 1e-4
 PRIOR_WEIGHT = 0.5
 EXAMPLES_SHARE = 0.3
@@ -25,9 +26,7 @@ EXAMPLES_SHARE = 0.3
 
 def zero_shot_heads(hazard: Hazard, cascade: Cascade) -> dict[str, Head]:
     """The hazard's sentences against its lookalikes, ordinary scenes and the known hazards."""
-    # The name alone catches scenes that the few sentences do not describe.
-    own = embed([*hazard.photos, f"this is a photo of {hazard.name.replace('_', ' ')}."])
-    known = cascade.classifier.heads[CAUSE].sentences
+    own, known = embed(hazard.photos), cascade.classifier.heads[CAUSE].sentences
     negatives = np.vstack([rows for name, rows in known.items() if name not in (NONE, hazard.name)])
     sentences = {
         hazard.name: own,

@@ -107,17 +107,6 @@ DAMAGE_OF_ANY_CAUSE = (
     "a landslide on a hillside",
     "a mountain road broken by a landslide",
     "a collapsed bridge",
-    "a house with scorched walls and broken windows",
-    "bamboo huts torn apart by a storm",
-    "a car crushed by a tree",
-    "fallen power lines",
-    "a broken electricity pole leaning over a street",
-    "a tree blown down by a storm",
-    "a heap of rubble",
-    "scattered debris after a storm",
-    "fallen earth and rocks",
-    "a wrecked pier",
-    "a breached dam or levee",
 )
 
 SEVERITIES = {

@@ -43,7 +43,8 @@ A cascade on two frozen backbones, both run in int8 on a CPU.
   for damage and its hazard, severity, each type of damage, water depth, scenes that do not show
   their cause, and graphics. {embedded:,} photos trained them.
 - **Calibration, and the gate's threshold,** come from cross-validation that holds out whole events
-  where it can. The gate passes 99.5% of the damaged photos so held out.
+  where it can. The gate passes 98% of the damaged photos so held out, and 98% of those in the
+  events named as `feeds`. Those events alone set the calibration, if they have enough photos.
 - **Damage map.** Two layers on SigLIP's patch tokens, fitted to masks, and to whole-photo labels
   for the hazards that have none. `--option map=shipped` keeps the shipped one; leave it out to fit
   the map too.
@@ -67,6 +68,8 @@ class Options(Settings):
     severity, a mask or a `shows` label."""
     labels: FilePath | None = None
     """A sheet whose rows replace the labels of the photos with their `path`."""
+    feeds: str = ""
+    """The events that come from social media, with commas between. SigLIP sees all of them."""
     map: Literal["fit", "shipped"] = "fit"
     """With too few masks, the shipped map is kept anyway."""
 
@@ -78,8 +81,16 @@ def train_cascade(training: Training[Photo], hazards: Sequence[Hazard]) -> Model
     examples = labelled(relabelled(training.examples, options.labels)) if options.labels else given
     earlier = TrainingFeatures.read(SHIPPED) if options.start == "shipped" else None
     _check_size(examples, earlier)
-    chosen = [ranks.get(e.subject, 0) < options.per_class or _is_scarce(e.labels) for e in examples]
-    data = TrainingFeatures.of(examples, np.array(chosen, bool))
+    feeds = {name.strip() for name in options.feeds.split(",")} - {""}
+    if unknown := feeds - {example.labels.event for example in examples}:
+        raise DamagemapError(f"feeds: no training photo is from the event {min(unknown)!r}.")
+    chosen = [
+        ranks.get(e.subject, 0) < options.per_class
+        or e.labels.event in feeds
+        or _is_scarce(e.labels)
+        for e in examples
+    ]
+    data = TrainingFeatures.of(examples, np.array(chosen, bool), feeds)
     data = earlier + data if earlier else data
     _train_map(given, options, training)
     fit_cascade(data, hazards, training.folder)

@@ -1,7 +1,7 @@
 """What the backbones made of the labelled photos. The gate and all later training build on it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from itertools import compress
 from pathlib import Path
@@ -40,9 +40,13 @@ class TrainingFeatures:
     """As in `Details`."""
     depths: np.ndarray
     """In metres, or NaN."""
+    from_feed: np.ndarray
+    """Marks the photos of the events that come from social media."""
 
     @classmethod
-    def of(cls, examples: Sequence[Example[Photo]], has_siglip: np.ndarray) -> Self:
+    def of(
+        cls, examples: Sequence[Example[Photo]], has_siglip: np.ndarray, feeds: Collection[str] = ()
+    ) -> Self:
         """`has_siglip` marks the examples that SigLIP is to see."""
         photos = [example.subject for example in examples]
         labels = [example.labels for example in examples]
@@ -55,22 +59,23 @@ class TrainingFeatures:
             np.array([each.event for each in labels], str),
             np.array([each.shows for each in details], str),
             np.array([each.water_depth_m for each in details], float),
+            np.array([each.event in feeds for each in labels], bool),
         )
 
     @classmethod
     def read(cls, folder: Path) -> Self:
         arrays = storage.read_arrays(folder / FILE)
         causes, severities, events, shows = map(np.array, storage.read_names(folder / FILE))
+        rest = arrays["depths"], arrays["from_feed"] > 0
         siglip = _scatter(arrays["embeddings"], arrays["studied"] > 0)
-        return cls(arrays["glances"], siglip, causes, severities, events, shows, arrays["depths"])
+        return cls(arrays["glances"], siglip, causes, severities, events, shows, *rest)
 
     def write(self, folder: Path) -> None:
         has_siglip = self.has_siglip
         arrays = {"glances": self.dino, "embeddings": self.siglip[has_siglip]}
         labels = [each.tolist() for each in (self.causes, self.severities, self.events, self.shows)]
-        storage.write(
-            folder / FILE, arrays | {"studied": has_siglip, "depths": self.depths}, labels
-        )
+        arrays |= {"studied": has_siglip, "depths": self.depths, "from_feed": self.from_feed}
+        storage.write(folder / FILE, arrays, labels)
 
     def __len__(self) -> int:
         return len(self.causes)
@@ -98,6 +103,12 @@ class TrainingFeatures:
 
     def tagged(self, tag: str) -> np.ndarray:
         return np.array([tag in cell.split() for cell in self.shows], bool)
+
+    @property
+    def calibration_set(self) -> np.ndarray:
+        """Marks the feeds' photos, or all if the feeds have too few with damage or without."""
+        counts = np.bincount(self.damaged[self.from_feed], minlength=2)
+        return self.from_feed | (counts.min() < MIN_CLASS_SIZE)
 
     @property
     def sample_weight(self) -> np.ndarray:

@@ -172,7 +172,11 @@ def labelled(tmp_path, demo_folder):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"start": "nothing"}, "takes 20 photos with damage"), ({"epochs": "3"}, "start, per_class")],
+    [
+        ({"start": "nothing"}, "takes 20 photos with damage"),
+        ({"epochs": "3"}, "start, per_class"),
+        ({"feeds": "tweets"}, "no training photo is from the event 'tweets'"),
+    ],
 )
 def test_training_refuses_what_it_cannot_do(labelled, options, message):
     with Engine() as engine, pytest.raises(DamagemapError, match=message):

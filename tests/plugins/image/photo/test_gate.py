@@ -25,7 +25,7 @@ def data():
     embeddings = MEANINGS[kinds] * (np.arange(150) < 90)[:, None]
     events = np.array([f"event {row // 15}" for row in range(150)])
     blank = np.full(150, "")
-    labels = CAUSES[kinds], blank, events, blank, np.full(150, np.nan)
+    labels = CAUSES[kinds], blank, events, blank, np.full(150, np.nan), np.zeros(150, bool)
     return TrainingFeatures(dino_features_of(kinds, 2), embeddings, *labels)
 
 
@@ -77,3 +77,9 @@ def test_probabilities_are_those_of_a_raw_feed():
     scores = np.random.default_rng(0).normal(2.0 * damaged - 1)
     _, offset = calibrate(scores[:, None], damaged)
     assert sigmoid(offset) == pytest.approx(0.05, abs=0.01)
+
+
+@pytest.mark.parametrize(("in_feed", "calibrating"), [(150, 150), (147, 300)])
+def test_the_feeds_alone_calibrate_if_they_have_enough_photos(data, in_feed, calibrating):
+    doubled = replace(data + data, from_feed=np.arange(300) < in_feed)
+    assert doubled.calibration_set.sum() == calibrating
