@@ -1,16 +1,22 @@
-"""The default text path, with places, against the plain two-list search on a raw feed."""
+"""The default text path on a raw feed, against the same model run plainly by transformers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+
+import torch
+from transformers import AutoModel, AutoTokenizer
 
 from damagemap.engine import Analyzer, read_rows
 from damagemap.engine.places.chooser import Chooser
 from damagemap.engine.places.statistics import statistics_in_memory
 from damagemap.engine.plugin import Registry
 from damagemap.models import Box, Event, Location, Point, Post
+from damagemap.plugins.text.reports.backbone import BACKBONE, REVISION
+from damagemap.plugins.text.reports.cleaning import clean
+from damagemap.plugins.text.reports.network import Classifier
+from damagemap.plugins.text.reports.reader import FILE
 
 from .harness import Row, timed
-from .keywords import plain_search
 
 TEXAS_COAST = Event(name="harvey", box=Box.from_edges([-98.0, 27.0, -93.0, 31.0]))
 BATCH = 2000
@@ -42,23 +48,46 @@ def locate(registry: Registry, posts: Sequence[Post]) -> list[Location | None]:
     return [chooser.place(post).location for post in posts]
 
 
+def plain_classifier(weights: Path) -> Callable[[Sequence[str]], list[float]]:
+    """Every layer on every post, in padded batches of 32."""
+    tuned = Classifier(weights / FILE).eval()
+    tokenizer = AutoTokenizer.from_pretrained(BACKBONE, revision=REVISION)
+    embeddings = AutoModel.from_pretrained(BACKBONE, revision=REVISION).get_input_embeddings()
+
+    @torch.inference_mode()
+    def classify(texts: Sequence[str]) -> list[float]:
+        probabilities = []
+        for start in range(0, len(texts), 32):
+            cleaned = list(map(clean, texts[start : start + 32]))
+            batch = tokenizer(cleaned, padding=True, truncation=True, return_tensors="pt")
+            mask = batch["attention_mask"].float()
+            states, _ = tuned.lower(embeddings(batch["input_ids"]), mask)
+            probabilities += tuned.upper(states, mask)[:, 0].sigmoid().tolist()
+        return probabilities
+
+    return classify
+
+
 def measure(data: Path, scale: float) -> list[Row]:
-    """The feed is read once at any scale, since a second reading would find every word cached."""
     registry, posts = Registry(), read_feed(data)
+    posts = posts[:: max(round(1 / scale), 1)]
     analyzer, texts = registry.analyzers["text"], [post.text for post in posts]
+    peer = plain_classifier(analyzer.weights)
     # Loads the models and the place names, which a long run pays for only once.
-    others = read_feed(data, "napa_earthquake_2014")[:500]
+    others = read_feed(data, "napa_earthquake_2014")[:100]
     reports_among(analyzer, [post.text for post in others])
+    peer([post.text for post in others])
     locate(registry, others)
-    reading_seconds, _ = timed(lambda: reports_among(analyzer, texts))
+    seconds, found = timed(lambda: reports_among(analyzer, texts))
     placing_seconds, _ = timed(lambda: locate(registry, posts))
-    peer_seconds, _ = timed(lambda: list(map(plain_search, texts)))
+    peer_seconds, probabilities = timed(lambda: peer(texts))
+    kept = [ours for ours, theirs in zip(found, probabilities, strict=True) if theirs >= 0.5]
     return [
         Row(
-            f"Text with places, {len(posts):,} posts of the Harvey feed",
-            "two-list search in NLTK, no places",
+            f"Text, {len(posts):,} posts of the Harvey feed",
+            "the same model on every post, by transformers",
             peer_seconds,
-            reading_seconds + placing_seconds,
-            f"{reading_seconds:.2f} s reading, {placing_seconds:.2f} s placing",
+            seconds,
+            f"Keeps {sum(kept)} of its {len(kept)} reports; placing adds {placing_seconds:.1f} s",
         )
     ]

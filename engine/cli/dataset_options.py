@@ -1,5 +1,6 @@
 """The options with which `train` and `evaluate` choose rows."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -13,4 +14,7 @@ Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Decides every ran
 HoldOut = Annotated[
     list[str] | None,
     typer.Option(metavar="EVENT", help="Validate on this event or source; 'none' on nothing."),
+]
+LabelSheet = Annotated[
+    Path | None, typer.Option(help="Use this sheet's labels, by id, and only the rows that it has.")
 ]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from .common import console, open_engine, printable, progress_bars, split_commas
-from .dataset_options import HoldOut, Sample, Seed, Where
+from .dataset_options import HoldOut, LabelSheet, Sample, Seed, Where
 
 if TYPE_CHECKING:
     from ..training.evaluation import Evaluation
@@ -35,6 +35,7 @@ def evaluate(
     sample: Sample = None,
     seed: Seed = 0,
     hold_out: HoldOut = None,
+    labels: LabelSheet = None,
     mistakes: Annotated[
         Path | None, typer.Option(metavar="PAGE.html", help="Write the worst mistakes here.")
     ] = None,
@@ -47,11 +48,13 @@ def evaluate(
     from ..training.selection import Selection
 
     if is_geoparsing(data[0]):
-        unusable = (data[1:], analyzer, profile, where, sample, hold_out, mistakes)
+        unusable = (data[1:], analyzer, profile, where, sample, hold_out, labels, mistakes)
         if len(splits := split_commas(split) or ["test"]) > 1 or any(unusable):
             raise typer.BadParameter("locators are scored on one file and one --split, no more")
         return _evaluate_locators(data[0], splits[0], as_json)
-    selection = Selection(split_commas(split), where or (), sample, seed, split_commas(hold_out))
+    selection = Selection(
+        split_commas(split), where or (), sample, seed, split_commas(hold_out), labels
+    )
     with open_engine(None) as engine, progress_bars() as progress:
         evaluation = scoring.evaluate(
             engine, data, split_commas(analyzer), profile, selection, progress

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from .common import Database, console, open_engine, progress_bars, split_commas
-from .dataset_options import HoldOut, Sample, Seed, Where
+from .dataset_options import HoldOut, LabelSheet, Sample, Seed, Where
 
 
 def train(
@@ -25,6 +25,7 @@ def train(
     sample: Sample = None,
     seed: Seed = 0,
     hold_out: HoldOut = None,
+    labels: LabelSheet = None,
     avoid: Annotated[
         list[Path] | None, typer.Option(help="Keep this sheet's texts or photos out of training.")
     ] = None,
@@ -46,7 +47,7 @@ def train(
     if any("=" not in pair for pair in option or ()):
         raise typer.BadParameter("write KEY=VALUE", param_hint="--option")
     options = dict(pair.split("=", 1) for pair in option or ())
-    selection = Selection((), where or (), sample, seed, split_commas(hold_out))
+    selection = Selection((), where or (), sample, seed, split_commas(hold_out), labels)
     recipe = Recipe(
         analyzer,
         data or (),

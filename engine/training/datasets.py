@@ -84,9 +84,16 @@ def medium_of(path: Path) -> Medium:
 
 
 def read_labelled(
-    paths: Sequence[Path], medium: Medium, hazards: Collection[str] = (), hazard: str | None = None
+    paths: Sequence[Path],
+    medium: Medium,
+    hazards: Collection[str] = (),
+    hazard: str | None = None,
+    labels: Path | None = None,
 ) -> list[Row]:
-    """`hazards` can name classes. Where the data names none, damage is that of `hazard`."""
+    """`hazards` can name classes. Where the data names none, damage is that of `hazard`.
+
+    With `labels`, a row that has an `id` is read only if that sheet lists it, under its labels.
+    """
     classes = _CLASSES | {name: ("hazard", name) for name in hazards}
     rows = []
     for path in paths:
@@ -97,7 +104,28 @@ def read_labelled(
         if not found:
             raise DamagemapError(f"{path} holds no {'photos' if medium == 'image' else 'texts'}.")
         rows += found
-    return rows
+    return _relabelled(rows, labels, hazard) if labels else rows
+
+
+def _relabelled(rows: Sequence[Row], sheet: Path, hazard: str | None) -> list[Row]:
+    by_id = {row.labels.columns.get("id"): row for row in rows}
+    relabelled = []
+    for place, cells in _sheet(sheet):
+        if "id" not in cells:
+            raise DamagemapError(f"{sheet} needs a column named id.")
+        if row := by_id.get(cells["id"]):
+            old = {
+                k: v
+                for k, v in row.labels.columns.items()
+                if k not in ("damage", "hazard", "severity")
+            }
+            cells = old | {name: cell or old.get(name, "") for name, cell in cells.items()}
+            relabelled.append(
+                Row(row.place, row.content, _labels(place, cells, sheet.parent, hazard))
+            )
+    if not relabelled:
+        raise DamagemapError(f"No id in {sheet} is in the data.")
+    return relabelled + [row for row in rows if "id" not in row.labels.columns]
 
 
 def _sheet(path: Path) -> Iterator[tuple[str, dict[str, str]]]:

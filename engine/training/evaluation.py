@@ -71,7 +71,7 @@ def evaluate(
     members = [analyzer for ensemble in ensembles.values() for analyzer in ensemble]
     hazards = {registry.hazard_of(analyzer.name) for analyzer in members}
     hazard = hazards.pop() if len(hazards) == 1 else None
-    rows = read_labelled(data, members[0].medium, registry.hazards, hazard)
+    rows = read_labelled(data, members[0].medium, registry.hazards, hazard, selection.labels)
     labelled = labelled_only(selection.for_scoring(rows, progress))
     seen = set().union(*(seen_keys(analyzer.weights) for analyzer in members))
     fresh = [row for row in labelled if not seen or row.key not in seen]

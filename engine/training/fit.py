@@ -88,7 +88,9 @@ class _Job:
         registry, self.progress = engine.registry, progress
         self.registry, self.analyzer, self.recipe = registry, analyzer, recipe
         self.hazard = registry.hazard_of(analyzer.name)
-        rows = read_labelled(recipe.data, analyzer.medium, registry.hazards, self.hazard)
+        rows = read_labelled(
+            recipe.data, analyzer.medium, registry.hazards, self.hazard, recipe.selection.labels
+        )
         if recipe.reviews:
             rows += _reviewed_rows(engine, analyzer.medium)
         avoid = read_labelled(recipe.avoid, analyzer.medium)

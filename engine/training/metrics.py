@@ -6,9 +6,10 @@ A measure is a function of the examples' weights, so one definition gives both t
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.stats import beta
 
 from damagemap.models import Labels
 
@@ -19,6 +20,7 @@ RESAMPLES_AT_ONCE = 20
 CALIBRATION_BINS = 10
 FEED_PREVALENCE = 0.03
 FEED_RECALL = 0.9
+FEED_PRECISION = "precision_at_3pct_prevalence"
 FALSE_ALARM_BUDGET = 0.01
 
 Formula = Callable[[np.ndarray], np.ndarray]
@@ -74,10 +76,22 @@ def _estimate(sample: "_Sample", seed: int) -> dict[str, Measure]:
             weights = np.array([np.bincount(draw, minlength=size) for draw in draws], dtype=float)
             resampled.append([formula(weights) for _, formula, _ in defined])
     lows, highs = np.nanpercentile(np.hstack(resampled), [2.5, 97.5], axis=1)
-    return {
+    measures = {
         name: _measure(float(value), float(low), float(high), count)
         for (name, _, count), value, low, high in zip(defined, values, lows, highs, strict=True)
     }
+    if feed := measures.get(FEED_PRECISION):
+        low = _least_feed_precision(feed.value, int((~sample.truth).sum()))
+        measures[FEED_PRECISION] = replace(feed, low=min(feed.low, low))
+    return measures
+
+
+def _least_feed_precision(precision: float, undamaged: int) -> float:
+    """It rests on a few false alarms or none, whose rate resampling understates. This takes
+    the rate's exact upper bound."""
+    odds = FEED_PREVALENCE * FEED_RECALL / (1 - FEED_PREVALENCE)
+    alarms = min(odds * (1 / precision - 1) * undamaged, undamaged - 0.5)
+    return float(odds / (odds + beta.ppf(0.975, alarms + 1, undamaged - alarms)))
 
 
 def _measure(value: float, low: float, high: float, count: int) -> Measure:
@@ -171,7 +185,7 @@ class _Sample:
             return found / (found + (1 - FEED_PREVALENCE) * rate(weights, ~self.truth)[point])
 
         yield "recall_at_1pct_false_alarms", recall_in_budget, len(order)
-        yield "precision_at_3pct_prevalence", feed_precision, len(order)
+        yield FEED_PRECISION, feed_precision, len(order)
 
     def _calibration_error(self) -> tuple[str, Formula, int]:
         gaps = np.eye(CALIBRATION_BINS)[self.bins] * (self.scores - self.truth)[:, None]

@@ -39,6 +39,7 @@ class Recipe:
         values: dict[str, Sequence[object]] = {
             "name": [self.name],
             "out": [self.out],
+            "labels": [selection.labels],
             "where": selection.where,
             "sample": [selection.sample],
             "seed": [selection.seed],

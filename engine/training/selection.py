@@ -30,6 +30,8 @@ class Selection:
     seed: int = 0
     hold_out: Sequence[str] = ()
     """The events to validate on, instead of a seeded choice. `none` holds nothing out."""
+    labels: Path | None = None
+    """A sheet of labels by `id`, to use instead of the data's. Rows that it lacks are left out."""
 
     def matching(self, rows: Sequence[Row]) -> list[Row]:
         kept = list(rows)
@@ -92,7 +94,8 @@ def read_examples(
     paths: Sequence[Path], medium: Medium, selection: Selection | None = None
 ) -> list[Example[Any]]:
     """The examples that `evaluate` would score."""
-    rows = (selection or Selection()).for_scoring(read_labelled(paths, medium))
+    selection = selection or Selection()
+    rows = selection.for_scoring(read_labelled(paths, medium, labels=selection.labels))
     return [row.example for row in rows]
 
 

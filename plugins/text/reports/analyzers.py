@@ -10,42 +10,57 @@ from damagemap.engine import Hazard, ModelCard, TextAnalyzer, Training, fingerpr
 from damagemap.models import Finding
 
 from .cleaning import clean
-from .findings import as_written, named_hazards, no_damage, reports
+from .findings import named_hazards, no_damage, reports
 
 if TYPE_CHECKING:
+    from .format_1 import Format1Reader
     from .reader import Reader, Reading
 
+_LANGUAGES = (
+    "am", "ar", "bg", "bn", "bs", "ca", "cs", "da", "de", "el", "en", "es", "et", "fa", "fi", "fr",
+    "gl", "gu", "he", "hi", "hr", "hu", "hy", "id", "it", "ja", "ka", "km", "ko", "ku", "lt", "lv",
+    "mk", "ml", "mn", "mr", "ms", "my", "ne", "nl", "no", "pl", "pt", "ro", "ru", "si", "sk", "sl",
+    "sq", "sr", "sv", "sw", "ta", "te", "th", "tl", "tr", "uk", "ur", "vi", "zh",
+)  # fmt: skip
+"""Those that the backbone was aligned on, and others in which held-out posts were read well."""
+_LIKELY = 0.75
+"""Needed for an added hazard, since the swapped words make a figure of speech more literal."""
 _SURE = 0.9
 """Needed without a damage word, since "snow in our yard" is milder than "storm in our yard"."""
 
 
 @lru_cache(maxsize=2)
-def _shared_reader(folder: Path, weights_hash: str) -> "Reader":
-    from .reader import Reader
+def _shared_reader(folder: Path, weights_hash: str) -> "Reader | Format1Reader":
+    from .reader import FILE, Reader
 
-    return Reader(folder)
+    if (folder / FILE).exists():
+        return Reader(folder)
+    from .format_1 import Format1Reader
+
+    return Format1Reader(folder)
 
 
 class _Trained(TextAnalyzer):
-    version = "2"
+    version = "3"
+    languages = _LANGUAGES
     weights: Path = Path(__file__).with_name("weights")
 
     def load(self) -> None:
         _ = self._reader
 
     @property
-    def _reader(self) -> "Reader":
+    def _reader(self) -> "Reader | Format1Reader":
         return _shared_reader(self.weights, self.weights_hash)
 
 
 class Reports(_Trained):
-    """Tells reports of damage from talk about it, in English and Spanish."""
+    """Tells reports of damage from talk about it."""
 
     name = "text"
 
     def analyze(self, batch: Sequence[str]) -> list[list[Finding]]:
         return [
-            reports(reading, named_hazards(reading), as_written(reading.words, text))
+            reports(text, reading, named_hazards(reading), reading.words)
             if reading.is_damage
             else no_damage(reading)
             for text, reading in zip(batch, self._reader.read(batch), strict=True)
@@ -91,10 +106,11 @@ class NewHazardReports(_Trained):
     def _findings(self, text: str, cleaned: str, reading: "Reading") -> list[Finding]:
         if not reading.is_damage:
             return no_damage(reading)
-        if not (harms := self._harms.findall(cleaned)) and reading.probability < _SURE:
+        harms = self._harms.findall(cleaned)
+        if reading.probability < (_LIKELY if harms else _SURE):
             return []
         words = self._keywords.findall(cleaned) + harms
-        return reports(reading, [self._hazard.name], as_written(list(dict.fromkeys(words)), text))
+        return reports(text, reading, [self._hazard.name], words)
 
     @cached_property
     def _keywords(self) -> re.Pattern[str]:

@@ -1,14 +1,14 @@
 """Turns a reading into findings, one for each type of damage."""
 
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from pydantic import JsonValue
+from damagemap.models import Finding, Flag
 
-from damagemap.models import Finding
-
-from .outputs import DAMAGE_TYPES, FLAGS, HAZARDS, SEVERITIES
+from .cleaning import clean
+from .depth import water_depth
+from .evidence import as_written
+from .outputs import DAMAGE_TYPES, FLAGS, HAZARDS, NETWORKS, SEVERITIES, STATES_DEPTH
 
 if TYPE_CHECKING:
     from .reader import Reading
@@ -18,7 +18,7 @@ _POSSIBLE = 0.25
 
 
 def no_damage(reading: "Reading") -> list[Finding]:
-    evidence: dict[str, JsonValue] = {"stage": reading.stage}
+    evidence = {"stage": reading.stage}
     return [Finding(severity="none", probability=reading.probability, evidence=evidence)]
 
 
@@ -28,28 +28,32 @@ def named_hazards(reading: "Reading") -> list[str]:
     return possible if _likely(reading, HAZARDS) else []
 
 
-def reports(reading: "Reading", hazards: Sequence[str], words: Sequence[str]) -> list[Finding]:
+def reports(
+    text: str, reading: "Reading", hazards: Sequence[str], words: Sequence[str]
+) -> list[Finding]:
     flags = _likely(reading, FLAGS)
-    severities = ["severe"] if "needs_help" in flags else _likely(reading, SEVERITIES)
     shared = {
         "hazard": hazards[0] if hazards else None,
         "other_hazards": hazards[1:],
-        "severity": severities[0] if severities else None,
+        "severity": "severe" if Flag.NEEDS_HELP in flags else _severity(reading),
         "probability": reading.probability,
+        "water_depth_m": water_depth(clean(text), reading.details.get(STATES_DEPTH, 0)),
         "flags": flags,
-        "evidence": {"words": list(dict.fromkeys(words)), "stage": reading.stage},
+        "evidence": {"words": as_written(list(dict.fromkeys(words)), text), "stage": reading.stage},
     }
-    types = _likely(reading, DAMAGE_TYPES) or (None,)
-    return [Finding.model_validate(shared | {"damage_type": each}) for each in types]
+    types = _likely(reading, DAMAGE_TYPES)
+    if any(name in NETWORKS for name in types) and "infrastructure" not in types:
+        types.append("infrastructure")
+    return [Finding.model_validate(shared | {"damage_type": each}) for each in types or (None,)]
 
 
-def as_written(phrases: Sequence[str], text: str) -> list[str]:
-    """Finds `no power` as `NoPower`, and curly apostrophes, so that they can be highlighted."""
-    patterns = [re.escape(each).replace(r"\ ", r"[\s_]*").replace("'", "['’]") for each in phrases]
-    found = [re.search(pattern, text, re.IGNORECASE) for pattern in patterns]
-    return [match[0] if match else phrase for match, phrase in zip(found, phrases, strict=True)]
+def _severity(reading: "Reading") -> str | None:
+    """The likelier grade, if a reader would probably give one."""
+    if sum(reading.details[name] for name in SEVERITIES) < 0.5:
+        return None
+    return max(SEVERITIES, key=reading.details.__getitem__)
 
 
 def _likely(reading: "Reading", names: Sequence[str], least: float = 0.5) -> list[str]:
-    likely = [name for name in names if reading.details[name] >= least]
+    likely = [name for name in names if reading.details.get(name, 0) >= least]
     return sorted(likely, key=reading.details.__getitem__, reverse=True)

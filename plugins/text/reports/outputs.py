@@ -1,9 +1,20 @@
-"""The yes-or-no questions that both models answer about a text, in the order of their outputs."""
+"""The yes-or-no questions that the model answers about a text, in the order of its outputs."""
 
 from damagemap.models import Flag
 
 HAZARDS = ("wind", "flood", "wildfire", "earthquake")
-DAMAGE_TYPES = ("power_outage", "vehicle", "building", "infrastructure", "tree", "debris")
+NETWORKS = ("road", "water_supply", "gas", "telecom")
+"""Each is also `infrastructure`."""
+DAMAGE_TYPES = (
+    "power_outage",
+    "vehicle",
+    "building",
+    "infrastructure",
+    "tree",
+    "debris",
+    *NETWORKS,
+)
 SEVERITIES = ("minor", "severe")
-FLAGS = (Flag.SECOND_HAND.value, Flag.NEEDS_HELP.value)
-OUTPUTS = ("damage", *HAZARDS, *DAMAGE_TYPES, *SEVERITIES, *FLAGS)
+FLAGS = tuple(flag.value for flag in (Flag.SECOND_HAND, Flag.NEEDS_HELP, Flag.CASUALTIES))
+STATES_DEPTH = "water_depth_m"
+OUTPUTS = ("damage", *HAZARDS, *DAMAGE_TYPES, *SEVERITIES, *FLAGS, STATES_DEPTH)

@@ -103,3 +103,13 @@ def test_stages_are_shares_of_the_undamaged():
     pairs.append((Labels(damage=True), Prediction(True, stage="strong")))
 
     assert values(pairs)["undamaged_at_stage:strong"] == 0.25
+
+
+def test_a_few_examples_promise_no_high_precision_on_a_feed():
+    pairs = [
+        (Labels(damage=true), Prediction(damage=true, probability=float(true)))
+        for true in (True, False) * 12
+    ]
+    measures = score(pairs, ()).measures
+    assert measures["false_alarms"].high == pytest.approx(0.26, abs=0.01)
+    assert measures["precision_at_3pct_prevalence"].low == pytest.approx(0.10, abs=0.01)

@@ -1,17 +1,21 @@
 import math
 
 import pytest
+import torch
 
 from damagemap.engine import DamagemapError, Example, Training
 from damagemap.models import Labels
 from damagemap.plugins.text.reports.analyzers import Reports
+from damagemap.plugins.text.reports.backbone import BACKBONE, REVISION, embed
+from damagemap.plugins.text.reports.network import Classifier
 from damagemap.plugins.text.reports.outputs import OUTPUTS
-from damagemap.plugins.text.reports.training.lessons import lesson, relabelled
+from damagemap.plugins.text.reports.reader import FILE
+from damagemap.plugins.text.reports.training.examples import with_targets
 
 SLANG = [
-    Example(f"the {thing} is {state}", Labels(damage=state == "munted"))
+    Example(f"the {thing} is {state}", Labels(damage=state == "pakaru"))
     for thing in ("shed", "wharf", "dairy", "bach", "hall", "marae", "pub", "woolshed")
-    for state in ("munted", "choice")
+    for state in ("pakaru", "choice")
 ]
 
 
@@ -22,72 +26,48 @@ def trained(folder, **options):
     return analyzer
 
 
-def test_the_word_model_learns_local_words(tmp_path):
-    found = trained(tmp_path, passes="0").analyze(["our kura is munted", "our kura is choice"])
-    assert [findings[0].is_damage for findings in found] == [True, False]
-    assert "munted" in " ".join(found[0][0].evidence["words"])
+def test_it_learns_local_words_and_keeps_what_it_knew(tmp_path):
+    texts = ["our kura is pakaru", "our kura is choice", "Se inundó mi casa"]
+    assert Reports().analyze(texts)[0][0].probability < 0.7
+    found = trained(tmp_path).analyze(texts)
+    assert [findings[0].is_damage for findings in found] == [True, False, True]
+    assert found[0][0].probability > 0.8
+    assert "pakaru" in " ".join(found[0][0].evidence["words"])
 
 
-@pytest.mark.slow
-def test_the_encoder_can_be_trained(tmp_path):
-    [[finding, *_]] = trained(tmp_path, passes="1").analyze(["our kura is munted"])
-    assert finding.is_damage
-    assert finding.evidence["stage"] == "encoder"
+def test_no_passes_fit_the_heads_alone(tmp_path):
+    before = Classifier(Reports.weights / FILE).state_dict()
+    after = Classifier(trained(tmp_path, passes="0").weights / FILE).state_dict()
+    changed = {name for name in before if not torch.allclose(before[name], after[name], atol=1e-5)}
+    assert changed == {f"{a}.head.{b}" for a in ("lower", "upper") for b in ("weight", "bias")}
 
 
-@pytest.mark.slow
-def test_the_untrained_layers_are_those_of_the_published_model():
-    import torch
+def test_the_two_halves_are_the_published_model():
     from transformers import AutoModel
 
-    from damagemap.plugins.text.reports.backbone import BACKBONE, PADDING
-    from damagemap.plugins.text.reports.network import LAYERS, Classifier
-
-    tokens = torch.tensor([[0, 581, 900, 83, 2], [0, 70, 2, PADDING, PADDING]])
-    real = tokens != PADDING
-    published = AutoModel.from_pretrained(BACKBONE)(tokens, real, output_hidden_states=True)
-    ours = Classifier(torch.arange(1000)).eval().states(tokens)
-    torch.testing.assert_close(ours[real], published.hidden_states[LAYERS][real], atol=1e-4, rtol=0)
+    embedded, mask = map(torch.from_numpy, embed([[0, 581, 900, 83, 2], [0, 70, 2]]))
+    tokens = torch.tensor([[0, 581, 900, 83, 2], [0, 70, 2, 1, 1]])
+    published = AutoModel.from_pretrained(BACKBONE, revision=REVISION)(tokens, mask)[0]
+    classifier = Classifier().eval()
+    ours = classifier.upper.encode(classifier.lower(embedded, mask)[0], mask)
+    torch.testing.assert_close(ours[mask > 0], published[mask > 0], atol=2e-3, rtol=0)
 
 
 def test_an_unknown_option_is_refused(tmp_path):
-    with pytest.raises(DamagemapError, match="labels, passes"):
+    with pytest.raises(DamagemapError, match="start, passes"):
         trained(tmp_path, epochs="2")
 
 
 def test_what_a_sheet_does_not_label_is_not_taught():
-    plain = lesson(Example("flooded", Labels(damage=True)))
+    plain = with_targets(Example("flooded", Labels(damage=True)))
     assert plain.targets[0] == 1
     assert all(map(math.isnan, plain.targets[1:]))
-    labels = Labels(damage=True, hazard="flood", columns={"types": "tree", "flags": ""})
-    targets = dict(zip(OUTPUTS, lesson(Example("flooded", labels)).targets, strict=True))
-    assert {name for name, target in targets.items() if target} == {"damage", "flood", "tree"}
+    labels = Labels(damage=True, hazard="flood", columns={"types": "road", "flags": ""})
+    targets = dict(zip(OUTPUTS, with_targets(Example("flooded", labels)).targets, strict=True))
+    taught = {name for name, target in targets.items() if target == 1}
+    assert taught == {"damage", "flood", "road", "infrastructure"}
 
 
 def test_a_misspelt_type_is_refused():
     with pytest.raises(DamagemapError, match="'tre' is no damage type"):
-        lesson(Example("down", Labels(damage=True, columns={"types": "tre"})))
-
-
-def test_labels_by_id_replace_drop_or_leave(tmp_path):
-    sheet = tmp_path / "labels.csv"
-    sheet.write_text("id,damage,split\n1,0,\n2,,\n4,1,validation\n")
-    examples = [Example(key, Labels(damage=True, columns={"id": key})) for key in "1234"]
-    kept = {each.subject: each.labels.damage for each in relabelled(examples, sheet)}
-    assert kept == {"1": False, "3": True}
-
-
-def test_adapters_of_any_rank_are_restored():
-    import torch
-    from safetensors.torch import load_file
-
-    from damagemap.plugins.text.reports.network import restored
-
-    shipped = load_file(Reports.weights / "encoder.safetensors")
-    narrow = dict(shipped)
-    for name in (name.removesuffix("up") for name in shipped if name.endswith(".up")):
-        shipped[f"{name}up"][:, 16:] = 0
-        narrow[f"{name}up"] = shipped[f"{name}up"][:, :16]
-        narrow[f"{name}down"] = shipped[f"{name}down"][:16]
-    tokens = torch.tensor([[0, 581, 900, 83, 2]])
-    torch.testing.assert_close(restored(narrow)(tokens), restored(shipped)(tokens))
+        with_targets(Example("down", Labels(damage=True, columns={"types": "tre"})))
