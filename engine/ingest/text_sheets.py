@@ -39,7 +39,7 @@ class _TextSheet(Sheet):
         return f"line {number}"
 
     def _all_rows(self) -> Iterator[NumberedRow]:
-        csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
+        csv.field_size_limit(MAX_CELL_CHARACTERS)
         with self._file.open_text() as text:
             lines = _Lines(iter(partial(text.readline, MAX_RECORD_CHARACTERS), ""))
             number = 1

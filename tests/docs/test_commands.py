@@ -142,7 +142,8 @@ def test_sources(type_page, demo, services):
     type_page("docs/sources.md")
 
     assert demo.sql("SELECT count(*) FROM posts WHERE event = 'harvey'") == [(8,)]
-    assert len({path.partition("?")[0] for path in services}) == 4
+    # Mastodon is also asked whether its hashtag feed is switched off.
+    assert len({path.partition("?")[0] for path in services}) == 5
 
 
 def test_field_data(type_page, demo, blocks):

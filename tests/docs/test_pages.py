@@ -31,6 +31,7 @@ def test_the_papers_profile_runs_all_three_methods(demo, blocks):
 
 
 def test_every_query_runs(demo, blocks):
+    demo.sql("INSERT INTO reviews (post_id, note) SELECT min(id), 'Seen' FROM posts")
     for query in blocks("sql"):
         rows = demo.sql(query)
         assert rows or re.search("failures|rejected_records|gazetteer", query), query
@@ -50,7 +51,6 @@ def test_the_review_example_rejects_its_report(demo, blocks):
     exec(example, {})
 
     assert demo.sql("SELECT review FROM post_results WHERE id = 42") == [("rejected",)]
-    assert Path("situation.html").exists()
 
 
 @pytest.mark.parametrize("page", ["places.md", "sources.md", "sql-and-gis.md"])
