@@ -159,7 +159,7 @@ def silent_places(connection: Connection, scope: Scope, places: list[Place]) -> 
     for kind in ("locality", "county"):
         ranked = [each for each in of_kind(places, kind) if each["rank"]]
         least = HARD_HIT_SHARE * max((each["score"] for each in ranked), default=0)
-        keys += [each["place_key"] for each in ranked if each["score"] >= least]
+        keys += [each["place_key"] for each in ranked if each["score"] >= least and each["severe"]]
     # A town astride the area's edge has been heard from if either side has.
     anywhere = replace(scope, found={**scope.everywhere().found, "outline": scope.found["outline"]})
     return anywhere.rows(connection, _SILENT, keys=keys) if keys else []
