@@ -2,12 +2,22 @@
 
 from .events import Event
 from .findings import Finding, Flag, Severity
-from .geography import METRES_PER_DEGREE, Box, Location, Place, Point, Precision
+from .geography import (
+    METRES_PER_DEGREE,
+    WIDEST_TOWN_M,
+    Box,
+    Location,
+    Place,
+    Point,
+    Precision,
+    town_radius_m,
+)
 from .labels import Labels
 from .posts import Deletion, FemaGrade, Positions, Post, Rejected, SheetSummary
 
 __all__ = [
     "METRES_PER_DEGREE",
+    "WIDEST_TOWN_M",
     "Box",
     "Deletion",
     "Event",
@@ -24,4 +34,5 @@ __all__ = [
     "Rejected",
     "Severity",
     "SheetSummary",
+    "town_radius_m",
 ]

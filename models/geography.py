@@ -1,7 +1,7 @@
 """Points, boxes and where a post is. Coordinates are WGS 84 degrees."""
 
 from collections.abc import Sequence
-from math import cos, radians
+from math import cos, radians, sqrt
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -12,6 +12,12 @@ Longitude = Annotated[float, Field(ge=-180, le=180)]
 Latitude = Annotated[float, Field(ge=-90, le=90)]
 Precision = Literal["exact", "street", "neighbourhood", "town", "region"]
 METRES_PER_DEGREE = 111_195
+WIDEST_TOWN_M = 40_000
+
+
+def town_radius_m(population: int) -> float:
+    """The built-up area at 800 people a square kilometre, and 2 km of outskirts."""
+    return round(min(2_000 + 20 * sqrt(population), WIDEST_TOWN_M), -2)
 
 
 class Point(Record):

@@ -2,6 +2,8 @@
 
 from alembic import op
 
+from damagemap.migrations import grant_to_readers
+
 revision = "0009"
 down_revision = "0008"
 
@@ -45,21 +47,9 @@ ALTER TABLE damagemap.posts
     ADD is_named boolean NOT NULL DEFAULT false;
 CREATE INDEX posts_unnamed ON damagemap.posts (event)
     WHERE location_radius_m IS NOT NULL AND NOT is_named;
-
--- Whoever may read posts may read their places.
-DO $$
-DECLARE reader text;
-BEGIN
-    FOR reader IN
-        SELECT grantee::regrole FROM pg_class, aclexplode(relacl)
-        WHERE oid = 'damagemap.posts'::regclass AND privilege_type = 'SELECT' AND grantee <> 0
-    LOOP
-        EXECUTE 'GRANT SELECT ON damagemap.places, damagemap.place_boundaries, '
-            || 'damagemap.gazetteers, damagemap.gazetteer_features TO ' || reader;
-    END LOOP;
-END $$;
 """
 
 
 def upgrade() -> None:
     op.execute(SQL)
+    grant_to_readers("places", "place_boundaries", "gazetteers", "gazetteer_features")

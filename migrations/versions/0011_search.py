@@ -2,6 +2,8 @@
 
 from alembic import op
 
+from damagemap.migrations import grant_to_readers
+
 revision = "0011"
 down_revision = "0010"
 
@@ -26,21 +28,9 @@ GROUP BY e.id, p.id / 1000 ORDER BY p.id / 1000;
 
 CREATE INDEX outcomes_doubtful ON damagemap.outcomes (status, coalesce(probability, 0), post_id)
 WHERE status IN ('failed', 'unread') OR status = 'no_damage' AND probability >= 0.05;
-
--- Whoever may read posts may search them.
-DO $$
-DECLARE reader text;
-BEGIN
-    FOR reader IN
-        SELECT grantee::regrole FROM pg_class, aclexplode(relacl)
-        WHERE oid = 'damagemap.posts'::regclass AND privilege_type = 'SELECT' AND grantee <> 0
-    LOOP
-        EXECUTE 'GRANT SELECT ON damagemap.post_words, damagemap.search_queue, '
-            || 'damagemap.photo_features TO ' || reader;
-    END LOOP;
-END $$;
 """
 
 
 def upgrade() -> None:
     op.execute(SQL)
+    grant_to_readers("post_words", "search_queue", "photo_features")

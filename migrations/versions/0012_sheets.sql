@@ -113,15 +113,3 @@ CREATE TABLE damagemap.post_versions (
 );
 CREATE INDEX post_versions_of_post ON damagemap.post_versions (post_id);
 CREATE INDEX post_versions_withdrawn ON damagemap.post_versions (sheet_id) WHERE change = 'withdrawn';
-
--- Whoever may read the posts may read their earlier versions.
-DO $$
-DECLARE reader text;
-BEGIN
-    FOR reader IN
-        SELECT grantee::regrole FROM pg_class, aclexplode(relacl)
-        WHERE oid = 'damagemap.posts'::regclass AND privilege_type = 'SELECT' AND grantee <> 0
-    LOOP
-        EXECUTE format('GRANT SELECT ON damagemap.post_versions TO %s', reader);
-    END LOOP;
-END $$;

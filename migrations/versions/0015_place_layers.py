@@ -2,6 +2,8 @@
 
 from alembic import op
 
+from damagemap.migrations import grant_to_readers
+
 revision = "0015"
 down_revision = "0014"
 
@@ -20,20 +22,9 @@ CREATE INDEX layer_posts_repeats ON damagemap.layer_posts (repeat_key) WHERE rep
 INSERT INTO damagemap.layer_changes
 SELECT e.id, array_agg(p.id)
 FROM damagemap.posts p JOIN damagemap.events e ON e.name = p.event GROUP BY e.id;
-
--- Whoever may read posts may compute layers for a period.
-DO $$
-DECLARE reader text;
-BEGIN
-    FOR reader IN
-        SELECT grantee::regrole FROM pg_class, aclexplode(relacl)
-        WHERE oid = 'damagemap.posts'::regclass AND privilege_type = 'SELECT' AND grantee <> 0
-    LOOP
-        EXECUTE 'GRANT SELECT ON damagemap.layer_posts TO ' || reader;
-    END LOOP;
-END $$;
 """
 
 
 def upgrade() -> None:
     op.execute(SQL)
+    grant_to_readers("layer_posts")

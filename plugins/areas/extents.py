@@ -1,20 +1,14 @@
 """How far places reach."""
 
 from collections.abc import Sequence
-from math import cos, hypot, radians, sqrt
+from math import cos, hypot, radians
 
 import numpy as np
 
 from damagemap.engine.plugin import NamedPlace, PlaceKind
-from damagemap.models import METRES_PER_DEGREE, Box
+from damagemap.models import METRES_PER_DEGREE, Box, town_radius_m
 
-WIDEST_TOWN_M = 40_000
 HAMLET_RADIUS_M = 800
-
-
-def town_radius_m(population: int) -> float:
-    """The built-up area at 800 people a square kilometre, and 2 km of outskirts."""
-    return round(min(2_000 + 20 * sqrt(population), WIDEST_TOWN_M), -2)
 
 
 def settlement(

@@ -8,7 +8,7 @@ from damagemap.models import Finding, Flag
 from .cleaning import clean
 from .depth import water_depth
 from .evidence import as_written
-from .outputs import DAMAGE_TYPES, FLAGS, HAZARDS, NETWORKS, SEVERITIES, STATES_DEPTH
+from .outputs import DAMAGE_TYPES, FLAGS, HAZARDS, SEVERITIES, STATES_DEPTH, with_implied
 
 if TYPE_CHECKING:
     from .reader import Reading
@@ -41,9 +41,7 @@ def reports(
         "flags": flags,
         "evidence": {"words": as_written(list(dict.fromkeys(words)), text), "stage": reading.stage},
     }
-    types = _likely(reading, DAMAGE_TYPES)
-    if any(name in NETWORKS for name in types) and "infrastructure" not in types:
-        types.append("infrastructure")
+    types = with_implied(_likely(reading, DAMAGE_TYPES))
     return [Finding.model_validate(shared | {"damage_type": each}) for each in types or (None,)]
 
 

@@ -18,3 +18,8 @@ SEVERITIES = ("minor", "severe")
 FLAGS = tuple(flag.value for flag in (Flag.SECOND_HAND, Flag.NEEDS_HELP, Flag.CASUALTIES))
 STATES_DEPTH = "water_depth_m"
 OUTPUTS = ("damage", *HAZARDS, *DAMAGE_TYPES, *SEVERITIES, *FLAGS, STATES_DEPTH)
+
+
+def with_implied(types: list[str]) -> list[str]:
+    implied = any(name in NETWORKS for name in types) and "infrastructure" not in types
+    return [*types, "infrastructure"] if implied else types

@@ -11,7 +11,7 @@ from damagemap.engine import DamagemapError, Example
 from damagemap.models import Labels
 
 from ..cleaning import clean
-from ..outputs import DAMAGE_TYPES, FLAGS, HAZARDS, NETWORKS, OUTPUTS, SEVERITIES, STATES_DEPTH
+from ..outputs import DAMAGE_TYPES, FLAGS, HAZARDS, OUTPUTS, SEVERITIES, STATES_DEPTH, with_implied
 
 _DATA = Path(__file__).parents[1] / "data"
 _OTHER_HAZARD_TARGET = 0.45
@@ -38,7 +38,7 @@ def with_targets(example: Example[str]) -> TrainingExample:
                 f"Use {', '.join(DAMAGE_TYPES + FLAGS)}."
             )
         if detailed:
-            named += ["infrastructure"] * any(name in NETWORKS for name in named)
+            named = with_implied(named)
             targets |= {name: float(name in named) for name in DAMAGE_TYPES + FLAGS}
         for names, value in ((HAZARDS, labels.hazard), (SEVERITIES, labels.severity)):
             if detailed or value:
