@@ -13,6 +13,7 @@ from .geography import (
     town_radius_m,
 )
 from .labels import Labels
+from .post_batch import PostBatch
 from .posts import Deletion, FemaGrade, Positions, Post, Rejected, SheetSummary
 
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "Point",
     "Positions",
     "Post",
+    "PostBatch",
     "Precision",
     "Rejected",
     "Severity",

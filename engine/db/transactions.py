@@ -3,17 +3,21 @@
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, cast
 
 import psycopg
 import sqlalchemy
 from geoalchemy2 import Geometry
+from psycopg.adapt import PyFormat
 from sqlalchemy import ARRAY, ColumnElement, Connection, Table, any_, func, literal, select
 from sqlalchemy.dialects import postgresql
 from sqlalchemy.types import TypeEngine
 
 from damagemap.models import Point
 
+# Little-endian, a point with an SRID, WGS 84.
+_pack_point = partial(struct.Struct("<BIIdd").pack, 1, 0x20000001, 4326)
 NO_TIME_LIMITS = """
 SELECT set_config(name, '0', true) FROM pg_settings WHERE name IN (
     'statement_timeout', 'lock_timeout', 'transaction_timeout',
@@ -72,10 +76,13 @@ def copy_rows(
 ) -> None:
     driver = cast(psycopg.Connection[Any], connection.connection.driver_connection)
     statement = f"COPY {table.fullname} ({', '.join(columns)}) FROM STDIN (FORMAT BINARY)"
-    with driver.cursor() as cursor, cursor.copy(statement.encode()) as copy:
-        copy.set_types([_wire_type(table.c[name].type) for name in columns])
-        for row in rows:
-            copy.write_row(row)
+    with driver.cursor() as cursor:
+        # By type, psycopg would find a dumper that is written in Python.
+        cursor.adapters.register_dumper(None, cursor.adapters.get_dumper(bytes, PyFormat.BINARY))
+        with cursor.copy(statement.encode()) as copy:
+            copy.set_types([_wire_type(table.c[name].type) for name in columns])
+            for row in rows:
+                copy.write_row(row)
 
 
 def _wire_type(kind: TypeEngine[Any]) -> str:
@@ -85,8 +92,11 @@ def _wire_type(kind: TypeEngine[Any]) -> str:
 
 
 def point_ewkb(point: Point) -> bytes:
-    """Little-endian, a point with an SRID, WGS 84."""
-    return struct.pack("<BIIdd", 1, 0x20000001, 4326, point.longitude, point.latitude)
+    return _pack_point(point.longitude, point.latitude)
+
+
+def ewkb_points(xs: Iterable[float | None], ys: Iterable[float | None]) -> list[bytes | None]:
+    return [None if x is None else _pack_point(x, y) for x, y in zip(xs, ys, strict=True)]
 
 
 def any_of(column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bool]:

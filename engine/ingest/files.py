@@ -25,7 +25,9 @@ from ..util.links import is_link
 from .containers import Folder
 from .errors import readable_start
 from .json_records import json_records
+from .tail import Tail
 
+BUFFER_BYTES = 2**16
 HEAD_CHARACTERS = 4096
 SAMPLE_RECORDS = 20
 ENCODING_LINES = 200
@@ -46,6 +48,7 @@ class LocalFile(InputFile):
     """A file in a folder or a .zip."""
 
     container: Folder
+    tail: Tail | None = None
 
     def __init__(
         self,
@@ -84,7 +87,7 @@ class LocalFile(InputFile):
             if unpack := _UNPACKERS.get(stream.peek(2)[:2]):
                 check_expansion(*self._packed_sizes)
                 stream = stack.enter_context(unpack(stream))
-            yield io.BufferedReader(_Unpacking(stream))
+            yield io.BufferedReader(_Unpacking(stream, self.tail and self.tail.size), BUFFER_BYTES)
 
     @cached_property
     def _packed_sizes(self) -> tuple[int, int]:
@@ -114,9 +117,11 @@ class LocalFile(InputFile):
         return encoding if encoding and encoding != "ascii" else "utf-8"
 
     @contextmanager
-    def open_text(self) -> Iterator[IO[str]]:
+    def open_text(self, tail: Tail | None = None) -> Iterator[IO[str]]:
         errors = "replace" if self.encoding.upper().startswith("UTF-16") else "surrogateescape"
         with self.open() as stream:
+            if tail:
+                stream.seek(tail.start.offset)
             yield io.TextIOWrapper(stream, self.encoding, errors, newline="")
 
     @cached_property
@@ -124,9 +129,12 @@ class LocalFile(InputFile):
         with self.open_text() as text:
             return "".join(readable_start(iter(lambda: text.read(64), ""), HEAD_CHARACTERS // 64))
 
-    def json_records(self, under: str | None = None) -> Iterator[tuple[str, Any]]:
-        with self.open_text() as text:
-            yield from json_records(text, self.head, under)
+    def json_records(
+        self, under: str | None = None, resume: bool = False
+    ) -> Iterator[tuple[str, Any]]:
+        tail = self.tail if resume else None
+        with self.open_text(tail) as text:
+            yield from json_records(text, self.head, under, tail)
 
     @cached_property
     def json_sample(self) -> list[dict[str, Any]]:
@@ -181,8 +189,8 @@ def _likelihood(guess: chardet.DetectionDict) -> float:
 class _Unpacking(io.RawIOBase):
     """Passes on all the bytes that come before any damage to an archive, and then names it."""
 
-    def __init__(self, stream: Any) -> None:
-        self._stream = stream
+    def __init__(self, stream: Any, size: int | None = None) -> None:
+        self._stream, self._size = stream, size
 
     def readable(self) -> bool:
         return True
@@ -197,6 +205,8 @@ class _Unpacking(io.RawIOBase):
         return self._stream.tell()
 
     def readinto(self, buffer: Any) -> int:
+        if self._size is not None:
+            buffer = buffer[: max(0, self._size - self.tell())]
         try:
             return self._stream.readinto1(buffer)
         except (EOFError, zlib.error, gzip.BadGzipFile, lzma.LZMAError, BadZipFile) as error:

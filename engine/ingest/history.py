@@ -111,12 +111,9 @@ def restore_reviews(
     withdrawn: dict[object, int] = {}
     for old in connection.execute(WITHDRAWN, {"sheets": list(sheet_ids)}):
         withdrawn[old.source_id, old.text or old.digest] = old.post_id
-    returned = {
-        old_id: row
-        for row in new
-        if withdrawn and (old_id := withdrawn.get((row.source_id, row.text or row.digest)))
-    }
-    inherit(connection, returned)
+    if withdrawn:
+        found = ((withdrawn.get((row.source_id, row.text or row.digest)), row) for row in new)
+        inherit(connection, {old_id: row for old_id, row in found if old_id})
 
 
 def inherit(connection: Connection, heirs: dict[int, PostRow]) -> None:

@@ -1,33 +1,79 @@
 """The hashes that stand in for an author, a row of a sheet, and a purged post."""
 
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from datetime import datetime, timedelta, timezone
 from hashlib import blake2b
 from pathlib import Path
 
+import orjson
 from sqlalchemy import Connection, select
 
-from damagemap.models import Post
+from damagemap.models import PostBatch
 from damagemap.models.tables import secrets
 
 from ..util.links import is_link, split_frame
+
+MINUTE = timedelta(minutes=1)
 
 
 def digest(*parts: object, key: bytes = b"") -> bytes:
     return blake2b(repr(parts).encode(), digest_size=16, key=key).digest()
 
 
-def content_digest(post: Post) -> bytes:
+def _digests(written: Iterable[str], key: bytes = b"") -> list[bytes]:
+    """`digest` of many tuples, each given as its `repr`."""
+    start, found = blake2b(digest_size=16, key=key).copy, []
+    for parts in written:
+        hasher = start()
+        hasher.update(parts.encode())
+        found.append(hasher.digest())
+    return found
+
+
+def content_digests(posts: PostBatch) -> list[bytes]:
     """The same for a row wherever its file is moved to, and whatever the file is called."""
-    point = post.point and (post.point.longitude, post.point.latitude)
-    created_at = post.created_at and post.created_at.isoformat()
-    files = dict.fromkeys(link if is_link(link) else split_frame(link)[0] for link in post.photos)
+    columns = zip(
+        posts.text,
+        _iso_times(posts.created_at),
+        posts.author,
+        posts.url,
+        _float_reprs(posts.longitude),
+        _float_reprs(posts.latitude),
+        posts.place,
+        posts.photos,
+        strict=True,
+    )
+    return _digests([
+        f"({text!r}, {moment!r}, {author!r}, {url!r}, {x if x == 'None' else f'({x}, {y})'}, "
+        f"{place and place.name!r}, {_photo_keys(photos, text) if photos else '[]'})"
+        for text, moment, author, url, x, y, place, photos in columns
+    ])  # fmt: skip
+
+
+def _iso_times(moments: list[datetime | None]) -> list[str | None]:
+    """orjson is much faster than `isoformat`, and agrees with it on offsets of whole minutes."""
+    zones = {moment.tzinfo for moment in moments if moment} - {None}
+    if all(type(zone) is timezone and not zone.utcoffset(None) % MINUTE for zone in zones):
+        return orjson.loads(orjson.dumps(moments, default=lambda moment: moment.isoformat()))
+    return [moment and moment.isoformat() for moment in moments]
+
+
+def _float_reprs(numbers: list[float | None]) -> list[str]:
+    """orjson is much faster than `repr`, and agrees with it but on very small numbers."""
+    written = orjson.dumps(numbers).decode()
+    if not numbers or "e" in written or "0.0000" in written:
+        return list(map(repr, numbers))
+    return written[1:-1].replace("null", "None").split(",")
+
+
+def _photo_keys(photos: Sequence[str], text: str) -> list[object]:
+    files = dict.fromkeys(link if is_link(link) else split_frame(link)[0] for link in photos)
     # Unrelated folders both hold IMG_0001.JPG, and only the size tells them apart.
-    photos = [
-        link if is_link(link) else (Path(link).name, None if post.text else _size(link))
+    return [
+        link if is_link(link) else (Path(link).name, None if text else _size(link))
         for link in files
     ]
-    place = post.place and post.place.name
-    return digest(post.text, created_at, post.author, post.url, point, place, photos)
 
 
 def photo_name(link: str) -> str:
@@ -57,8 +103,13 @@ class KeyedHashes:
         query = select(secrets.c.value).where(secrets.c.name == "hash_key")
         self._key: bytes = connection.execute(query).scalar_one()
 
-    def author(self, handle: str) -> bytes:
-        return digest(handle.strip().removeprefix("@").casefold(), key=self._key)
+    def author(self, handle: str | None) -> bytes | None:
+        return self.authors([handle])[0]
+
+    def authors(self, handles: Sequence[str | None]) -> Sequence[bytes | None]:
+        plain = [f"({each.strip().removeprefix('@').casefold()!r},)" for each in handles if each]
+        found = iter(_digests(plain, self._key))
+        return [next(found) if each else None for each in handles]
 
     def tombstone(self, scope: str | None, *key: object) -> bytes:
         """`scope` is an event's `purge_scope`, or None for every event."""

@@ -10,7 +10,7 @@ from typing import Any
 
 import sqlalchemy
 
-from damagemap.models import Event, Post, Rejected
+from damagemap.models import Event, Post, PostBatch, Rejected
 
 from ..plugin.ingestors import MEDIA_SUFFIXES, Incoming, Ingestor
 from ..util.errors import InputError
@@ -75,7 +75,7 @@ class Importer:
                 yield _as_loose_photo(record) if is_photo else record
 
 
-def _as_loose_photo(record: Incoming) -> Storable:
+def _as_loose_photo(record: Incoming | PostBatch) -> Storable:
     if not (isinstance(record, Post) and record.photos):
         return record
     return LoosePhoto(record, sha256) if (sha256 := sha256_of(record.photos[0])) else record

@@ -6,12 +6,13 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from damagemap.models import Deletion, Post, Rejected, SheetSummary
+from damagemap.models import Deletion, Post, PostBatch, Rejected, SheetSummary
 
-from ..plugin.ingestors import MEDIA_SUFFIXES, Incoming, Ingestor
+from ..plugin.ingestors import MEDIA_SUFFIXES, Incoming, Ingestor, unbatched
 from ..util.errors import DamagemapError, InputError, PluginError, cause_of, describe
 from ..util.links import is_link, is_video
 from .containers import ARCHIVE_SUFFIXES, Archive, Folder
@@ -42,7 +43,7 @@ def read_inputs(
         ingestors, timezone=timezone, columns=columns, allow_outside_files=allow_outside_files
     )
     files = reader.by_file(entry for path in paths for entry in reader.files_in(path))
-    return (record for _, records in files for record in records)
+    return unbatched(record for _, records in files for record in records)
 
 
 class InputReader:
@@ -89,7 +90,7 @@ class InputReader:
 
     def by_file(
         self, entries: Iterable[LocalFile | Rejected]
-    ) -> Iterator[tuple[LocalFile | Rejected, Iterable[Incoming]]]:
+    ) -> Iterator[tuple[LocalFile | Rejected, Iterable[Incoming | PostBatch]]]:
         """Each entry with its records, which must be read before the next is asked for.
 
         Photos come last, since one that a post carries is not a post of its own.
@@ -106,16 +107,17 @@ class InputReader:
         for photo in loose.values():
             yield photo, self._records(photo, {})
 
-    def _records(self, file: LocalFile, loose: dict[str, LocalFile]) -> Iterator[Incoming]:
+    def _records(
+        self, file: LocalFile, loose: dict[str, LocalFile]
+    ) -> Iterator[Incoming | PostBatch]:
         count = 0
         try:
             ingestor = self._ingestor_of(file)
-            for count, record in enumerate(ingestor.read(file), 1):
-                if type(record) is Post and not record.photos:
-                    yield record
-                elif isinstance(record, Post):
+            for record in _with_files_apart(ingestor.read_batches(file)):
+                count += len(record) if isinstance(record, PostBatch) else 1
+                if isinstance(record, Post) and record.photos:
                     yield _with_checked_photos(record, file, count, loose)
-                elif isinstance(record, Rejected | Deletion | SheetSummary):
+                elif isinstance(record, Post | PostBatch | Rejected | Deletion | SheetSummary):
                     yield record
                 else:
                     raise PluginError(f"the ingestor {ingestor.name!r} gave {record!r}, not a Post")
@@ -147,6 +149,15 @@ def _saved_at(container: Folder, name: str) -> float:
         if not name.lower().endswith(MEDIA_SUFFIXES):
             return container.saved_at(container.root / name)
     return 0
+
+
+def _with_files_apart(records: Iterable[Incoming | PostBatch]) -> Iterator[Incoming | PostBatch]:
+    """Posts whose photos are files are checked one by one."""
+    for record in records:
+        if isinstance(record, PostBatch) and not all(map(is_link, chain(*record.photos))):
+            yield from record.posts()
+        else:
+            yield record
 
 
 def _with_checked_photos(

@@ -4,11 +4,12 @@ import json
 import re
 from collections.abc import Iterator
 from functools import partial
-from typing import IO, Any
+from typing import IO, Any, TextIO, cast
 
 from ..util.errors import InputError
 from ..util.limits import MAX_RECORD_CHARACTERS, RECORD_TOO_LONG
 from .errors import NOT_UNICODE, is_undecoded
+from .tail import LINE_ENDS, Tail
 
 # An object with a list under one of these keys only wraps records, unless it looks like a post.
 ENVELOPES = (
@@ -26,13 +27,15 @@ _SPACE = re.compile(r"\s+")
 _decoder = json.JSONDecoder(strict=False)
 
 
-def json_records(text: IO[str], head: str, under: str | None = None) -> Iterator[tuple[str, Any]]:
+def json_records(
+    text: IO[str], head: str, under: str | None = None, tail: Tail | None = None
+) -> Iterator[tuple[str, Any]]:
     if under:
         return _Document(text, under).records()
     if prefix := _SCRIPT_PREFIX.match(head):
         text.read(prefix.end())
         return _Document(text).records()
-    return _Document(text).records() if _is_document(head) else _lines(text)
+    return _Document(text).records() if _is_document(head) else _lines(text, tail)
 
 
 def _is_document(head: str) -> bool:
@@ -47,16 +50,20 @@ def _is_document(head: str) -> bool:
     return first.endswith(("{", "[")) or not (first.endswith("}") or second.startswith("{"))
 
 
-def _lines(text: IO[str]) -> Iterator[tuple[str, Any]]:
+def _lines(text: IO[str], tail: Tail | None) -> Iterator[tuple[str, Any]]:
     read_line = partial(text.readline, MAX_RECORD_CHARACTERS)
-    for number, line in enumerate(iter(read_line, ""), 1):
+    number, line = tail.start.line - 1 if tail else 0, "\n"
+    for number, line in enumerate(iter(read_line, ""), number + 1):  # noqa: B020
         place = f"line {number}"
         if len(line) == MAX_RECORD_CHARACTERS:
-            while line and not line.endswith(("\n", "\r")):
+            while line and not line.endswith(LINE_ENDS):
                 line = read_line()
             yield place, InputError(RECORD_TOO_LONG)
         elif not line.isspace():
             yield from _unwrapped(place, _parse_line(line))
+    if tail and line:
+        is_ended = line.endswith(LINE_ENDS)
+        tail.reach(number + is_ended, "" if is_ended else line, cast(TextIO, text).encoding)
 
 
 def _parse_line(line: str) -> Any:

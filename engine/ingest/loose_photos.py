@@ -53,7 +53,7 @@ def store_loose_photos(
     by_content = {old.photo_sha256: old for old in _with_content(connection, event, hashes)}
     links = [link_hash(row.photos[0]) for row in allowed]
     carried = set(connection.scalars(CARRIED, {"event": event, "hashes": hashes, "links": links}))
-    same_ids = stored_with_ids(connection, event, (row.source_id for row in allowed))
+    same_ids = stored_with_ids(connection, event, allowed)
     by_path = {(old.source_id, old.source): old for old in same_ids}
     by_digest = {(old.source_id, old.digest): old for old in same_ids if not old.photo_sha256}
     copies, edited, new = [], [], []
@@ -66,7 +66,7 @@ def store_loose_photos(
             new.append(row)
     complete(connection, copies)
     updated = apply_updates(connection, edited)
-    new = list(with_free_keys(new, set(by_path)))
+    new = with_free_keys(new, set(by_path))
     insert_rows(connection, new)
     link_new_posts(connection, new)
     return Intake(

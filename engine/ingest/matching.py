@@ -73,7 +73,10 @@ def _lookup_keys(row: PostRow | StoredRow) -> Iterator[Hashable]:
 class Matcher:
     def __init__(self, rows: Sequence[PostRow]) -> None:
         self._rows = rows
-        self._by_id = _index([_id_key(row)] for row in rows)
+
+    @cached_property
+    def _by_id(self) -> dict[Hashable, list[int]]:
+        return _index([_id_key(row)] for row in self._rows)
 
     @cached_property
     def _by_digest(self) -> dict[Hashable, list[int]]:

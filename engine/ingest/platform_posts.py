@@ -58,7 +58,7 @@ def store_platform_posts(
     connection: Connection, tombstones: Tombstones, rows: Sequence[PostRow]
 ) -> Intake:
     allowed = tombstones.allowed(rows)
-    same_ids = stored_with_ids(connection, tombstones.event, (row.source_id for row in allowed))
+    same_ids = stored_with_ids(connection, tombstones.event, allowed)
     stored = {(old.source_id, old.source): old for old in same_ids if old.digest is None}
     new = [row for row in allowed if (row.source_id, row.source) not in stored]
     insert_rows(connection, new)

@@ -1,15 +1,19 @@
 """Posts as rows of `posts`, and the stored rows to compare them with."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import namedtuple
+from collections.abc import Iterable, Sequence
 from datetime import datetime
+from itertools import repeat
+from operator import attrgetter
 from typing import Any, NamedTuple
 
+import orjson
 from sqlalchemy import Connection, text
 
-from damagemap.models import Event, Post, tables
+from damagemap.models import Event, PostBatch, tables
 
-from ..db.transactions import copy_rows, point_ewkb
-from .identity import KeyedHashes, content_digest, digest
+from ..db.transactions import copy_rows, ewkb_points
+from .identity import KeyedHashes, content_digests, digest
 from .options import SheetOptions
 
 
@@ -42,8 +46,10 @@ class PostRow(NamedTuple):
 
 
 COLUMNS = PostRow._fields[:-1]
+FLAGS = ("at_scene", "trusted")
 StoredRow = Any
 """Has the fields of `PostRow` but for `geom`, and `id`."""
+_StoredRow = namedtuple("_StoredRow", ("id", *COLUMNS[:-1], "photos"))  # type: ignore[misc]
 STORED = f"""
     SELECT id, {", ".join(COLUMNS[:-1])}, CASE WHEN digest IS NOT NULL THEN ARRAY(
         SELECT (SELECT link FROM damagemap.photo_links WHERE id = link_id)
@@ -53,35 +59,49 @@ STORED = f"""
 """
 
 
-def row_of(event: Event, hashes: KeyedHashes, post: Post) -> PostRow:
-    content = None if post.id_is_global and post.source_id else content_digest(post)
-    point, place, moment = post.point, post.place, post.created_at
-    return PostRow(
-        event.name,
-        post.source,
-        post.source_id or stand_in_id(content),
-        content,
-        post.text.strip(),
-        event.zoned(moment),
-        None if moment is None or moment.tzinfo else moment,
-        event.zoned(post.edited_at),
-        hashes.author(post.author) if post.author else None,
-        post.url,
-        point.longitude if point else None,
-        point.latitude if point else None,
-        point.radius_m if point else None,
-        place.name if place else None,
-        list(place.box.edges) if place and place.box else None,
-        post.positions == "scene",
-        post.trusted,
-        post.severity,
-        post.fema_grade,
-        post.kept or None,
-        None,
-        None,
-        point_ewkb(point) if point else None,
-        tuple(dict.fromkeys(post.photos)) if post.photos else (),
+def rows_of(event: Event, hashes: KeyedHashes, posts: PostBatch) -> list[PostRow]:
+    digests: Sequence[bytes | None] = [None] * len(posts)
+    ids, nothing = posts.source_id, digests
+    if not (all(posts.id_is_global) and all(ids)):
+        digests = content_digests(posts)
+    if any(posts.id_is_global):
+        given = zip(posts.id_is_global, ids, digests, strict=True)
+        digests = [None if is_global and id else each for is_global, id, each in given]
+    if not all(ids):
+        ids = [id or stand_in_id(each) for id, each in zip(ids, digests, strict=True)]
+    local_times = [None if not each or each.tzinfo else each for each in posts.created_at]
+    columns = zip(
+        repeat(event.name),
+        posts.source,
+        ids,
+        digests,
+        map(str.strip, posts.text),
+        map(event.zoned, posts.created_at) if any(local_times) else posts.created_at,
+        local_times,
+        map(event.zoned, posts.edited_at) if any(posts.edited_at) else nothing,
+        hashes.authors(posts.author),
+        posts.url,
+        posts.longitude,
+        posts.latitude,
+        posts.radius_m,
+        [place and place.name for place in posts.place],
+        [place and place.box and list(place.box.edges) for place in posts.place],
+        [positions == "scene" for positions in posts.positions],
+        posts.trusted,
+        posts.severity,
+        posts.fema_grade,
+        [kept or None for kept in posts.kept],
+        nothing,
+        nothing,
+        ewkb_points(posts.longitude, posts.latitude),
+        [photos and tuple(dict.fromkeys(photos)) for photos in posts.photos],
     )
+    return _rows(columns)
+
+
+def _rows(values: Iterable[tuple[Any, ...]]) -> list[PostRow]:
+    """Three times as fast as `PostRow._make`."""
+    return list(map(tuple.__new__, repeat(PostRow), values))
 
 
 def stand_in_id(content: bytes | None) -> str:
@@ -89,36 +109,78 @@ def stand_in_id(content: bytes | None) -> str:
     return (content or b"")[:10].hex()
 
 
-def with_options(row: PostRow, options: SheetOptions) -> PostRow:
-    if options.trusted is not None:
-        row = row._replace(trusted=options.trusted)
-    if options.positions is not None:
-        row = row._replace(at_scene=options.positions == "scene")
-    return row
+def with_fields(rows: list[PostRow], **fields: object) -> list[PostRow]:
+    """The rows with the same value in some fields. None leaves a field as it is."""
+    changes = {
+        name: repeat(value)
+        for name, value in fields.items()
+        if value is not None and not {value}.issuperset(map(attrgetter(name), rows))
+    }
+    if not changes:
+        return rows
+    columns = dict(zip(PostRow._fields, zip(*rows, strict=True), strict=True)) | changes
+    return _rows(zip(*columns.values(), strict=False))
 
 
-def stored_with_ids(connection: Connection, event: str, ids: Iterable[str]) -> Sequence[StoredRow]:
-    """The event's posts that have any of these ids, from whatever source."""
+def with_options(rows: list[PostRow], options: SheetOptions, **fields: object) -> list[PostRow]:
+    at_scene = options.positions and options.positions == "scene"
+    return with_fields(rows, trusted=options.trusted, at_scene=at_scene, **fields)
+
+
+def stored_with_ids(connection: Connection, event: str, rows: Sequence[PostRow]) -> list[StoredRow]:
+    """The event's posts that have any of these rows' ids, from whatever source."""
+    if not (ids := [row.source_id for row in rows]):
+        return []
+    # Ids that rise, as a platform's do, lie beyond all that are stored. One look settles that.
     query = text(f"""
-        SELECT p.* FROM unnest(CAST(:ids AS text[])) wanted,
+        SELECT p.* FROM json_array_elements_text(CAST(:ids AS json)) wanted,
             LATERAL ({STORED} WHERE event = :event AND source_id = wanted OFFSET 0) p
+        WHERE (
+            SELECT source_id FROM damagemap.posts WHERE event = :event AND source_id >= :least
+            ORDER BY source_id LIMIT 1
+        ) <= :greatest
     """)
-    return connection.execute(query, {"event": event, "ids": list(set(ids))}).all()
+    given = {"event": event, "least": min(ids), "greatest": max(ids)}
+    given["ids"] = orjson.dumps(list(dict.fromkeys(ids))).decode()
+    return as_stored(connection.execute(query, given))
 
 
-def with_free_keys(rows: Iterable[PostRow], taken: set[tuple[str, str]]) -> Iterator[PostRow]:
+def as_stored(rows: Iterable[Any]) -> list[StoredRow]:
+    """The fields of a named tuple are several times quicker to read than a result row's."""
+    return list(map(_StoredRow._make, rows))
+
+
+def has_distinct_ids(rows: Sequence[PostRow]) -> bool:
+    return len({row.source_id for row in rows}) == len(rows)
+
+
+def with_free_keys(rows: list[PostRow], taken: set[tuple[str, str]]) -> list[PostRow]:
     """A row whose id is taken within its source gets a source of its own."""
+    if not taken and has_distinct_ids(rows):
+        return rows
+    free = []
     for row in rows:
         source, mark = row.source, row.digest or b""
         while (row.source_id, source) in taken:
             source, mark = f"{row.source}#{mark[:6].hex()}", digest(mark)
         taken.add((row.source_id, source))
-        yield row if source == row.source else row._replace(source=source)
+        free.append(row if source == row.source else row._replace(source=source))
+    return free
 
 
-def insert_rows(connection: Connection, rows: Sequence[PostRow]) -> None:
+def insert_rows(
+    connection: Connection, rows: Sequence[PostRow], sheet_id: int | None = None
+) -> None:
+    """Columns that hold only their default are not sent."""
     if rows:
-        copy_rows(connection, tables.posts, COLUMNS, (row[:-1] for row in rows))
+        columns = dict(zip(COLUMNS, zip(*rows, strict=True), strict=False))
+        columns["sheet_id"] = (sheet_id,) * len(rows)
+        sent = {
+            name: column
+            for name, column in columns.items()
+            if column[0] or column.count(False if name in FLAGS else None) < len(rows)
+        }
+        copy_rows(connection, tables.posts, list(sent), zip(*sent.values(), strict=True))
 
 
 def ids_of(connection: Connection, rows: Sequence[PostRow]) -> Sequence[int]:

@@ -55,7 +55,7 @@ class Purge:
     def apply(self, connection: Connection) -> tuple[int, set[str]]:
         """Delete them, and bar them from the event or from all. Gives their count and events."""
         hashes = KeyedHashes(connection)
-        author_hash = hashes.author(self.author) if self.author else None
+        author_hash = hashes.author(self.author)
         tombstones = Tombstones(connection, hashes, self.event or "")
         chosen = self._chosen(posts, author_hash)
         if self.ids:
@@ -149,7 +149,7 @@ def delete_posts(connection: Connection, deletions: Sequence[Deletion]) -> int:
     """)
     ids, sources = [each.source_id for each in deletions], [each.source for each in deletions]
     hashes = KeyedHashes(connection)
-    authors = [hashes.author(each.author) if each.author else None for each in deletions]
+    authors = hashes.authors([each.author for each in deletions])
     found = connection.scalars(query, {"ids": ids, "sources": sources, "authors": authors}).all()
     Tombstones(connection, hashes).add(
         account_key(source, author) if author else (id, source)

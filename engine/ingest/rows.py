@@ -96,7 +96,9 @@ class RowsFile(LocalFile):
     def open(self) -> IO[bytes]:  # type: ignore[override]
         return BufferedReader(BytesIO())
 
-    def json_records(self, under: str | None = None) -> Iterator[tuple[str, Any]]:
+    def json_records(
+        self, under: str | None = None, resume: bool = False
+    ) -> Iterator[tuple[str, Any]]:
         offset = 0
         with suppress(EOFError):
             for number in count(1):

@@ -5,15 +5,15 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlalchemy import Connection, select, text
+from sqlalchemy import Connection, func, select, text
 
-from damagemap.models.tables import sheets
+from damagemap.models.tables import posts, sheets
 
 from ..db.transactions import any_of
 from .intake import SheetChange
 from .matching import CONVINCING, Matcher, Pair
 from .options import FileStart, base_name
-from .post_rows import STORED, PostRow, StoredRow
+from .post_rows import STORED, PostRow, StoredRow, as_stored
 
 # Of a longer sheet, rows are matched by their ids alone.
 MAX_COMPARED_ROWS = 20_000
@@ -24,6 +24,22 @@ SEARCHED_SHEETS, SEARCHED_ROWS = 20, 20_000
 
 
 @dataclass(frozen=True)
+class IdSet:
+    """A byte for each id up to the highest, where a `frozenset` would take sixty for each."""
+
+    flags: bytes = b""
+
+    def __contains__(self, id: int) -> bool:
+        return id < len(self.flags) and self.flags[id] == 1
+
+    def union(self, ids: Collection[int]) -> "IdSet":
+        flags = bytearray(self.flags.ljust(max(ids, default=-1) + 1, b"\0"))
+        for id in ids:
+            flags[id] = 1
+        return IdSet(bytes(flags))
+
+
+@dataclass(frozen=True)
 class SheetState:
     """What the earlier batches of a file have settled. It changes only when a batch commits."""
 
@@ -31,7 +47,7 @@ class SheetState:
     """Posts with higher ids came from this file."""
     sheet_ids: tuple[int, ...] = ()
     """The stored sheets that the file is a version of. New rows join the first."""
-    matched: frozenset[int] = frozenset()
+    matched: IdSet = IdSet()
     rejected_ids: frozenset[str | None] = frozenset()
     """Those of the file's rejected rows. None stands for one whose id is not known."""
     change: SheetChange | None = None
@@ -85,7 +101,7 @@ class SheetFinder:
                     continue
                 related.append(id)
             pairs |= {pair.position: pair for pair in found}
-        matched = self.state.matched | {pair.stored.id for pair in pairs.values()}
+        matched = self.state.matched.union([pair.stored.id for pair in pairs.values()])
         self.state = replace(self.state, sheet_ids=tuple(related), matched=matched)
         return pairs
 
@@ -129,9 +145,12 @@ class SheetFinder:
 
     def _all_rows(self, sheet_id: int, limit: int) -> list[StoredRow] | None:
         """None if the sheet has more rows than the limit."""
-        query = text(f"{STORED} WHERE sheet_id = :id LIMIT {limit + 1}")
-        rows = self._connection.execute(query, {"id": sheet_id}).all()
-        return list(filter(self._is_open, rows)) if len(rows) <= limit else None
+        rows = select(posts.c.id).filter_by(sheet_id=sheet_id).limit(limit + 1).subquery()
+        if self._connection.scalar(select(func.count()).select_from(rows)) > limit:
+            return None
+        query = text(f"{STORED} WHERE sheet_id = :id AND id <= :last")
+        found = self._connection.execute(query, {"id": sheet_id, "last": self.state.last_old_id})
+        return list(filter(self._is_open, as_stored(found)))
 
     def _is_open(self, old: StoredRow) -> bool:
         return bool(old.id <= self.state.last_old_id and old.id not in self.state.matched)

@@ -1,6 +1,6 @@
 """Stores a file's rows as a new sheet, or as the next version of a stored one."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -19,6 +19,7 @@ from .photo_links import link_new_posts
 from .post_rows import (
     PostRow,
     StoredRow,
+    has_distinct_ids,
     insert_rows,
     stored_with_ids,
     with_free_keys,
@@ -27,9 +28,13 @@ from .post_rows import (
 from .sheet_finder import SheetFinder, SheetState
 from .tombstones import Tombstones
 
+SCANNED_ROWS = 20_000
 
-def distinct_rows(rows: Iterable[PostRow]) -> list[PostRow]:
+
+def distinct_rows(rows: list[PostRow]) -> list[PostRow]:
     """Drops repeated rows, and joins those that give one post a row for each photo."""
+    if has_distinct_ids(rows):
+        return rows
     found: dict[object, PostRow] = {}
     for row in rows:
         said = (row.text, row.created_at, row.longitude, row.latitude, row.author_hash, row.url)
@@ -61,18 +66,13 @@ class SheetBatch:
         """The counts leave out the duplicates, which are all the other rows."""
         is_whole = is_last and self._start.is_whole
         allowed = self._tombstones.allowed(rows)
-        same_ids = stored_with_ids(self._connection, self._event, (r.source_id for r in allowed))
+        same_ids = stored_with_ids(self._connection, self._event, allowed)
         # A file that is still growing lacks a row at most, which does not hinder the matching.
         pairs = self._finder.match(
             allowed, same_ids, is_whole or (is_last and bool(self._start.path))
         )
         self.state = self._finder.state
-        copies = {(old.source_id, old.digest, details(old)) for old in same_ids}
-        unseen = [
-            row
-            for position, row in enumerate(allowed)
-            if position not in pairs and (row.source_id, row.digest, details(row)) not in copies
-        ]
+        unseen = _unseen(allowed, pairs, same_ids)
         suspects = set(self.state.sheet_ids)
         if len(allowed) < len(rows):
             suspects |= {
@@ -85,27 +85,24 @@ class SheetBatch:
 
         sheet, options = self._save_sheet()
         withdrawn = self._withdraw_gone() if is_whole else set()
+        paired = with_options([allowed[position] for position in pairs], options, sheet_id=sheet.id)
         changed = [
-            (pair.stored, self._revised(allowed[position], pair.stored, sheet, options))
-            for position, pair in pairs.items()
+            (pair.stored, self._revised(row, pair.stored, sheet.name))
+            for row, pair in zip(paired, pairs.values(), strict=True)
         ]
-        new = [
-            with_options(row, options)._replace(source=sheet.name, sheet_id=sheet.id) for row in new
-        ]
-        moving = {old.id for old, row in changed if _key(old) != _key(row)}
+        new = with_options(list(new), options, source=sheet.name)
+        moving = {old.id: row for old, row in changed if _key(old) != _key(row)}
         taken = {_key(old) for old in same_ids if old.id not in moving and old.id not in withdrawn}
-        changed = [
-            (old, next(with_free_keys([row], taken)) if old.id in moving else row)
-            for old, row in changed
-        ]
-        new = list(with_free_keys(new, taken))
+        keyed = with_free_keys([*moving.values(), *new], taken)
+        moved, new = dict(zip(moving, keyed, strict=False)), keyed[len(moving) :]
+        changed = [(old, moved.get(old.id, row)) for old, row in changed]
 
         updated = apply_updates(self._connection, changed)
-        insert_rows(self._connection, new)
+        insert_rows(self._connection, new, sheet.id)
         link_new_posts(self._connection, new)
         restore_reviews(self._connection, self.state.sheet_ids, new)
         absorb_loose_photos(self._connection, [*new, *updated])
-        zoneless = sum(row.local_time is not None for row in (*new, *updated))
+        zoneless = len([row for row in (*new, *updated) if row.local_time])
         intake += Intake(stored=len(new), updated=len(updated), zoneless=zoneless)
         change = self.state.change
         return replace(intake, changes=(change,) if change and is_whole else ())
@@ -140,15 +137,17 @@ class SheetBatch:
         )
         return sheet, options
 
-    def _revised(self, row: PostRow, old: StoredRow, sheet: Any, options: SheetOptions) -> PostRow:
+    def _revised(self, row: PostRow, old: StoredRow, sheet_name: str) -> PostRow:
         """The row as it is to be stored in place of `old`."""
-        stays = old.source_id == row.source_id and old.source.startswith(f"{sheet.name}#")
+        stays = old.source_id == row.source_id and old.source.startswith(f"{sheet_name}#")
         # A file that was read without the kept columns says nothing about them.
         is_silent = self._start.path and self._start.options.keep is None
-        return with_options(row, options)._replace(
-            source=old.source if stays else sheet.name,
-            sheet_id=sheet.id,
-            kept=old.kept if is_silent and row.kept is None else row.kept,
+        source = old.source if stays else sheet_name
+        kept = old.kept if is_silent and row.kept is None else row.kept
+        return (
+            row
+            if (source, kept) == (row.source, row.kept)
+            else row._replace(source=source, kept=kept)
         )
 
     def _withdraw_gone(self) -> set[int]:
@@ -156,21 +155,34 @@ class SheetBatch:
         state = self.state
         if not (state.change and state.change.is_version):
             return set()
-        stored = select(*posts.c["id", "source_id", "digest"]).where(
+        stored = select(*posts.c["id", "source_id"]).where(
             any_of(posts.c.sheet_id, state.sheet_ids), posts.c.id <= state.last_old_id
         )
+        rows = self._connection.execute(stored.execution_options(yield_per=SCANNED_ROWS))
         gone = [
-            old
-            for old in self._connection.execute(stored)
-            if old.id not in state.matched and old.source_id not in state.rejected_ids
+            id
+            for id, source_id in rows
+            if id not in state.matched and source_id not in state.rejected_ids
         ]
         replacing = self._start.options.replace
         held = len(gone) if replacing and None in state.rejected_ids else 0
-        ids = {old.id for old in gone} if replacing and not held else set()
+        ids = set(gone) if replacing and not held else set()
         withdraw(self._connection, ids)
         change = replace(state.change, gone=len(gone), withdrawn=len(ids), held=held)
         self.state = replace(state, change=change)
         return ids
+
+
+def _unseen(
+    rows: Sequence[PostRow], paired: Collection[int], same_ids: Sequence[StoredRow]
+) -> Sequence[PostRow]:
+    """The rows that neither correct nor repeat a stored one."""
+    if paired:
+        rows = [row for position, row in enumerate(rows) if position not in paired]
+    if not (rows and same_ids):
+        return rows
+    copies = {(old.source_id, old.digest, details(old)) for old in same_ids}
+    return [row for row in rows if (row.source_id, row.digest, details(row)) not in copies]
 
 
 def _key(row: PostRow | StoredRow) -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import cast
 
 from ..plugin.ingestors import InputFile
 from ..util.errors import DamagemapError, InputError, cause_of
@@ -20,7 +21,7 @@ def open_sheets(file: InputFile, names: Collection[str] | IsKnown) -> list[Sheet
     is_known = names if callable(names) else lambda cell: header_key(cell) in keys
     if file.suffix in WORKBOOK_SUFFIXES:
         return worksheets(file, is_known)
-    return [text_sheet(file, is_known)]
+    return [text_sheet(cast(LocalFile, file), is_known)]
 
 
 def find_columns(header: Sequence[str], synonyms: Mapping[str, Sequence[str]]) -> dict[str, int]:

@@ -3,18 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from itertools import groupby
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import sqlalchemy
 from sqlalchemy import Connection, func, select
 from sqlalchemy.dialects.postgresql import insert
 
-from damagemap.models import Deletion, Event, Post, Rejected, SheetSummary
+from damagemap.models import Deletion, Event, Post, PostBatch, Rejected, SheetSummary
 from damagemap.models.tables import posts, rejected_records
 
 from ..db.connection import retry_on_disconnect
 from ..db.transactions import any_of, lock, write_transaction
 from ..plugin.ingestors import Incoming
+from ..util.chunks import CHUNK_SIZE, chunks
 from ..util.errors import DamagemapError
 from ..util.gc_tuning import infrequent_gc
 from ..util.prefetch import prefetch
@@ -24,7 +27,7 @@ from .intake import Intake
 from .loose_photos import store_loose_photos
 from .options import FileStart
 from .platform_posts import distinct_posts, store_platform_posts
-from .post_rows import PostRow, row_of, with_options
+from .post_rows import PostRow, rows_of, with_fields, with_options
 from .purge import delete_posts
 from .sheet_finder import SheetState
 from .sheet_store import SheetBatch, distinct_rows
@@ -32,6 +35,7 @@ from .tombstones import Tombstones, author_key
 
 BATCH_RECORDS = 20_000
 BATCH_CHARACTERS = 20_000_000
+_source = attrgetter("source")
 
 
 class LoosePhoto(NamedTuple):
@@ -41,7 +45,7 @@ class LoosePhoto(NamedTuple):
     sha256: str
 
 
-Storable = Incoming | FileStart | LoosePhoto
+Storable = Incoming | PostBatch | FileStart | LoosePhoto
 States = dict[str, SheetState]
 """Of the sheets of the file that is being stored, by name."""
 
@@ -77,8 +81,8 @@ def store_batch(connection: Connection, event: Event, records: Sequence[Incoming
     """Store within the caller's transaction, which then excludes other writers."""
     lock(connection)
     batch = _Batch(event, KeyedHashes(connection), FileStart())
-    for record in records:
-        batch.add(record)
+    for item in _as_rows(event, batch.hashes, records):
+        batch.add(item)
     return batch.store(connection, {})[0]
 
 
@@ -100,18 +104,19 @@ class _Batch:
     summaries: list[SheetSummary] = field(default_factory=list)
     deletions: list[Deletion] = field(default_factory=list)
 
-    def add(self, record: Storable) -> None:
-        self.size += 1
+    def add(self, record: Storable | list[PostRow]) -> None:
         options = self.start.options
-        if isinstance(record, Post):
-            self.characters += len(record.text)
-            if (row := row_of(self.event, self.hashes, record)).digest:
-                self.sheet_rows[options.source or row.source].append(row)
-            else:
-                self.platform_rows.append(with_options(row, options))
+        self.size += len(record) if isinstance(record, list) else 1
+        if isinstance(record, list):
+            self.characters += sum([len(row.text) for row in record])
+            if not all(row.digest for row in record):
+                self.platform_rows += with_options([r for r in record if not r.digest], options)
+                record = [row for row in record if row.digest]
+            for name, rows in groupby(with_fields(record, source=options.source), _source):
+                self.sheet_rows[name] += rows
         elif isinstance(record, LoosePhoto):
-            row = with_options(row_of(self.event, self.hashes, record.post), options)
-            self.photo_rows.append(row._replace(photo_sha256=record.sha256))
+            rows = rows_of(self.event, self.hashes, PostBatch.of([record.post]))
+            self.photo_rows += with_options(rows, options, photo_sha256=record.sha256)
         elif isinstance(record, FileStart):
             self.start = record
             self.started.append(record)
@@ -123,6 +128,9 @@ class _Batch:
             self.summaries.append(record)
         else:
             raise DamagemapError(f"A {type(record).__name__} came among the posts.")
+
+    def is_full(self) -> bool:
+        return self.size >= BATCH_RECORDS or self.characters > BATCH_CHARACTERS
 
     def store(self, connection: Connection, states: States) -> tuple[Intake, States]:
         tombstones = Tombstones(connection, self.hashes, self.event.name)
@@ -154,7 +162,7 @@ class _Batch:
             state = replace(state, rejected_ids=state.rejected_ids | rejected_ids)
             if name in self.sheet_rows or (name and self.ends_file):
                 batch = SheetBatch(connection, tombstones, self.start, name, state)
-                intake += batch.store(distinct_rows(self.sheet_rows.get(name, ())), self.ends_file)
+                intake += batch.store(distinct_rows(self.sheet_rows.get(name, [])), self.ends_file)
                 state = batch.state
             states[name] = state
         return intake, states
@@ -173,7 +181,7 @@ class _Batch:
                 **each.model_dump(include={"file", "place", "cause"}),
                 "event": self.event.name,
                 "path": start.path,
-                "author_hash": self.hashes.author(each.author) if each.author else None,
+                "author_hash": self.hashes.author(each.author),
             }
             for start, each in self.rejected
         ]
@@ -184,21 +192,40 @@ class _Batch:
         return Intake(rejected=len(kept), duplicate=barred, purged=barred, rejected_files=files)
 
 
+def _as_rows(
+    event: Event, hashes: KeyedHashes, records: Iterable[Any]
+) -> Iterator[Storable | list[PostRow]]:
+    """The records, with each run of posts as lists of rows."""
+    for kind, run in groupby(records, type):
+        if issubclass(kind, Post):
+            for chunk in chunks(run, min(CHUNK_SIZE, BATCH_RECORDS)):
+                yield rows_of(event, hashes, PostBatch.of(chunk))
+        elif issubclass(kind, PostBatch):
+            for batch in run:
+                yield from chunks(rows_of(event, hashes, batch), BATCH_RECORDS)
+        else:
+            yield from run
+
+
 def _batches(event: Event, hashes: KeyedHashes, records: Iterable[Storable]) -> Iterator[_Batch]:
     batch = _Batch(event, hashes, FileStart())
     is_continued, last_id = False, None
-    for record in records:
-        is_start = type(record) is FileStart
-        is_full = batch.size >= BATCH_RECORDS or batch.characters > BATCH_CHARACTERS
-        # The rows of a post that has one for each photo stay together, within reason.
-        source_id = getattr(record, "source_id", None)
-        if is_full and source_id and source_id == last_id and batch.size < 2 * BATCH_RECORDS:
-            is_full = batch.characters > BATCH_CHARACTERS
-        if is_full or (is_start and (batch.sheet_rows or is_continued)):
+    for item in _as_rows(event, hashes, records):
+        if isinstance(item, list):
+            # The rows of a post that has one for each photo stay together, within reason.
+            if batch.is_full() and batch.size < 2 * BATCH_RECORDS:
+                same = next(
+                    (n for n, row in enumerate(item) if row.source_id != last_id), len(item)
+                )
+                batch.add(item[:same])
+                if not (item := item[same:]):
+                    continue
+            last_id = item[-1].source_id
+        is_start = type(item) is FileStart
+        if batch.is_full() or (is_start and (batch.sheet_rows or is_continued)):
             batch.ends_file, is_continued = is_start, not is_start
             yield batch
             batch = _Batch(event, hashes, batch.start)
-        batch.add(record)
-        last_id = source_id
+        batch.add(item)
     if batch.size:
         yield batch

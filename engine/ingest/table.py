@@ -64,26 +64,30 @@ class Sheet(ABC):
         """Where a row is, in words."""
 
     @abstractmethod
-    def _all_rows(self) -> Iterator[NumberedRow]: ...
+    def _all_rows(self, resume: bool = False) -> Iterator[NumberedRow]: ...
 
-    def rows(self) -> Iterator[NumberedRow]:
-        """Each row that is not empty, as wide as the header, or the reason why it is unreadable."""
+    def rows(self, resume: bool = False) -> Iterator[NumberedRow]:
+        """Each row that is not empty, as wide as the header, or the reason why it is unreadable.
+
+        With `resume`, the rows that a watch has read already are left out.
+        """
         width = len(self.header)
-        first_name = self._header_cells[:1]
-        for number, cells in self._all_rows():
+        first_name = self._header_cells[0] if width else None
+        for row in self._all_rows(resume):
+            number, cells = row
             if number <= self._last_heading:
                 continue
             if isinstance(cells, list) and len(cells) != width:
-                cells = self._fitted(cells, width)
+                row = number, (cells := self._fitted(cells, width))
             if isinstance(cells, list):
                 joined = "".join(cells)
                 if not joined or joined.isspace():
                     continue
-                if cells[:1] == first_name and self._repeats_header(cells):
+                if cells[0] == first_name and self._repeats_header(cells):
                     continue
                 if not joined.isascii() and is_undecoded(joined):
-                    cells = InputError(NOT_UNICODE)
-            yield number, cells
+                    row = number, InputError(NOT_UNICODE)
+            yield row
 
     def _fitted(self, cells: list[str], width: int) -> list[str] | InputError:
         return (cells + [""] * width)[:width]

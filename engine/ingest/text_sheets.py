@@ -6,17 +6,18 @@ from collections import deque
 from collections.abc import Iterator
 from functools import partial
 
-from ..plugin.ingestors import InputFile
 from ..util.errors import InputError
 from ..util.limits import MAX_CELL_CHARACTERS, MAX_RECORD_CHARACTERS, RECORD_TOO_LONG
+from .files import LocalFile
 from .table import IsKnown, NumberedRow, Sheet
+from .tail import LINE_ENDS
 
 SEPARATORS = ",;\t|"
 MAX_REREAD_LINES = 2_000_000
 _KEY = re.compile(r"[\w-]*\d[\d :./T-]*$")
 
 
-def text_sheet(file: InputFile, is_known: IsKnown) -> Sheet:
+def text_sheet(file: LocalFile, is_known: IsKnown) -> Sheet:
     """The file as read with the separator that gives the best header."""
     readings, faults = [], []
     for separator in SEPARATORS:
@@ -30,7 +31,7 @@ def text_sheet(file: InputFile, is_known: IsKnown) -> Sheet:
 
 
 class _TextSheet(Sheet):
-    def __init__(self, file: InputFile, separator: str, is_known: IsKnown) -> None:
+    def __init__(self, file: LocalFile, separator: str, is_known: IsKnown) -> None:
         self._file = file
         self._separator = separator
         super().__init__(is_known)
@@ -38,27 +39,39 @@ class _TextSheet(Sheet):
     def place(self, number: int) -> str:
         return f"line {number}"
 
-    def _all_rows(self) -> Iterator[NumberedRow]:
+    def _all_rows(self, resume: bool = False) -> Iterator[NumberedRow]:
         csv.field_size_limit(MAX_CELL_CHARACTERS)
-        with self._file.open_text() as text:
+        tail = self._file.tail if resume else None
+        with self._file.open_text(tail) as text:
             lines = _Lines(iter(partial(text.readline, MAX_RECORD_CHARACTERS), ""))
-            number = 1
+            number, held = tail.start.line if tail else 1, lines.held
             while True:
                 try:
                     for cells in csv.reader(
                         lines, delimiter=self._separator, skipinitialspace=True, strict=True
                     ):
-                        if len(lines.held) > 1 and self._are_rows(lines.held, len(cells)):
+                        if len(held) > 1 and self._are_rows(held, len(cells)):
                             raise csv.Error("one stray quote was closed by another")
+                        if tail and not held[-1].endswith(LINE_ENDS):
+                            if tail.is_growing:
+                                break
+                            tail = None
                         yield number, cells
-                        number += len(lines.held)
-                        lines.held.clear()
-                    return
+                        number += len(held)
+                        held.clear()
+                    break
                 except csv.Error as error:
+                    if tail and ("end of data" in str(error) or not held[-1].endswith(LINE_ENDS)):
+                        if tail.is_growing:
+                            break
+                        tail = None
                     lines.take_back()
-                    yield number, self._recovered(lines.held, error)
-                    number += len(lines.held)
-                    lines.held.clear()
+                    yield number, self._recovered(held, error)
+                    number += len(held)
+                    held.clear()
+        # After a row that was taken unfinished, there is nowhere to resume.
+        if tail:
+            tail.reach(number, "".join(held), self._file.encoding)
 
     def _are_rows(self, lines: list[str], width: int) -> bool:
         """Whether each line of what seems one row would be a whole row without any quoting."""

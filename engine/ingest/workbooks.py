@@ -84,7 +84,7 @@ class _Worksheet(Sheet):
     def place(self, number: int) -> str:
         return f"sheet {self.name!r}, row {number}"
 
-    def _all_rows(self) -> Iterator[NumberedRow]:
+    def _all_rows(self, resume: bool = False) -> Iterator[NumberedRow]:
         for number, values in enumerate(self._rows(), 1):
             if values:
                 yield number, [_as_text(value) for value in values]

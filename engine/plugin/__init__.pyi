@@ -8,6 +8,7 @@ from .ingestors import RECORD_FAULTS as RECORD_FAULTS
 from .ingestors import VIDEO_SUFFIXES as VIDEO_SUFFIXES
 from .ingestors import Incoming as Incoming
 from .ingestors import InputFile as InputFile
+from .ingestors import unbatched as unbatched
 from .locators import Feature as Feature
 from .locators import Gazetteer as Gazetteer
 from .locators import Scene as Scene

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO, Any
 from zoneinfo import ZoneInfo
 
-from damagemap.models import Deletion, Post, Rejected, SheetSummary
+from damagemap.models import Deletion, Post, PostBatch, Rejected, SheetSummary
 
 from ..util.errors import InputError, cause_of
 from ..util.links import VIDEO_SUFFIXES as VIDEO_SUFFIXES
@@ -52,6 +52,8 @@ class InputFile(ABC):
     """Those headers of `columns` and `keep` that an earlier run named. A sheet may lack them."""
     trusted: bool = False
     """Whether the rows' own grades will stand, so that one that cannot be read is a fault."""
+    is_provisional: bool = False
+    """Set by a reader that may read these rows differently once more follow them."""
 
     @property
     @abstractmethod
@@ -85,11 +87,14 @@ class InputFile(ABC):
         """The decoded text. Line ends are left as they are."""
 
     @abstractmethod
-    def json_records(self, under: str | None = None) -> Iterator[tuple[str, Any]]:
+    def json_records(
+        self, under: str | None = None, resume: bool = False
+    ) -> Iterator[tuple[str, Any]]:
         """Each record and its place, from JSON Lines, an array or a document, streamed.
 
         A record that cannot be parsed comes as an `InputError`, in place of its value. With
-        `under`, the records are those that the file's one object lists under that key.
+        `under`, the records are those that the file's one object lists under that key. With
+        `resume`, the lines that a watch has read already are left out.
         """
 
     @abstractmethod
@@ -116,6 +121,11 @@ def as_object(record: Any) -> dict[str, Any]:
     return record
 
 
+def unbatched(records: Iterable[Incoming | PostBatch]) -> Iterator[Incoming]:
+    for record in records:
+        yield from record.posts() if isinstance(record, PostBatch) else (record,)
+
+
 class Ingestor(Plugin, ABC):
     """Reads one format. Set `name` and `suffixes`, and write `read`."""
 
@@ -134,6 +144,10 @@ class Ingestor(Plugin, ABC):
 
         Photo paths may be relative to the file. An exception ends this file, and no other.
         """
+
+    def read_batches(self, file: InputFile) -> Iterable[Incoming | PostBatch]:
+        """What the engine calls: the records of `read`, with any of the posts in batches."""
+        return self.read(file)
 
     def irrelevant(self, names: Sequence[str]) -> Iterable[str]:
         """Those of a folder's files that belong to an export in this format but hold no posts."""
@@ -159,7 +173,7 @@ class JsonIngestor(Ingestor):
         return any(map(self.recognises, file.json_sample))
 
     def read(self, file: InputFile) -> Iterator[Incoming]:
-        for place, record in file.json_records():
+        for place, record in file.json_records(resume=True):
             yield from self.read_record(record, str(file), place)
 
     def read_record(self, record: Any, origin: str, place: str) -> Iterator[Incoming]:

@@ -1,5 +1,6 @@
 from .atomic import atomic_path as atomic_path
 from .cache import cached as cached
+from .chunks import chunks as chunks
 from .config import Config as Config
 from .errors import InputError as InputError
 from .errors import PhotoError as PhotoError

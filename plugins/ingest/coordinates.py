@@ -3,8 +3,6 @@
 import re
 import unicodedata
 
-from pydantic import TypeAdapter
-
 from damagemap.engine.util import InputError
 from damagemap.models import Point
 
@@ -31,13 +29,32 @@ _METRES_PER = {"km": 1000, "ft": 0.3048, "feet": 0.3048, "mi": 1609.344, "miles"
 _METRES_PER |= {"cm": 0.01, "yd": 0.9144, "yards": 0.9144, "kilometers": 1000, "kilometres": 1000}
 _METRES_PER |= dict.fromkeys(("m", "meters", "metres", "metros"), 1)
 
-# The same checks as calling the class, in two thirds of the time.
-_validate_point = TypeAdapter(Point).validator.validate_python
+Coordinates = tuple[float | None, float | None, float | None]
+"""Longitude, latitude and radius."""
+NOWHERE: Coordinates = (None, None, None)
 
 
 def point_of(longitude: float, latitude: float, radius_m: float | None = None) -> Point | None:
-    """None at 0,0, which is what programs write for no position."""
-    if not (-90 <= latitude <= 90 and -180 <= longitude <= 180):
+    return _as_point(_checked(longitude, latitude), radius_m)
+
+
+def parse_point(longitude: str, latitude: str, radius_m: float | None = None) -> Point | None:
+    return _as_point(parse_coordinates(longitude, latitude), radius_m)
+
+
+def parse_coordinates(longitude: str, latitude: str) -> Coordinates:
+    """Nowhere if either half is missing."""
+    try:
+        return _checked(float(longitude), float(latitude)) if latitude else NOWHERE
+    except ValueError:
+        if is_blank(longitude) or is_blank(latitude):
+            return NOWHERE
+    return _checked(degrees(longitude, "EW"), degrees(latitude, "NS"))
+
+
+def _checked(longitude: float, latitude: float) -> Coordinates:
+    """Nowhere at 0,0, which is what programs write for no position."""
+    if not (-90.0 <= latitude <= 90.0 and -180.0 <= longitude <= 180.0):
         swapped = abs(longitude) <= 90 and abs(latitude) <= 180
         projected = max(abs(longitude), abs(latitude)) > 1000
         raise InputError(
@@ -45,19 +62,12 @@ def point_of(longitude: float, latitude: float, radius_m: float | None = None) -
             + ("; are the two swapped?" if swapped else "")
             + ("; if it is projected, export it in WGS 84 (EPSG:4326)" if projected else "")
         )
-    if longitude == 0 and latitude == 0:
-        return None
-    return _validate_point({"longitude": longitude, "latitude": latitude, "radius_m": radius_m})
+    return (longitude, latitude, None) if longitude or latitude else NOWHERE
 
 
-def parse_point(longitude: str, latitude: str, radius_m: float | None = None) -> Point | None:
-    """None if either half is missing."""
-    try:
-        return point_of(float(longitude), float(latitude), radius_m)
-    except ValueError:
-        if is_blank(longitude) or is_blank(latitude):
-            return None
-    return point_of(degrees(longitude, "EW"), degrees(latitude, "NS"), radius_m)
+def _as_point(coordinates: Coordinates, radius_m: float | None) -> Point | None:
+    x, y, _ = coordinates
+    return None if x is None or y is None else Point(longitude=x, latitude=y, radius_m=radius_m)
 
 
 def degrees(cell: str, sides: str = "NSEW") -> float:

@@ -1,15 +1,16 @@
-"""Turns a row of text cells into a post."""
+"""Turns rows of text cells into posts, one column at a time."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from operator import itemgetter
+from functools import partial
+from itertools import compress
 from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import ValidationError
 
-from damagemap.engine.plugin import InputFile
+from damagemap.engine.plugin import RECORD_FAULTS, InputFile
 from damagemap.engine.util import DateOrder, InputError
-from damagemap.models import Place, Point, Post, Rejected
+from damagemap.models import Place, Point, PostBatch, Rejected
 
 from .cells import (
     author_of,
@@ -22,7 +23,7 @@ from .cells import (
     split_photos,
 )
 from .columns import Column
-from .coordinates import is_negative_side, metres, parse_point
+from .coordinates import NOWHERE, Coordinates, is_negative_side, metres, parse_coordinates
 from .fields import Fields, named
 from .grades import grade_of
 from .moments import Moments
@@ -30,17 +31,50 @@ from .positions import Positions, is_position
 from .vocabulary import LINKS
 
 _TOTALS = ("total", "totals", "grand total", "subtotal", "sum")
-# The fields that are one cell each, and what joins the parts of any that has several columns.
-_CELLS = {
-    "id": "", "text": "\n", "created_at": "-", "time": ":", "timezone": "", "latitude": " ",
-    "longitude": " ", "coordinates": "", "radius_m": "", "url": "", "author": "",
-}  # fmt: skip
-# The same checks as `Post(**fields)`, with a tenth less time spent on a million rows.
-_validate = TypeAdapter(Post).validator.validate_python
+# What joins the parts of a field that is spread over several columns.
+_JOINERS = {"created_at": "-", "time": ":", "latitude": " ", "longitude": " "}
+
+Faults = dict[int, Exception]
+"""By the index of the row."""
 
 
 class NotAPostError(InputError):
     """A row that never was a post."""
+
+
+class _Block:
+    """The cells of some rows by column, and the first fault of each row."""
+
+    def __init__(self, rows: Sequence[Sequence[str]]) -> None:
+        self.size = len(rows)
+        # The empty last column stands for every absent one.
+        self.columns: list[Sequence[str]] = [*zip(*rows, strict=True), [""] * self.size]
+        self.faults: Faults = {}
+
+    def map(
+        self, rule: Callable[..., Any], *columns: Sequence[Any], default: Any = None
+    ) -> list[Any]:
+        """What a rule makes of each row. One that is at fault gets the default."""
+        values: list[Any] = []
+        results = map(rule, *columns)
+        while len(values) < self.size:
+            try:
+                values.extend(results)
+            except RECORD_FAULTS as error:
+                self.faults.setdefault(len(values), error)
+                values.append(default)
+        return values
+
+    def filled(self, *columns: Sequence[Any]) -> list[int]:
+        """The rows that have something in any of the columns."""
+        rows = range(self.size)
+        return sorted({row for column in columns for row in compress(rows, column)})
+
+    def lacking(self, *columns: Sequence[Any]) -> list[int]:
+        """The rows that have nothing in all of the columns."""
+        if any(map(all, columns)):
+            return []
+        return sorted(set(range(self.size)).difference(self.filled(*columns)))
 
 
 class Layout:
@@ -60,130 +94,162 @@ class Layout:
         self.kept = [column for header in file.keep if (column := named(columns, header))]
         self._index = {column: index for index, column in enumerate(columns)}
         self._at = {field: [self._index[c] for c in found] for field, found in self.of.items()}
-        # Each row gets an empty last cell, which stands for every absent column.
-        self._cells_of = itemgetter(*(self._at.get(field, [-1])[0] for field in _CELLS))
-        self._spread = [f for f in _CELLS if f != "text" and len(self._at.get(f, ())) > 1]
-        self._texts = self._at.get("title", []) + self._at.get("text", [])
         self._positions = {
             field: Positions(self.of[field][0], file.timezone)
             for field in ("coordinates", "place")
             if field in self.of
         }
         self._negative = [
-            field
-            for field, sides in (("latitude", "NS"), ("longitude", "EW"))
-            if field in self.of and is_negative_side(self.of[field][0].header, sides)
+            field in self.of and is_negative_side(self.of[field][0].header, sides)
+            for field, sides in (("longitude", "EW"), ("latitude", "NS"))
         ]
-        self._grades = self.of.get("severity", []) + self.of.get("fema_grade", [])
 
-    def post(self, cells: list[str]) -> Post:
-        cells = [*cells, ""]
-        for field in self._spread:
-            cells[self._at[field][0]] = self._whole(field, cells)
-        id_, text, day, clock, zone, latitude, longitude, both, radius, url, author = (
-            self._cells_of(cells)
-        )
-        if not (day and text) and cells[0].strip(" :").lower() in _TOTALS:
-            raise NotAPostError("a row of totals, not a post")
-        if len(self._texts) == 1:
-            text = clean_text(cells[self._texts[0]])
-        else:
-            text = joined_text(*map(clean_text, self._filled(self._texts, cells)))
-        fields: dict[str, Any] = {
-            "source": self._file.name,
-            "source_id": id_ if id_.isdigit() or not id_ else _id(id_),
-            "text": text,
-            "positions": "sender" if self.is_social else "scene",
-        }
-        if day or clock:
-            fields["created_at"] = self.moments.read(day, clock, zone)
-        if latitude or both:
-            fields["point"] = self._point(latitude, longitude, both, radius)
-        if "place" in self._at:
-            self._add_place(fields, cells)
-        if "photos" in self._at:
-            fields["photos"] = self._photos(cells)
-        if url and not is_blank(url):
-            fields["url"] = url.strip()
-            if is_photo(url) and is_url(url) and not fields.get("photos"):
-                fields["photos"] = (fields["url"],)
-        if author:
-            fields["author"] = author_of(author)
-        for column in self._grades:
-            fields |= self._grade(column, cells[self._index[column]])
-        if self.kept:
-            kept = ((c.header, cells[self._index[c]].strip()) for c in self.kept)
-            fields["kept"] = {header: cell for header, cell in kept if cell} or None
-        if not (text or fields.get("photos")):
-            fields["text"] = self._categories(cells)
-            if not (fields["text"] or id_ or day or fields.get("point")):
-                raise NotAPostError("no id, text, time, position or photo")
-        return _validate(fields)
+    def posts(self, rows: Sequence[Sequence[str]]) -> tuple[PostBatch, Faults]:
+        """The posts of the rows that are not at fault, and the faults of the others."""
+        block = _Block(rows)
+        fields = self._fields(block)
+        while True:
+            good = [row for row in range(block.size) if row not in block.faults]
+            given = {name: [column[i] for i in good] for name, column in fields if block.faults}
+            try:
+                return PostBatch.model_validate(given or dict(fields)), block.faults
+            except ValidationError as error:
+                for fault in error.errors():
+                    name, index, *_ = fault["loc"]
+                    block.faults.setdefault(good[int(index)], InputError(f"{name}: {fault['msg']}"))
 
     def reject(self, place: str, error: Exception, cells: Sequence[str]) -> Rejected:
-        id_, *_, author = self._cells_of([*cells, ""])
+        id_, author = (cells[self._at[f][0]] if f in self._at else "" for f in ("id", "author"))
         source_id = "" if isinstance(error, NotAPostError) else None
         if source_id is None:
             with suppress(InputError):
                 source_id = _id(id_)[:300] or None
         return self._file.reject(place, error, source_id=source_id, author=author_of(author))
 
-    @staticmethod
-    def _filled(indexes: Sequence[int], cells: list[str]) -> list[str]:
-        return [cells[index].strip() for index in indexes if not is_blank(cells[index])]
+    def _fields(self, block: _Block) -> list[tuple[str, Any]]:
+        for field, joiner in _JOINERS.items():
+            if len(parts := self._all(block, field)) > 1:
+                block.columns[self._at[field][0]] = block.map(partial(_whole, joiner), *parts)
+        ids, bodies, days, clocks, zones, authors = (
+            self._first(block, field)
+            for field in ("id", "text", "created_at", "time", "timezone", "author")
+        )
+        for row in block.lacking(days) + block.lacking(bodies):
+            if block.columns[0][row].strip(" :").lower() in _TOTALS:
+                block.faults[row] = NotAPostError("a row of totals, not a post")
+        parts = self._all(block, "title") + self._all(block, "text") or [bodies]
+        texts = block.map(_text if parts[1:] else clean_text, *parts, default="")
+        fields: dict[str, Any] = {
+            "source": [self._file.name] * block.size,
+            "source_id": ids if "".join(ids).isdigit() else block.map(_id, ids),
+            "text": texts,
+            "positions": ["sender" if self.is_social else "scene"] * block.size,
+        }
+        if any(days) or any(clocks):
+            fields["created_at"] = block.map(self.moments.read, days, clocks, zones)
+        points = self._points(block)
+        if places := self._all(block, "place"):
+            located = block.map(self._place, points, *places, default=(NOWHERE, None))
+            points, fields["place"] = map(list, zip(*located, strict=True))
+        fields |= zip(("longitude", "latitude", "radius_m"), zip(*points, strict=True), strict=True)
+        fields |= self._links(block)
+        if any(authors):
+            fields["author"] = block.map(author_of, authors)
+        fields |= self._grades(block)
+        if self.kept:
+            fields["kept"] = block.map(self._kept, *self._cells(block, self.kept))
+        for row in block.lacking(texts, fields.get("photos", [None])):
+            texts[row] = self._categories(block, row)
+            if not (texts[row] or ids[row] or days[row]) and points[row] == NOWHERE:
+                block.faults.setdefault(row, NotAPostError("no id, text, time, position or photo"))
+        return list(fields.items())
 
-    def _whole(self, field: str, cells: list[str]) -> str:
-        first, *rest = [cells[index].strip() for index in self._at[field]]
-        if is_blank(first):
-            return ""
-        return _CELLS[field].join([first, *(p.zfill(2) if p.isdigit() else p for p in rest if p)])
+    def _cells(self, block: _Block, columns: Sequence[Column]) -> list[Sequence[str]]:
+        return [block.columns[self._index[column]] for column in columns]
 
-    def _point(self, latitude: str, longitude: str, both: str, radius: str) -> Point | None:
+    def _all(self, block: _Block, field: str) -> list[Sequence[str]]:
+        return self._cells(block, self.of.get(field, ()))
+
+    def _first(self, block: _Block, field: str) -> Sequence[str]:
+        return block.columns[self._at.get(field, [-1])[0]]
+
+    def _points(self, block: _Block) -> list[Coordinates]:
+        longitudes, latitudes, *others = (
+            self._first(block, field)
+            for field in ("longitude", "latitude", "coordinates", "radius_m")
+        )
+        if any(self._negative) or any(map(any, others)):
+            return block.map(self._point, longitudes, latitudes, *others, default=NOWHERE)
+        return block.map(parse_coordinates, longitudes, latitudes, default=NOWHERE)
+
+    def _point(self, longitude: str, latitude: str, both: str, radius: str) -> Coordinates:
+        if not (latitude or both):
+            return NOWHERE
         radius_m = self._radius(radius, latitude or both) if radius else None
-        if point := parse_point(longitude, latitude, radius_m):
-            if not self._negative:
-                return point
-            written = {"latitude": latitude, "longitude": longitude}
-            unsigned = [f for f in self._negative if not written[f].strip(" +°'\"0123456789.,")]
-            signs = {field: -getattr(point, field) for field in unsigned}
-            return point.model_copy(update=signs)
-        if is_blank(both) or not (point := self._positions["coordinates"].read(both.strip())):
-            return None
-        return point.model_copy(update={"radius_m": radius_m}) if radius_m else point
+        x, y, _ = parse_coordinates(longitude, latitude)
+        if x is not None and y is not None:
+            is_west, is_south = (
+                is_negative and not cell.strip(" +°'\"0123456789.,")
+                for is_negative, cell in zip(self._negative, (longitude, latitude), strict=True)
+            )
+            return -x if is_west else x, -y if is_south else y, radius_m
+        point = None if is_blank(both) else self._positions["coordinates"].read(both.strip())
+        return _coordinates(point, radius_m)
 
     def _radius(self, cell: str, coordinate: str) -> float | None:
         """The coordinates show whether the comma of 1,200 is a decimal one."""
         thousands = "." if "," in coordinate and "." not in coordinate else ","
         return metres(cell, self.of["radius_m"][0].header, thousands)
 
-    def _add_place(self, fields: dict[str, Any], cells: list[str]) -> None:
+    def _place(self, point: Coordinates, *cells: str) -> tuple[Coordinates, Place | None]:
         """Under `Location`, one person writes an address and the next pastes coordinates."""
-        parts = self._filled(self._at["place"], cells)
+        parts = _filled(cells)
         if parts and is_position(parts[0]):
-            fields["point"] = fields.get("point") or self._positions["place"].read(parts[0])
-            return
+            if point == NOWHERE:
+                point = _coordinates(self._positions["place"].read(parts[0]))
+            return point, None
         name = ""
         for part in map(clean_text, parts):
             if f", {part}".lower() not in f", {name}".lower():
                 name = f"{name}, {part}" if name else part
-        if name and not is_url(name):
-            fields["place"] = Place(name=name)
+        return point, Place(name=name) if name and not is_url(name) else None
 
-    def _photos(self, cells: list[str]) -> tuple[str, ...]:
+    def _links(self, block: _Block) -> dict[str, Any]:
+        urls, columns = self._first(block, "url"), self._all(block, "photos")
+        if not (any(urls) or any(map(any, columns))):
+            return {}
+        return {
+            "url": [None if is_blank(url) else url.strip() for url in urls],
+            "photos": block.map(self._photos, urls, *columns, default=()),
+        }
+
+    def _photos(self, url: str, *cells: str) -> tuple[str, ...]:
         files: list[str] = []
         links: list[str] = []
-        for column in self.of["photos"]:
+        for column, cell in compress(zip(self.of.get("photos", ()), cells, strict=True), cells):
             is_sure = column.is_named("photos") or column.header in self._file.columns.values()
             (links if column.words & LINKS else files).extend(
                 self._file.photo(photo)
-                for photo in split_photos(cells[self._index[column]])
+                for photo in split_photos(cell)
                 if is_photo(photo) or is_url(photo) or (is_sure and photo.lower() != "no")
             )
+        if not (files or links):
+            return (url.strip(),) if is_url(url) and is_photo(url) else ()
         # Kobo and others give each photo twice, as a file's name and as a link.
         if len(files) == len(links) and not any(map(is_url, files)):
             pairs = zip(files, links, strict=True)
             return tuple(file if self._file.has(file) else link for file, link in pairs)
         return (*files, *links)
+
+    def _grades(self, block: _Block) -> dict[str, Any]:
+        if not (columns := self.of.get("severity", []) + self.of.get("fema_grade", [])):
+            return {}
+        found: dict[str, Any] = {name: [None] * block.size for name in ("severity", "fema_grade")}
+        for column, cells in zip(columns, self._cells(block, columns), strict=True):
+            for row, grade in enumerate(block.map(partial(self._grade, column), cells, default={})):
+                for name, value in grade.items():
+                    found[name][row] = value
+        return found
 
     def _grade(self, column: Column, cell: str) -> dict[str, Any]:
         grade = grade_of(cell)
@@ -197,11 +263,38 @@ class Layout:
             return {"severity": "minor"}
         return grade or {}
 
-    def _categories(self, cells: list[str]) -> str:
+    def _kept(self, *cells: str) -> dict[str, str] | None:
+        given = zip(self.kept, map(str.strip, cells), strict=True)
+        return {column.header: cell for column, cell in given if cell} or None
+
+    def _categories(self, block: _Block, row: int) -> str:
         """What a row says that has no words of its own, such as `Damage: Major`."""
-        given = ((c.header, cells[self._index[c]].strip()) for c in self.of.get("category", ()))
-        return "\n".join(f"{header}: {cell}" for header, cell in given if not is_blank(cell))
+        given = zip(self.of.get("category", ()), self._all(block, "category"), strict=True)
+        return "\n".join(
+            f"{column.header}: {cells[row].strip()}"
+            for column, cells in given
+            if not is_blank(cells[row])
+        )
 
 
 def _id(cell: str) -> str:
     return "" if is_blank(cell) else exact_id(cell)
+
+
+def _filled(cells: Sequence[str]) -> list[str]:
+    return [cell.strip() for cell in cells if not is_blank(cell)]
+
+
+def _text(*cells: str) -> str:
+    return joined_text(*map(clean_text, _filled(cells)))
+
+
+def _whole(joiner: str, *cells: str) -> str:
+    first, *rest = map(str.strip, cells)
+    if is_blank(first):
+        return ""
+    return joiner.join([first, *(p.zfill(2) if p.isdigit() else p for p in rest if p)])
+
+
+def _coordinates(point: Point | None, radius_m: float | None = None) -> Coordinates:
+    return (point.longitude, point.latitude, radius_m or point.radius_m) if point else NOWHERE

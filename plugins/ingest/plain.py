@@ -4,15 +4,17 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import islice
 from typing import Any
 
 from damagemap.engine import Ingestor, Settings, open_sheets
 from damagemap.engine.ingest import WORKBOOK_SUFFIXES, Sheet
-from damagemap.engine.plugin import RECORD_FAULTS, Incoming, InputFile
-from damagemap.engine.util import DateOrder, InputError, date_order_of
+from damagemap.engine.plugin import RECORD_FAULTS, Incoming, InputFile, unbatched
+from damagemap.engine.util import DateOrder, InputError, chunks, date_order_of
+from damagemap.models import PostBatch
 
+from .batches import batches
 from .columns import SAMPLE_ROWS, Column, is_known
 from .fields import check_chosen, named, no_content
 from .kml import placemarks
@@ -24,6 +26,8 @@ from .tally import Tally
 _OBJECT_READERS = {".kml": placemarks, ".parquet": parquet_rows, ".geoparquet": parquet_rows}
 _KMZ_PICTURE = re.compile(r"(images|files)/")
 _PLAINLY_POSTS = ("text", "message", "tweet", "post", "photos", "photo")
+
+Records = Iterator[Incoming | PostBatch]
 
 
 class PlainSettings(Settings):
@@ -53,15 +57,18 @@ class Plain(Ingestor):
         return filter(_KMZ_PICTURE.match, names) if "doc.kml" in names else ()
 
     def read(self, file: InputFile) -> Iterator[Incoming]:
+        return unbatched(self.read_batches(file))
+
+    def read_batches(self, file: InputFile) -> Records:
         if reader := _OBJECT_READERS.get(file.suffix):
-            return self._read_objects(file, lambda: reader(file))
+            return self._read_objects(file, lambda resume: reader(file))
         if not file.is_json:
             return self._read_sheets(file)
         if not file.head.strip():
             raise InputError("the file is empty")
-        return self._read_objects(file, lambda: _objects(file), crs_named_in(file.head))
+        return self._read_objects(file, partial(_objects, file), crs_named_in(file.head))
 
-    def _read_sheets(self, file: InputFile) -> Iterator[Incoming]:
+    def _read_sheets(self, file: InputFile) -> Records:
         chosen = [Column(header, ()) for header in file.columns.values()]
         sheets = open_sheets(file, lambda cell: is_known(cell) or bool(named(chosen, cell)))
         if not (sheets := [sheet for sheet in sheets if sheet.score[1]]):
@@ -77,14 +84,14 @@ class Plain(Ingestor):
                 tally.assume("it holds no posts")
                 yield tally.summary()
 
-    def _read_sheet(self, file: InputFile, sheet: Sheet, tally: Tally) -> Iterator[Incoming]:
+    def _read_sheet(self, file: InputFile, sheet: Sheet, tally: Tally) -> Records:
         def rows() -> Iterator[list[str]]:
             return (cells for _, cells in sheet.rows() if isinstance(cells, list))
 
         def dates() -> Iterator[tuple[Layout, list[str]]]:
             return ((layout, cells) for cells in rows())
 
-        sample = _sample(rows())
+        sample = _sample(file, rows())
         columns = [
             Column(header, (cells[index] for cells in sample), sheet.tags[index])
             for index, header in enumerate(sheet.header)
@@ -94,32 +101,28 @@ class Plain(Ingestor):
             # Values alone would make posts of a file without a header, and lose its first row.
             if not sheet.score[0] and not any(name.endswith("?") for name in sheet.header):
                 raise no_content(columns)
-            layout = tally.describe(Layout(file, columns, self._date_order(dates, tally)))
+            layout = tally.describe(Layout(file, columns, self._date_order(file, dates, tally)))
         except InputError as error:
             yield file.reject(sheet.place(sheet.header_number), error)
             return
         if not (sheet.name or file.encoding.lower().startswith("utf")):
             tally.assume(f"the text is in {file.encoding}")
-        for number, cells in sheet.rows():
-            if isinstance(cells, InputError):
-                yield file.reject(sheet.place(number), cells)
-                continue
-            try:
-                yield tally.count(layout.post(cells))
-            except RECORD_FAULTS as error:
-                yield layout.reject(sheet.place(number), error, cells)
+        for chunk in chunks(sheet.rows(resume=True)):
+            numbers, cells = zip(*chunk, strict=True)
+            found = batches(file, [layout] * len(cells), cells, numbers, sheet.place)
+            yield from tally.counted(found)
         yield tally.summary()
 
     def _read_objects(
         self,
         file: InputFile,
-        records: Callable[[], Iterable[tuple[str, Any]]],
+        records: Callable[[bool], Iterable[tuple[str, Any]]],
         crs: str | None = None,
-    ) -> Iterator[Incoming]:
-        """Reads objects as rows. `records` gives each with its place, as often as it is called."""
+    ) -> Records:
+        """Reads objects as rows. `records` gives each with its place, and may resume."""
 
         def rows() -> Iterator[dict[str, str]]:
-            for _, record in records():
+            for _, record in records(False):
                 with suppress(*RECORD_FAULTS):
                     yield flattened(record, crs)
 
@@ -136,28 +139,28 @@ class Plain(Ingestor):
         def layout_of(keys: tuple[str, ...]) -> Layout:
             return tally.describe(Layout(file, list(map(column_of, keys)), date_order))
 
+        def laid_out() -> Iterator[tuple[Layout | None, list[str] | Exception, str]]:
+            for place, record in records(True):
+                try:
+                    row = flattened(record, crs)
+                    yield layout_of(tuple(row)), list(row.values()), place
+                except RECORD_FAULTS as error:
+                    yield None, error, place
+
         tally, values = Tally(file), defaultdict(list)
-        date_order = self._date_order(dates, tally)
-        for row in _sample(rows()):
+        date_order = self._date_order(file, dates, tally)
+        for row in _sample(file, rows()):
             for key, cell in row.items():
                 values[key].append(cell)
         if values:
             check_chosen(list(map(column_of, values)), file)
-        for place, record in records():
-            try:
-                row = flattened(record, crs)
-                layout = layout_of(tuple(row))
-            except RECORD_FAULTS as error:
-                yield file.reject(place, error)
-                continue
-            try:
-                yield tally.count(layout.post(list(row.values())))
-            except RECORD_FAULTS as error:
-                yield layout.reject(place, error, list(row.values()))
+        for chunk in chunks(laid_out()):
+            layouts, cells, places = zip(*chunk, strict=True)
+            yield from tally.counted(batches(file, layouts, cells, places, str))
         yield tally.summary()
 
     def _date_order(
-        self, rows: Callable[[], Iterable[tuple[Layout, list[str]]]], tally: Tally
+        self, file: InputFile, rows: Callable[[], Iterable[tuple[Layout, list[str]]]], tally: Tally
     ) -> Callable[[], DateOrder | None]:
         """Finds the order in a second pass over the file, made only if a date needs it."""
 
@@ -171,6 +174,7 @@ class Plain(Ingestor):
                     elif column.is_about_time:
                         others.add(date_order_of(cell))
             proven = own - {None} or others - {None}
+            file.is_provisional |= len(proven) != 1
             order = proven.pop() if len(proven) == 1 else self.settings.date_order
             if order:
                 tally.assume(f"dates are {order.replace('_', ' ')}")
@@ -179,16 +183,17 @@ class Plain(Ingestor):
         return find
 
 
-def _sample(rows: Iterable[Any]) -> list[Any]:
+def _sample(file: InputFile, rows: Iterable[Any]) -> list[Any]:
     """The first rows. A fault among them is met again when they are read."""
     sample: list[Any] = []
     with suppress(InputError):
         sample.extend(islice(rows, SAMPLE_ROWS))
+    file.is_provisional |= len(sample) < SAMPLE_ROWS
     return sample
 
 
-def _objects(file: InputFile) -> Iterator[tuple[str, Any]]:
-    for place, record in file.json_records():
+def _objects(file: InputFile, resume: bool) -> Iterator[tuple[str, Any]]:
+    for place, record in file.json_records(resume=resume):
         page = record.get("data") if isinstance(record, dict) and "text" not in record else None
         if isinstance(page, list):
             yield from ((f"{place}, post {number}", item) for number, item in enumerate(page, 1))

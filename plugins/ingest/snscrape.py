@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from damagemap.engine import JsonIngestor, open_sheets
-from damagemap.engine.plugin import Incoming, InputFile
+from damagemap.engine.plugin import Incoming, InputFile, unbatched
 from damagemap.models import Point, Post
 
 from .columns import is_known
@@ -60,8 +60,8 @@ class SnscrapeCsv(Plain):
         # With more fields, such as coordinates, it is a sheet like any other.
         return sheet.score[0] == sum(map(is_known, sheet.header)) == len(CSV_COLUMNS)
 
-    def read(self, file: InputFile) -> Iterator[Incoming]:
-        for row in super().read(file):
+    def read_batches(self, file: InputFile) -> Iterator[Incoming]:
+        for row in unbatched(super().read_batches(file)):
             if isinstance(row, Post) and row.source_id:
                 written = row.created_at.isoformat() if row.created_at else None
                 row = tweet(row.source_id, text=row.text, created_at=written, author=row.author)

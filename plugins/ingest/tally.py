@@ -1,7 +1,9 @@
 """Sums up what was understood of one sheet."""
 
+from collections.abc import Iterable, Iterator
+
 from damagemap.engine.plugin import InputFile
-from damagemap.models import Post, SheetSummary
+from damagemap.models import Post, PostBatch, Rejected, SheetSummary
 
 from .layout import Layout
 
@@ -30,17 +32,24 @@ class Tally:
             self.assume("these are posts of social media")
         return layout
 
-    def count(self, post: Post) -> Post:
-        self._posts += 1
-        self._timed += post.created_at is not None
-        self._placed += post.point is not None or post.place is not None
-        self._pictured += bool(post.photos)
-        return post
+    def counted(self, records: Iterable[PostBatch | Rejected]) -> Iterator[PostBatch | Rejected]:
+        for record in records:
+            if isinstance(record, PostBatch):
+                self._count(record)
+            yield record
+
+    def _count(self, posts: PostBatch) -> None:
+        self._posts += len(posts)
+        self._timed += sum(map(bool, posts.created_at))
+        places = zip(posts.latitude, posts.place, strict=True)
+        self._placed += sum(y is not None or place is not None for y, place in places)
+        self._pictured += sum(map(bool, posts.photos))
 
     def if_any_content(self, post: Post | None) -> list[Post]:
         """For chats, which also list notices, stickers, voice notes and missing files."""
         if post and (post.text or post.photos or post.point):
-            return [self.count(post)]
+            self._count(PostBatch.of([post]))
+            return [post]
         self._skipped += 1
         return []
 

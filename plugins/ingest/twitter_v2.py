@@ -117,7 +117,7 @@ class TwarcCsv(Ingestor):
 
     def read(self, file: InputFile) -> Iterator[Incoming]:
         [sheet] = open_sheets(file, self._MARKS)
-        for number, cells in sheet.rows():
+        for number, cells in sheet.rows(resume=True):
             try:
                 if isinstance(cells, InputError):
                     raise cells
