@@ -55,7 +55,7 @@ class PostBatch(Record):
         return len(self.source)
 
     @classmethod
-    def of(cls, posts: Sequence[Post]) -> Self:
+    def of(cls, posts: Sequence[Post]) -> "PostBatch":
         columns: dict[str, Any] = {
             name: [getattr(post, name) for post in posts] for name in _DEFAULTS
         }
@@ -65,11 +65,11 @@ class PostBatch(Record):
         return cls.model_construct(**columns)
 
     @classmethod
-    def joined(cls, batches: Iterable[Self]) -> Self:
+    def joined(cls, batches: Iterable["PostBatch"]) -> "PostBatch":
         columns = zip(*(vars(batch).values() for batch in batches), strict=True)
         return cls._of_columns(list(chain(*parts)) for parts in columns)
 
-    def take(self, indexes: Sequence[int]) -> Self:
+    def take(self, indexes: Sequence[int]) -> "PostBatch":
         return self._of_columns([column[i] for i in indexes] for column in vars(self).values())
 
     def posts(self) -> Iterator[Post]:
@@ -81,5 +81,5 @@ class PostBatch(Record):
             )
 
     @classmethod
-    def _of_columns(cls, columns: Iterable[Any]) -> Self:
+    def _of_columns(cls, columns: Iterable[Any]) -> "PostBatch":
         return cls.model_construct(**dict(zip(cls.model_fields, columns, strict=True)))

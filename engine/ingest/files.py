@@ -87,7 +87,8 @@ class LocalFile(InputFile):
             if unpack := _UNPACKERS.get(stream.peek(2)[:2]):
                 check_expansion(*self._packed_sizes)
                 stream = stack.enter_context(unpack(stream))
-            yield io.BufferedReader(_Unpacking(stream, self.tail and self.tail.size), BUFFER_BYTES)
+            size = self.tail.size if self.tail else None
+            yield io.BufferedReader(_Unpacking(stream, size), BUFFER_BYTES)
 
     @cached_property
     def _packed_sizes(self) -> tuple[int, int]:

@@ -56,7 +56,7 @@ def _iso_times(moments: list[datetime | None]) -> list[str | None]:
     zones = {moment.tzinfo for moment in moments if moment} - {None}
     if all(type(zone) is timezone and not zone.utcoffset(None) % MINUTE for zone in zones):
         return orjson.loads(orjson.dumps(moments, default=lambda moment: moment.isoformat()))
-    return [moment and moment.isoformat() for moment in moments]
+    return [moment.isoformat() if moment else None for moment in moments]
 
 
 def _float_reprs(numbers: list[float | None]) -> list[str]:

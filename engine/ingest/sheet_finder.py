@@ -146,7 +146,7 @@ class SheetFinder:
     def _all_rows(self, sheet_id: int, limit: int) -> list[StoredRow] | None:
         """None if the sheet has more rows than the limit."""
         rows = select(posts.c.id).filter_by(sheet_id=sheet_id).limit(limit + 1).subquery()
-        if self._connection.scalar(select(func.count()).select_from(rows)) > limit:
+        if self._connection.scalars(select(func.count()).select_from(rows)).one() > limit:
             return None
         query = text(f"{STORED} WHERE sheet_id = :id AND id <= :last")
         found = self._connection.execute(query, {"id": sheet_id, "last": self.state.last_old_id})

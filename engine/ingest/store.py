@@ -112,8 +112,8 @@ class _Batch:
             if not all(row.digest for row in record):
                 self.platform_rows += with_options([r for r in record if not r.digest], options)
                 record = [row for row in record if row.digest]
-            for name, rows in groupby(with_fields(record, source=options.source), _source):
-                self.sheet_rows[name] += rows
+            for name, run in groupby(with_fields(record, source=options.source), _source):
+                self.sheet_rows[name] += run
         elif isinstance(record, LoosePhoto):
             rows = rows_of(self.event, self.hashes, PostBatch.of([record.post]))
             self.photo_rows += with_options(rows, options, photo_sha256=record.sha256)

@@ -238,8 +238,8 @@ class Layout:
         # Kobo and others give each photo twice, as a file's name and as a link.
         if len(files) == len(links) and not any(map(is_url, files)):
             pairs = zip(files, links, strict=True)
-            return tuple(file if self._file.has(file) else link for file, link in pairs)
-        return (*files, *links)
+            files, links = [file if self._file.has(file) else link for file, link in pairs], []
+        return tuple(dict.fromkeys(files + links))
 
     def _grades(self, block: _Block) -> dict[str, Any]:
         if not (columns := self.of.get("severity", []) + self.of.get("fema_grade", [])):
