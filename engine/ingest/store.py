@@ -17,9 +17,9 @@ from damagemap.models.tables import posts, rejected_records
 from ..db.connection import retry_on_disconnect
 from ..db.transactions import any_of, lock, write_transaction
 from ..plugin.ingestors import Incoming
-from ..util.chunks import CHUNK_SIZE, chunks
 from ..util.errors import DamagemapError
 from ..util.gc_tuning import infrequent_gc
+from ..util.iterables import CHUNK_SIZE, chunks
 from ..util.prefetch import prefetch
 from ..util.progress import Progress, silent
 from .identity import KeyedHashes

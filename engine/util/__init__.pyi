@@ -1,12 +1,12 @@
 from .atomic import atomic_path as atomic_path
 from .cache import cached as cached
-from .chunks import chunks as chunks
 from .config import Config as Config
 from .errors import InputError as InputError
 from .errors import PhotoError as PhotoError
 from .errors import PluginError as PluginError
 from .errors import PostponedError as PostponedError
 from .errors import describe as describe
+from .iterables import chunks as chunks
 from .languages import language_of as language_of
 from .limits import MAX_PHOTO_BYTES as MAX_PHOTO_BYTES
 from .limits import MAX_RECORD_CHARACTERS as MAX_RECORD_CHARACTERS
