@@ -1,7 +1,8 @@
 """Which rows and columns of a layer an export holds, and how they are read without handles."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -9,7 +10,7 @@ from sqlalchemy import Connection, text
 
 from ..layers.scope import has_function
 from ..queries.filters import Filters
-from ..queries.redaction import public_link, strip_handles
+from ..queries.redaction import public_code, public_link, strip_handles
 from ..queries.scope import Scope
 from ..util.errors import DamagemapError
 
@@ -22,14 +23,14 @@ WHERE attrelid = CAST(:layer AS regclass) AND attnum > 0 AND NOT attisdropped OR
 """
 # The columns that formats add.
 RESERVED = {"fid", "geom", "longitude", "latitude", "wkt", "timezone", "name", "timestamp"}
-# Codes, which may look like phone numbers.
-VERBATIM = {"event", "cell", "day", "place_key", "report_ids", "area_set"}
 
 
 class Column(NamedTuple):
     sql: str
     kind: str
     """PostgreSQL's name for its type, such as `int4`."""
+    redact: Callable[[str], str | None] = strip_handles
+    """Applied to text."""
 
 
 class Selection:
@@ -56,29 +57,27 @@ class Selection:
         self.clauses = f"FROM {source} t WHERE {filters.where_in(layer, types)}"
         self.parameters |= filters.values
         self.geometry_type = types.pop("geom", None)
-        self.columns = {name: Column(f't."{name}"', kind) for name, kind in types.items()}
+        self.columns = {
+            name: Column(f't."{name}"', kind, _REDACTIONS.get(name, strip_handles))
+            for name, kind in types.items()
+        }
+        self._order = "t.event, t.rank, t.id" if "rank" in types else "t.id"
         if layer in (REPORTS, RESULTS):
             self._spread_kept()
 
     def batches(self, columns: dict[str, Column]) -> Iterator[list[list[Any]]]:
+        selected = ", ".join(each.sql for each in columns.values())
         result = self._connection.execute(
-            text(
-                f"SELECT {', '.join(each.sql for each in columns.values())} {self.clauses} "
-                f"ORDER BY {'t.event, t.rank, ' if 'rank' in self.columns else ''}t.id"
-            ),
+            text(f"SELECT {selected} {self.clauses} ORDER BY {self._order}"),
             self.parameters,
             execution_options={"yield_per": BATCH_ROWS},
         )
-        texts = [
-            (index, name)
-            for index, name in enumerate(columns)
-            if columns[name].kind == "text" and name not in VERBATIM
-        ]
+        texts = [(n, each.redact) for n, each in enumerate(columns.values()) if each.kind == "text"]
         for partition in result.partitions(BATCH_ROWS):
             rows = [list(row) for row in partition]
             for row in rows:
-                for index, name in texts:
-                    row[index] = row[index] and _public(name, row[index])
+                for index, redact in texts:
+                    row[index] = row[index] and redact(row[index])
             yield rows
 
     def _spread_kept(self) -> None:
@@ -90,7 +89,8 @@ class Selection:
             name = header
             while name.lower() in RESERVED | {each.lower() for each in self.columns}:
                 name = f"kept_{name}"
-            self.columns[name] = Column(f"CAST(t.kept AS jsonb) ->> :kept_{n}", "text")
+            redact = partial(public_code, header=header)
+            self.columns[name] = Column(f"CAST(t.kept AS jsonb) ->> :kept_{n}", "text", redact)
             self.parameters[f"kept_{n}"] = header
 
 
@@ -103,19 +103,25 @@ def _by_own_times(layer: str, filters: Filters, scopes: Sequence[Scope]) -> Filt
     return filters.model_copy(update=dict(zip(("since", "until"), periods.pop(), strict=True)))
 
 
-def _public(column: str, value: str) -> str | None:
-    if column == "source_id":
-        return _public_id(value)
-    if column == "photo_url" and "://" not in value:
-        # The folders above a file name their owner.
-        return strip_handles(re.split(r"[/\\]", value)[-1])
-    return public_link(value) if column in ("url", "photo_url") else strip_handles(value)
+def _public_photo(photo: str) -> str | None:
+    # The folders above a file name their owner.
+    return public_link(photo) if "://" in photo else public_code(re.split(r"[/\\]", photo)[-1])
 
 
 def _public_id(source_id: str) -> str:
     """An id that is an address with an account in it keeps the post's own part, and any server."""
-    if re.fullmatch(r"[\d-]+", source_id) or strip_handles(source_id) == source_id:
+    if re.fullmatch(r"[\d-]+", source_id) or public_code(source_id) == source_id:
         return source_id
     if own := re.fullmatch(r"(at|https?)://[^/]+/.+/([\w-]*\d[\w-]*)/?", source_id):
         return own[2] if own[1] == "at" else f"{urlsplit(source_id).hostname}/{own[2]}"
-    return strip_handles(source_id)
+    return public_code(source_id)
+
+
+_REDACTIONS: dict[str, Callable[[str], str | None]] = {
+    "source": public_code,
+    "source_id": _public_id,
+    "url": public_link,
+    "photo_url": _public_photo,
+    # Ours or the user's own, and may look like phone numbers.
+    **dict.fromkeys(("event", "cell", "day", "place_key", "report_ids", "area_set"), str),
+}

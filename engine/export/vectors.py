@@ -28,6 +28,10 @@ GDAL_OPTIONS: dict[str, dict[str, Any]] = {
     "GeoJSON": {"driver": "GeoJSON", "layer_options": {"RFC7946": "YES"}},
     "KML": {"driver": "LIBKML"},
 }
+# LIBKML takes a field of such a name for a part of the placemark, and drops its value.
+KML_ELEMENTS = {
+    "altitudemode", "begin", "draworder", "end", "extrude", "icon", "tessellate", "visibility",
+}  # fmt: skip
 REPORT_NAME = """concat_ws(', ',
     concat_ws(' ', t.severity, coalesce(t.hazard, t.status)),
     coalesce(t.place_name, t.locality, t.county, t.state))"""
@@ -40,7 +44,10 @@ def write_features(selection: Selection, path: Path, driver: str) -> int:
 
     columns, shape, geometry_type = selection.columns, "t.geom", selection.geometry_type
     if driver == "KML":
-        columns = _placemark_fields(selection) | columns
+        columns = _placemark_fields(selection) | {
+            f"kept_{name}" if name.lower() in KML_ELEMENTS else name: column
+            for name, column in columns.items()
+        }
         if "location_precision" in columns:
             shape, geometry_type = PIN_OR_CIRCLE, "Unknown"
     options = dict(GDAL_OPTIONS[driver])
@@ -115,7 +122,8 @@ def _placemark_fields(selection: Selection) -> dict[str, Column]:
     elif {"rank", "place_name"} <= own.keys():
         name = "concat_ws('. ', t.rank, t.place_name)"
     times = {"timestamp": "created_at", "begin": "first_at", "end": "last_at"}
-    return {"name": Column(name, "text")} | {k: own[v] for k, v in times.items() if v in own}
+    dated = {k: own[v] for k, v in times.items() if v in own and own[v].kind == "timestamptz"}
+    return {"name": Column(name, "text")} | dated
 
 
 def _schema(columns: dict[str, Column]) -> Any:

@@ -27,6 +27,19 @@ _OTHER_FIGURE = re.compile(
     re.X,
 )
 _LOCAL = re.compile(r"\d{3,4}[ .-]\d{4}|\d\d([ .-])\d\d\1\d\d\1\d\d|\d{3} \d\d \d\d")
+_CODE = re.compile(r"[\w{}:#./=-]+", re.ASCII)
+_PHONE_FORM = re.compile(r"\btel:|(?<![\d.-])(?:1-)?\d{3}[.-]\d{3}[.-]\d{4}(?![.-]?\d)", re.I)
+_PHONE_HEADER = re.compile(
+    r"phone|tel[eé]f|contact|whatsapp|m[oó][bv]il|电话|電話|هاتف|телефон"
+    r"|(?<![a-z])(?:cell?(?:ular)?|tel|tlf|mob|cep|wa|hp|ph)(?![a-z])",
+    re.I,
+)
+
+
+def is_code(value: str, header: str) -> bool:
+    """Whether it is one token, such as a UUID or a parcel number, with no sign of being a phone."""
+    is_phone = _PHONE_FORM.search(value) or _PHONE_HEADER.search(header)
+    return bool(_CODE.fullmatch(value)) and not is_phone
 
 
 def strip_phone_numbers(text: str) -> str:

@@ -1,9 +1,10 @@
 """Takes handles and phone numbers out of text and links that leave the database."""
 
 import re
+from collections.abc import Callable
 from urllib.parse import unquote
 
-from .phone_numbers import strip_phone_numbers
+from .phone_numbers import is_code, strip_phone_numbers
 
 USER, LINK = "[user]", "[link]"
 # Posts that can still be reached without naming their author.
@@ -57,12 +58,21 @@ def public_link(url: str | None) -> str | None:
 
 def strip_handles(text: str) -> str:
     """Replace mentions, e-mail addresses, phone numbers and links that name an account."""
+    return _redacted(text, strip_phone_numbers)
+
+
+def public_code(code: str, header: str = "") -> str:
+    """The same for an id, a file's name or a sheet's cell, which may be a long run of digits."""
+    return _redacted(code, str if is_code(code, header) else strip_phone_numbers)
+
+
+def _redacted(text: str, between_handles: Callable[[str], str]) -> str:
     pieces, end = [], 0
     for found in LINK_OR_MENTION.finditer(text):
         public = (_anonymous(found[0]) or LINK) if found["link"] else USER
-        pieces += [strip_phone_numbers(text[end : found.start()]), public]
+        pieces += [between_handles(text[end : found.start()]), public]
         end = found.end()
-    return "".join([*pieces, strip_phone_numbers(text[end:])])
+    return "".join([*pieces, between_handles(text[end:])])
 
 
 def _anonymous(url: str) -> str | None:

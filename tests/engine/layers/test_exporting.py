@@ -120,6 +120,40 @@ def test_geoparquet_declares_its_geometry_and_holds_kept_columns_and_posts_own_i
     assert (first["Owner: 100%"], first["kept_Text"]) == ("call [phone]", "row 1")
 
 
+def exported_row(storm, path, source_id="1", photo_url=None, kept=None):
+    change = "UPDATE damage_reports SET (source_id, photo_url, kept) = (:id, :photo, :kept)"
+    storm.sql(change, id=source_id, photo=photo_url, kept=json.dumps(kept or {}))
+    export(storm, path)
+    return features(path)[0]["properties"]
+
+
+def test_ids_file_names_and_kept_codes_are_not_taken_for_phone_numbers(storm, tmp_path):
+    uuid = "uuid:550e8400-e29b-41d4-a716-446655440000"
+    codes = {"Parcel number": "0401230000012", "APN": "052-040-067-000", "Claim": "FL-1503844200"}
+
+    row = exported_row(storm, tmp_path / "a.geojson", uuid, "/data/1503844200123.jpg", codes)
+
+    assert (row["source_id"], row["photo_url"]) == (uuid, "1503844200123.jpg")
+    assert {name: row[name] for name in codes} == codes
+
+
+def test_kept_phone_numbers_are_replaced_under_any_header(storm, tmp_path):
+    phones = {"cell": "7135550142", "day": "713-555-0142", "Owner": "+17135550142"}
+    phones |= {"owner_tel": "05325550142", "Reached on": "0532 555 01 42"}
+
+    row = exported_row(storm, tmp_path / "a.geojson", kept=phones)
+
+    assert {row[name] for name in phones} == {"[phone]"}
+
+
+def test_a_kept_column_may_have_a_name_that_a_format_or_a_layer_uses(storm, tmp_path):
+    kept = {"rank": "2nd", "Icon": "roof", "visibility": "poor", "End": "north", "last_at": "noon"}
+    for suffix in (".gpkg", ".kml"):
+        row = exported_row(storm, tmp_path / f"a{suffix}", kept=kept)
+
+        assert {name: row.get(f"kept_{name}", row.get(name)) for name in kept} == kept
+
+
 def test_filters(storm, tmp_path):
     def chosen(**filters):
         export(storm, tmp_path / "some.geojson", **filters)
