@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from ..photos.store import PhotoStore
 from ..queries.evidence import photo_jpeg
+from ..queries.redaction import LINK_OR_MENTION
 from ..queries.rows import has_layer, rows
 from ..queries.scope import Scope
 from ..util.errors import NotFoundError
@@ -84,10 +85,16 @@ def calls_for_help(connection: Connection, scope: Scope) -> tuple[list[Lead], di
             left_out["later"] += 1
         else:
             quote = quotable(call["text"])
-            same = (quote or call["id"], call["longitude"], call["latitude"], call["help_status"])
+            # Quotes leave out phone numbers, which may be all that tells two callers apart.
+            words = (quote or call["id"], _digits(call["text"]))
+            same = (words, call["longitude"], call["latitude"], call["help_status"])
             first = {**call, "quote": quote, "posts": 0, "is_unsure": call["id"] in maybe}
             listed.setdefault(same, first)["posts"] += 1
     return list(listed.values()), left_out
+
+
+def _digits(text: str) -> str:
+    return "".join(filter(str.isdigit, LINK_OR_MENTION.sub("", text)))
 
 
 def top_incidents(

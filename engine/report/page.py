@@ -20,7 +20,7 @@ from ..util.atomic import atomic_path
 from ..util.errors import DamagemapError
 from ..util.periods import Time
 from . import counts, leads, places, summary, wording
-from .svg_map import Cartographer
+from .svg_map import MapBuilder
 
 
 def write_report(
@@ -85,7 +85,7 @@ def _situation(engine: Engine, connection: Connection, scope: Scope) -> dict[str
         "lifelines": places.lifelines(connection, scope, named),
         "grades": places.grades(connection, scope),
         "incidents": incidents,
-        "panels": Cartographer(connection, scope, named, silent, incidents).draw(),
+        "panels": MapBuilder(connection, scope, named, silent, incidents).draw(),
         "over_time": counts.over_time(connection, scope),
         "colours": hazard_colours(connection),
         "credits": engine.credits(scope.event.name),

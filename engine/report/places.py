@@ -27,7 +27,11 @@ OTHER_LIFELINES = {"gas": "Gas", "infrastructure": "Other"}
 MOST_LIFELINE_ROWS = 7
 
 _PLACES = """
-    SELECT *, ST_X(geom) AS longitude, ST_Y(geom) AS latitude FROM {layer} place
+    SELECT *, ST_X(geom) AS longitude, ST_Y(geom) AS latitude, (
+        SELECT c.name FROM damagemap.places p JOIN damagemap.places c ON c.key = p.country_key
+        WHERE p.key = place_key
+    ) AS country
+    FROM {layer} place
     ORDER BY rank, CASE WHEN rank IS NOT NULL THEN witnesses END DESC, name, place_key"""
 _SILENT = f"""
     SELECT DISTINCT key, name, population, longitude, latitude
@@ -92,7 +96,7 @@ def damage_places(connection: Connection, scope: Scope) -> list[Place]:
     return [
         {**row, "label": row["name"]}
         if namesakes[row["kind"], row["name"]] == 1
-        else {**row, "label": f"{row['name']} in {row['county'] or row['state']}"}
+        else {**row, "label": f"{row['name']} in {row['county'] or row['state'] or row['country']}"}
         for row in found
     ]
 

@@ -63,7 +63,7 @@ class Panel:
 
 
 @dataclass
-class Cartographer:
+class MapBuilder:
     connection: Connection
     scope: Scope
     places: Sequence[Place]

@@ -118,6 +118,28 @@ def test_every_unresolved_call_is_listed_or_counted_whatever_its_place_and_time(
     assert f"{reports} damage reports" in part["summary"] and reports == 14
 
 
+def test_calls_that_differ_only_in_their_phone_number_are_two_calls(storm, brief):
+    storm.add(*(storm.report(None, **HELP) for _ in range(3)))
+    storm.engine.sql(
+        "UPDATE damage_reports SET text = CASE source_id WHEN '1' THEN :a WHEN '2' THEN :b "
+        "ELSE 'RT @ann99: ' || :b || ' https://t.co/4x' END",
+        a="We need a boat, call 713-555-0141",
+        b="We need a boat, call 713-555-0142",
+    )
+
+    said = brief()
+
+    assert "2 open calls for help" in said["summary"]
+    assert "posted 2 times" in said["calls"]
+
+
+def test_states_of_one_name_are_told_apart_by_country(storm, brief):
+    storm.engine.save_event("storm", box=Box.parse("70,28,78,34"))
+    storm.add(storm.report((74.35, 31.56)), storm.report((75.85, 30.91)))
+
+    assert "Punjab in India (1), Punjab in Pakistan (1)" in brief()["places"]
+
+
 def test_a_day_is_labelled_where_it_starts_in_the_events_zone(storm, brief):
     # From 23:00 on the 26th to 01:00 on the 28th in Chicago.
     storm.add(*(storm.report(hours=hours) for hours in (-8, 0, 18, 30)))
