@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection, delete, func, insert, select, text, update
 from sqlalchemy.exc import IntegrityError
 
+from damagemap.models import FemaGrade
 from damagemap.models.geography import Latitude, Longitude
 from damagemap.models.record import Record, Text
 from damagemap.models.tables import hazards, posts, review_history, reviews
@@ -42,7 +43,7 @@ class Review(Record):
     verdict: Literal["confirmed", "rejected"] | None = None
     hazard: Text | None = None
     severity: Literal["minor", "severe"] | None = None
-    fema_grade: Literal["affected", "minor", "major", "destroyed"] | None = None
+    fema_grade: FemaGrade | None = None
     pin: Pin | None = None
     note: Annotated[Text, Field(max_length=2000)] | None = None
     help_status: Literal["open", "passed_on", "resolved", "dismissed"] | None = None

@@ -33,9 +33,11 @@ class Fact(BaseModel):
 
 
 def can_shade(aggregator: Aggregator) -> bool:
-    # Other bands than hazards would lie on top of each other.
+    shading = aggregator.shading
+    is_usable = shading and shading.breaks and shading.column in aggregator.columns
     has_polygons = "Polygon" in (aggregator.geometry or "")
-    return bool(aggregator.shading) and has_polygons and aggregator.band in (None, "hazard")
+    # Other bands than hazards would lie on top of each other.
+    return bool(is_usable) and has_polygons and aggregator.band in (None, "hazard")
 
 
 def shaded_aggregator(aggregators: Mapping[str, Aggregator], layer: str) -> Aggregator:
@@ -90,7 +92,8 @@ def describe_shape(connection: Connection, aggregator: Aggregator, shape_id: int
     if not found:
         raise NotFoundError(f"{aggregator.name} has no row {shape_id}.")
     facts = []
-    for name in dict.fromkeys([*aggregator.labels, *aggregator.columns]):
+    labelled = [name for name in aggregator.labels if name in aggregator.columns]
+    for name in dict.fromkeys([*labelled, *aggregator.columns]):
         label, unit = _label(aggregator, name)
         meaning, value = aggregator.columns[name][1], found[0][name]
         facts.append(Fact(name=name, label=label, unit=unit, meaning=meaning, value=value))

@@ -52,7 +52,7 @@ export function parseCoordinates(typed) {
   return { latitude: north.value, longitude: east.value };
 }
 
-export function metresBetween(one, other) {
+function metresBetween(one, other) {
   const haversine = (degrees) => Math.sin((degrees * RADIANS) / 2) ** 2;
   const across = Math.cos(one.latitude * RADIANS) * Math.cos(other.latitude * RADIANS);
   const sum =

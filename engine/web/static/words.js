@@ -27,14 +27,6 @@ export const day = (moment) => inZone(moment, DAY);
 export const time = (moment) => inZone(moment, { ...DAY, ...CLOCK });
 export const fullTime = (moment) => inZone(moment, { ...DAY, year: "numeric", ...CLOCK });
 
-const SECONDS = { year: 31557600, month: 2629800, day: 86400, hour: 3600, minute: 60 };
-
-export function ago(moment) {
-  const seconds = (Date.now() - new Date(moment)) / 1000;
-  const unit = Object.keys(SECONDS).find((name) => seconds >= SECONDS[name]);
-  return unit ? `${count(Math.floor(seconds / SECONDS[unit]), unit)} ago` : "just now";
-}
-
 export const headline = ({ severity, hazard }) =>
   label([severity, hazard, "damage"].filter(Boolean).join(" "));
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from damagemap.engine import Engine, grant
+from damagemap.engine import Engine, Shading, grant
 from damagemap.models import Post
 
 
@@ -240,3 +240,13 @@ def test_bad_requests_get_one_sentence(client, ids):
     for reply, status, words in replies:
         assert (reply.status_code, words in reply.json()["detail"]) == (status, True), reply.text
     assert client.patch(review, json={"note": "x" * 100_000}).status_code == 413
+
+
+def test_a_faulty_aggregator_does_not_keep_the_map_from_opening(storm, ask):
+    layers = storm.registry.aggregators
+    layers["damage_cells"].shading = Shading("misspelt", (1, 2))
+    layers["damage_density"].shading = layers["damage_density"].shading._replace(breaks=())
+
+    offered = {each["layer"] for each in ask("setup")["shadings"]}
+
+    assert not offered & {"damage_cells", "damage_density"}
