@@ -63,6 +63,11 @@ class Box(Record):
         """In degrees of longitude."""
         return self.east - self.west + (360 if self.west > self.east else 0)
 
+    @property
+    def centre(self) -> tuple[float, float]:
+        """Its longitude and latitude."""
+        return (self.west + self.width / 2 + 180) % 360 - 180, (self.south + self.north) / 2
+
     def parts(self) -> list[tuple[float, float, float, float]]:
         """Its edges or, when it crosses the antimeridian, those of its two halves."""
         if self.west <= self.east:

@@ -39,8 +39,7 @@ def box_around(points: np.ndarray) -> Box:
 
 def region(key: str, name: str, kind: PlaceKind, extent: Box) -> NamedPlace:
     """A place at the middle of its extent, with a radius that reaches the corners."""
-    longitude = (extent.west + extent.width / 2 + 180) % 360 - 180
-    latitude = (extent.south + extent.north) / 2
+    longitude, latitude = extent.centre
     diagonal = hypot(extent.width * cos(radians(latitude)), extent.north - extent.south)
     radius_m = round(diagonal / 2 * METRES_PER_DEGREE)
     return NamedPlace(key, name, kind, longitude, latitude, radius_m, extent=extent)

@@ -68,7 +68,7 @@ def _street(row: Row, line: shapely.Geometry) -> Iterator[GazetteerEntry]:
 
 def _landmark(row: Row, point: shapely.Geometry) -> Iterator[GazetteerEntry]:
     category = (row.get("taxonomy") or row.get("categories") or {}).get("primary")
-    is_sure = (row["confidence"] or LEAST_CONFIDENCE) >= LEAST_CONFIDENCE
+    is_sure = row["confidence"] is None or row["confidence"] >= LEAST_CONFIDENCE
     is_closed = row.get("operating_status") == "permanently_closed"
     kinds = filter(None, (category, row.get("basic_category")))
     if is_sure and not is_closed and any(map(LANDMARK.search, kinds)):

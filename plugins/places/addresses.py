@@ -3,7 +3,9 @@
 import re
 from functools import lru_cache
 
-MAX_CHARACTERS, MAX_ADDRESSES = 2_000, 3
+from .tokens import MAX_CHARACTERS
+
+MAX_ADDRESSES = 3
 _TYPES = (
     "st|street|rd|road|ave|avenue|blvd|boulevard|dr|drive|ln|lane|hwy|highway|pkwy|parkway|fwy"
     "|freeway|tollway|expy|expressway|caddesi|cad|sokak|sokağı|bulvarı"

@@ -3,9 +3,8 @@
 from math import asin, cos, degrees, pi, radians, sin, sqrt
 from typing import NamedTuple, Protocol
 
-from damagemap.models import Location, Precision
+from damagemap.models import METRES_PER_DEGREE, Location, Precision
 
-METRES_PER_DEGREE = 111_195
 EARTH_RADIUS_M = degrees(METRES_PER_DEGREE)
 SAME_SCENE_M = 500
 WIDEST_RADIUS_M: dict[Precision, float] = {

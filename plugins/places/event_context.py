@@ -128,11 +128,11 @@ def conclude(tallies: Mapping[str, Tally]) -> dict[str, str]:
     ranked = Counter({key: _count_as_place(key, use) for key, use in uses.items()})
     counts = dict(ranked.most_common(MAX_NAMES))
     # Names first vote for their largest places, then again for those near the first winners.
-    spread = Distribution(counts, senders, Distribution(counts, senders))
+    distribution = Distribution(counts, senders, Distribution(counts, senders))
     conclusions: dict[str, object] = {
-        key: tuple(_context(spread, key, use)) for key, use in uses.items()
+        key: tuple(_context(distribution, key, use)) for key, use in uses.items()
     }
-    if centre := spread.known_centre():
+    if centre := distribution.known_centre():
         conclusions[CENTRE] = 2 * round(centre.longitude / 2), 2 * round(centre.latitude / 2)
     return {clue: orjson.dumps(each).decode() for clue, each in conclusions.items()}
 
@@ -185,15 +185,15 @@ def _count_as_place(key: str, use: Use) -> float:
     return max(use.authors - use.doubtful, 0)
 
 
-def _context(spread: Distribution, key: str, use: Use) -> NameContext:
-    shares = spread.shares(key).items()
+def _context(distribution: Distribution, key: str, use: Use) -> NameContext:
+    shares = distribution.shares(key).items()
     central = [place_id for place_id, share in shares if share >= CENTRAL_SHARE]
     near = [place_id for place_id, share in shares if NEAR_SHARE <= share < CENTRAL_SHARE]
     domestic = None
-    if centre := spread.known_centre(without=key):
+    if centre := distribution.known_centre(without=key):
         domestic = [
             place.id
             for place, _, _ in town_index().candidates(key)
-            if place.country in spread.countries or metres_between(place, centre) < DOMESTIC_M
+            if place.country in distribution.countries or metres_between(place, centre) < DOMESTIC_M
         ]
     return NameContext(use.usage, central, near, use.spelled_out, domestic)

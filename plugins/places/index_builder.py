@@ -8,7 +8,7 @@ from pathlib import Path
 
 from . import lexicon
 from .distances import edges_around
-from .index_sources import NamedPlace, country_languages, read_sources
+from .index_sources import PlaceNames, country_languages, read_sources
 from .languages import SCRIPTS, ambiguity_in, distinctive_words
 from .place import LONGEST_NAME_WORDS, Place
 from .tokens import fold, indic_key, keys_of, phonetic_key, script_of
@@ -75,7 +75,7 @@ def _town_boxes(places: Sequence[Place]) -> Iterator[tuple[float, ...]]:
             yield place.id, west, east, south, north
 
 
-def _names(named: NamedPlace) -> Iterator[tuple[str, int, float, bool]]:
+def _names(named: PlaceNames) -> Iterator[tuple[str, int, float, bool]]:
     place = named.place
     for name, is_alias in _spellings(named):
         words = keys_of(name)
@@ -115,7 +115,7 @@ def _ambiguity(words: Sequence[str], place: Place, is_alias: bool = False) -> fl
     )
 
 
-def _spellings(named: NamedPlace) -> Iterator[tuple[str, bool]]:
+def _spellings(named: PlaceNames) -> Iterator[tuple[str, bool]]:
     yield from ((name, False) for name in named.names)
     place = named.place
     spoken = country_languages()[place.country]

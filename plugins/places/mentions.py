@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 from . import lexicon
 from .place import LONGEST_NAME_WORDS
 from .roles import LONGEST_CODE, Role, evidence_of, is_called_a_settlement, is_locative, role_of
-from .tokens import parts_of
+from .tokens import MAX_CHARACTERS, parts_of
 from .town_index import town_index
-from .words import EDGE, MAX_CHARACTERS, Word, read, word_of
+from .words import EDGE, Word, read, word_of
 
 Link = Literal["", " ", ","]
 """What joins a mention to the one before it, as the comma does in "Paris, Texas"."""

@@ -13,12 +13,13 @@ import orjson
 from pydantic import Field
 
 from damagemap.engine import Locator, Settings, fingerprint_of
-from damagemap.engine.plugin import Scene
+from damagemap.engine.plugin import RECORD_FAULTS, Scene
 from damagemap.engine.util import PostponedError, atomic_path, cached, describe
 from damagemap.models import Location, Point, Post
 
-from .addresses import MAX_CHARACTERS, STREET_ADDRESS
+from .addresses import STREET_ADDRESS
 from .distances import edges_around, metres_between, precision_of
+from .tokens import MAX_CHARACTERS
 from .towns import OUTSKIRTS_M, Towns, geoparse_post
 
 PUBLIC_HOST = "nominatim.openstreetmap.org"
@@ -90,14 +91,18 @@ class Nominatim(Locator):
         pause = folder / f"paused-{fingerprint_of(url)}"
         if not pause.exists() or pause.stat().st_mtime <= time.time():
             self._wait_for_turn(url, folder / "last-request")
+            headers: Mapping[str, str] = {}
             try:
                 return self._request(url, query)
+            except httpx.HTTPStatusError as error:
+                cause, headers = f"it answered {error.response.status_code}", error.response.headers
             except httpx.HTTPError as error:
-                response = error.response if isinstance(error, httpx.HTTPStatusError) else None
-                cause = f"it answered {response.status_code}" if response else describe(error)
-                until = time.time() + _pause_s(response.headers if response else {})
-                pause.write_text(cause, encoding="utf-8")
-                os.utime(pause, (until, until))
+                cause = describe(error)
+            except RECORD_FAULTS:
+                cause = "its answer is not a list of places"
+            pause.write_text(cause, encoding="utf-8")
+            until = time.time() + _pause_s(headers)
+            os.utime(pause, (until, until))
         until_text = time.strftime("%H:%M:%S UTC", time.gmtime(pause.stat().st_mtime))
         raise PostponedError(f"{pause.read_text('utf-8')}, so it is not asked until {until_text}")
 

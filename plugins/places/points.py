@@ -5,10 +5,10 @@ from functools import lru_cache
 
 from damagemap.engine import Locator
 from damagemap.engine.plugin import Scene, Tally
-from damagemap.models import Event, Location, Post, Precision
+from damagemap.models import METRES_PER_DEGREE, Event, Location, Post, Precision
 
 from . import check_ins
-from .distances import METRES_PER_DEGREE, LonLat, Position, are_apart, metres_between, precision_of
+from .distances import LonLat, Position, are_apart, metres_between, precision_of
 from .resolver import geoparse
 from .towns import location_of
 
@@ -46,8 +46,6 @@ class PhotoGps(Locator):
     order = 20
 
     def locate(self, post: Post, scene: Scene) -> Location | None:
-        if not scene.photo_points:
-            return None
         points = [point for point in scene.photo_points if not _is_null_island(point)]
         if not points:
             return None
@@ -72,10 +70,7 @@ class PlatformPlace(Locator):
             return None
         if not (box := post.place.box):
             return _named(post.place.name or "", scene, self.name)
-        width = box.east - box.west + (360 if box.west > box.east else 0)
-        longitude = (box.west + width / 2 + 180) % 360 - 180
-        centre = LonLat(longitude, (box.south + box.north) / 2)
-        if _is_null_island(centre):
+        if _is_null_island(centre := LonLat(*box.centre)):
             return None
         corners = (LonLat(box.west, edge) for edge in (box.south, box.north))
         radius_m = max(metres_between(centre, corner) for corner in corners)

@@ -33,11 +33,11 @@ def geoparse(
     context = tuple([conclusions.get(each.key) for each in mentions])
     # To some 10 km, which is close enough here and lets neighbours share answers.
     tenths = (round(sender.longitude * 10), round(sender.latitude * 10)) if sender else None
-    return _read(mentions, context, box.edges if box else None, tenths)
+    return _resolve(mentions, context, box.edges if box else None, tenths)
 
 
 @lru_cache(20_000)
-def _read(
+def _resolve(
     mentions: Sequence[Mention],
     context: Sequence[str | None],
     edges: Edges | None,
@@ -53,10 +53,10 @@ def _read(
         if mention.role not in ("storm", "namesake")
     }
     sender = LonLat(tenths[0] / 10, tenths[1] / 10) if tenths else None
-    return geoparse_of(_in_order(mentions, names, sender))
+    return geoparse_of(_toponyms(mentions, names, sender))
 
 
-def _in_order(
+def _toponyms(
     mentions: Sequence[Mention], names: Mapping[int, Name], sender: LonLat | None
 ) -> list[Toponym]:
     # What each mention means if the post's other names are left aside.

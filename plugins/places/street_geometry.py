@@ -7,16 +7,9 @@ import shapely
 from shapely import affinity
 
 from damagemap.engine.plugin import Feature
-from damagemap.models import Location, Precision
+from damagemap.models import METRES_PER_DEGREE, Location, Precision
 
-from .distances import (
-    METRES_PER_DEGREE,
-    SAME_SCENE_M,
-    LonLat,
-    Position,
-    metres_between,
-    precision_of,
-)
+from .distances import SAME_SCENE_M, LonLat, Position, metres_between, precision_of
 from .place import Place
 from .town_index import town_index
 from .towns import OUTSKIRTS_M

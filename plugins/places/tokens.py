@@ -8,6 +8,8 @@ from anyascii import anyascii
 
 # Raise it, and the index's version, when `fold` or a phonetic key changes.
 FOLD_VERSION = 1
+# Places are sought only in the start of a long text.
+MAX_CHARACTERS = 2_000
 # Chinese and Japanese have no spaces, so each character is a token and a name is a phrase.
 _CJK = "\u3005\u3041-\u30fa\u30fc\u3400-\u9fff"
 _LETTER = rf"(?:[^\W{_CJK}]|[\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0966-\u0dff])"

@@ -12,10 +12,9 @@ from damagemap.engine.util import language_of
 from . import lexicon
 from .inflection import AFFIXES, stems_of
 from .languages import SAME_LANGUAGE, SCRIPTS, zipf
-from .tokens import fold, phonetic_key, pieces_of, script_of, tokens_of
+from .tokens import MAX_CHARACTERS, fold, phonetic_key, pieces_of, script_of, tokens_of
 from .town_index import NO_PREFIX, town_index
 
-MAX_CHARACTERS = 2_000
 MAX_LOWER_CASE_AMBIGUITY = 1.0
 BREAKS = frozenset(".!?;:|()…")
 COUNTY = frozenset({"Co", "co", "Cty", "cty", "Cnty", "cnty", "Counties", "counties"})

@@ -84,6 +84,7 @@ def houston(services):
             landmark("Kolter Elementary School", "elementary_school"),
             landmark("Water Damage Pros", "damage_restoration"),
             landmark("Rumoured Hospital", "hospital", 0.2),
+            landmark("Demolished Hospital", "hospital", 0.0),
         ],
     )
     services.add_rows(

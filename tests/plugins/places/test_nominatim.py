@@ -31,7 +31,7 @@ class Handler(BaseHTTPRequestHandler):
         for header in self.server.headers.items():
             self.send_header(*header)
         self.end_headers()
-        self.wfile.write(json.dumps(self.server.hits).encode())
+        self.wfile.write(self.server.page or json.dumps(self.server.hits).encode())
 
     def log_message(self, *_):
         pass
@@ -42,7 +42,7 @@ def service(tmp_path, monkeypatch):
     monkeypatch.setattr(nominatim, "cached", lambda *_: tmp_path)
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.hits, server.status = [], [HOUSE], 200
-        server.headers = {}
+        server.headers, server.page = {}, None
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
         server.shutdown()
@@ -106,6 +106,15 @@ def test_a_busy_server_is_left_alone_for_as_long_as_it_asks(service, monkeypatch
     service.status = 200
     monkeypatch.setattr(nominatim.time, "time", lambda: started + 3_700)
     assert locator(service).locate(POST, SCENE)
+
+
+@pytest.mark.parametrize("page", [b"<html>Sign in to this network</html>", b'{"error": "busy"}'])
+def test_an_answer_that_is_not_nominatims_postpones_the_address(service, page):
+    service.page = page
+    for _ in range(2):
+        with pytest.raises(PostponedError, match="not a list of places"):
+            locator(service).locate(POST, SCENE)
+    assert len(service.requests) == 1
 
 
 def test_an_offline_run_uses_only_the_answers_that_it_has(service):
