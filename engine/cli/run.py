@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -86,14 +86,18 @@ def run(
 
 def print_summary(engine: Engine, summary: Summary) -> None:
     common.name_broken_plugins(engine)
-    for label, line in _lines(summary):
-        console.print(f"{label:<10}{printable(line)}")
+    print_lines(summary_lines(summary))
     url = engine.database.url
     console.print(f"{'Database':<10}{url.host}:{url.port or 5432}/{url.database}", end=" ")
     console.print("(for a GIS: damagemap db url; for the map: damagemap serve)")
 
 
-def _lines(summary: Summary) -> Iterator[tuple[str, str]]:
+def print_lines(lines: Iterable[tuple[str, str]]) -> None:
+    for label, line in lines:
+        console.print(f"{label:<10}{printable(line)}")
+
+
+def summary_lines(summary: Summary) -> Iterator[tuple[str, str]]:
     intake, statuses = summary.intake, summary.statuses
     unmade = "" if summary.is_event_kept else " was not made, as no post was read"
     yield "Event", summary.event.name + unmade
