@@ -1,4 +1,4 @@
-"""Runs the examples of docs/plugins.md."""
+"""Runs the examples of docs/plugins.md and docs/plugins/."""
 
 import re
 from pathlib import Path
@@ -13,7 +13,8 @@ from damagemap.models import Post
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs/plugins.md").read_text("utf-8")
-BLOCKS = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+MANUAL = "".join(page.read_text("utf-8") for page in ROOT.glob("docs/**/*.md"))
+BLOCKS = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
 HOOKS = [name for name in vars(hookspecs) if name.startswith("register_")]
 
 
@@ -29,7 +30,7 @@ def part(hook):
 
 
 @pytest.mark.parametrize("hook", HOOKS)
-def test_every_hook_has_an_example_that_keeps_the_contract(hook):
+def test_every_hook_has_one_example_that_keeps_the_contract(hook):
     assert len(testing.check_plugin(example(hook))) == 1
 
 
@@ -90,8 +91,8 @@ def test_the_examples_work_together_in_a_run(database_url, tmp_path):
         summary = engine.run([tmp_path / "a.calls"], event="quake", analyzers=["gas"])
         testing.check_aggregator(part("register_aggregators"), engine, "quake")
         reports = engine.sql("SELECT damage_types, location_method FROM damagemap.damage_reports")
-        counts = engine.sql("SELECT source, reports FROM damagemap.reports_by_source")
+        counts = engine.sql("SELECT locality, witnesses FROM damagemap.gas_leaks")
 
     assert summary.intake.rejected == 1
     assert reports == [("gas_leak", "pole_number")]
-    assert counts == [("hotline", 1)]
+    assert counts == [("Houston", 1)]

@@ -2,11 +2,6 @@
 
 import re
 from pathlib import Path
-from types import ModuleType
-
-import pytest
-
-from damagemap.engine import testing
 
 ROOT = Path(__file__).parents[2]
 
@@ -20,6 +15,20 @@ def test_the_demo_finds_damage_in_text_and_photos(demo):
         ("no_damage",),
     ]
     assert demo.sql("SELECT 1 FROM damage_reports WHERE dav > 0 AND hazard = 'flood'")
+
+
+def test_the_demo_shows_languages_places_a_corrected_survey_and_a_briefing(demo, cli, home):
+    survey = "SELECT source_id, fema_grade, county FROM post_results WHERE source = 'survey.csv'"
+
+    printed = cli("demo", "--no-serve").output
+
+    assert "8 records: 0 stored, 8 duplicate" in printed and "Analyzed  nothing" in printed
+    rows = {row.source_id.removeprefix("invented-"): row for row in demo.sql(survey)}
+    assert "S08" not in rows and rows["S09"].fema_grade == "destroyed"
+    assert (rows["S02"].fema_grade, rows["S06"].county) == ("major", "Galveston County")
+    assert len(demo.sql("SELECT DISTINCT language FROM damage_reports WHERE language <> ''")) >= 6
+    assert "Dickinson" in printed.partition("Worst hit")[2]
+    assert "are invented" in (home / "demo-briefing.html").read_text("utf-8")
 
 
 def test_the_papers_profile_runs_all_three_methods(demo, blocks):
@@ -53,17 +62,16 @@ def test_the_review_example_rejects_its_report(demo, blocks):
     assert demo.sql("SELECT review FROM post_results WHERE id = 42") == [("rejected",)]
 
 
-@pytest.mark.parametrize("page", ["places.md", "sources.md", "sql-and-gis.md"])
-def test_a_pages_plugin_keeps_its_contract(page, blocks):
-    [source] = [block for block in blocks("python", f"docs/{page}") if "@hookimpl" in block]
-    module = ModuleType("example")
-
-    exec(source, vars(module))
-
-    assert len(testing.check_plugin(module)) == 1
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
 
 
 def test_every_link_leads_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8")):
-            assert (page.parent / target).exists(), (page.name, target)
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]:
+        for path, anchor in re.findall(
+            r"\]\((?!https?:)([^)#]*)#?(.*?)\)", page.read_text("utf-8")
+        ):
+            target = page.parent / path if path else page
+            assert target.exists(), (page.name, path)
+            assert not anchor or anchor in anchors(target), (page.name, path, anchor)
