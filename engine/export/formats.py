@@ -1,6 +1,6 @@
 """Files for GIS tools and spreadsheets. The file's ending picks its format."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import get_args
@@ -19,9 +19,8 @@ from ..plugin.aggregators import Aggregator
 from ..queries.filters import Filters
 from ..queries.scope import resolve_scope
 from ..util.atomic import atomic_path
-from ..util.errors import DamagemapError
+from ..util.errors import DamagemapError, require_known
 from ..util.periods import Time
-from .credits import add_credits, credit_line
 from .qgis_project import write_project
 from .selection import FINDINGS, REPORTS, RESULTS, Selection
 from .sheets import write_csv, write_excel
@@ -108,21 +107,16 @@ def export(
         ]
         selections = [Selection(connection, name, filters, scopes) for name in chosen]
         credits = engine.credits(event)
-        counts = _write(connection, selections, aggregators, draft, driver, credit_line(credits))
-        _credit(engine, credits, path, draft, driver)
+        credit = f"Places and streets: {'; '.join(credits)}"
+        counts = _write(connection, selections, aggregators, draft, driver, credit)
+        # A CSV file has no room for the credit that an area pack or a geocoder asks for.
+        if driver == "CSV" and set(credits).difference(*(each.credits for each in sources)):
+            path.with_suffix(".credits.txt").write_text(f"{credit}\n", encoding="utf-8")
         return counts
 
 
-def _credit(engine: Engine, credits: list[str], path: Path, draft: Path, driver: str) -> None:
-    """A sheet that rests on an area pack or a geocoder gets its credits in a file beside it."""
-    add_credits(draft, driver, credits)
-    usual = {each for source in engine.registry.place_sources.values() for each in source.credits}
-    if driver == "CSV" and set(credits) - usual:
-        path.with_suffix(".credits.txt").write_text(f"{credit_line(credits)}\n", encoding="utf-8")
-
-
 def _driver(engine: Engine, path: Path) -> str:
-    _require_known("file ending", [path.suffix.lower()], FORMATS)
+    require_known("file ending", [path.suffix.lower()], FORMATS)
     driver = FORMATS[path.suffix.lower()]
     if driver == "GPKG" and path.exists():
         _refuse_to_lose_layers(
@@ -147,12 +141,12 @@ def _check_choices(
 ) -> list[str]:
     """Returns the events that they cover."""
     names = list(connection.scalars(select(events.c.name).order_by(events.c.name)))
-    _require_known("event", [] if event is None else [event], names)
+    require_known("event", [] if event is None else [event], names)
     known_hazards = connection.scalars(select(hazards_table.c.name).order_by("name")).all()
     flags = {*Flag, "old_photo", *(connection.scalars(text(FLAGS_IN_USE)) if picks["flag"] else ())}
     known = {"hazard": [*known_hazards, "unknown"], "flag": sorted(flags), **CHOICES}
     for kind, given in picks.items():
-        _require_known(kind, given, known[kind])
+        require_known(kind, given, known[kind])
     return [event] if event else names
 
 
@@ -165,11 +159,8 @@ def _chosen_layers(
         is_map = driver in ("GeoJSON", "KML")
         offered = [REPORTS, *(n for n, each in aggregators.items() if each.geometry or not is_map)]
     chosen = offered if "all" in wanted else list(dict.fromkeys(wanted)) or offered[:1]
-    _require_known(
-        f"{driver} layer",
-        chosen,
-        offered if driver == "GTiff" else [*offered, RESULTS, FINDINGS],
-    )
+    tables = [] if driver == "GTiff" else [RESULTS, FINDINGS]
+    require_known(f"{driver} layer", chosen, offered + tables)
     if not chosen:
         raise DamagemapError("There is no raster layer yet: run some posts first.")
     if len(chosen) > 1 and driver not in ("GPKG", "Excel"):
@@ -197,8 +188,9 @@ def _write(
     if driver == "GTiff":
         from .rasters import write_geotiff
 
-        return {first.layer: write_geotiff(connection, first, aggregators[first.layer], path)}
-    counts = {each.layer: write_features(each, path, driver) for each in selections}
+        layer = aggregators[first.layer]
+        return {first.layer: write_geotiff(connection, first, layer, path, credits)}
+    counts = {each.layer: write_features(each, path, driver, credits) for each in selections}
     if driver == "GPKG":
         styled = styled_layers(connection, aggregators.values())
         write_styles([layer for layer in styled if layer.name in counts], path)
@@ -212,9 +204,3 @@ def _replacing(path: Path) -> Iterator[Path]:
             yield draft
     except OSError as error:
         raise DamagemapError(f"{path} cannot be written: {error.strerror or error}.") from error
-
-
-def _require_known(kind: str, given: Sequence[str], known: Collection[str]) -> None:
-    if unknown := [name for name in given if name not in known]:
-        choices = f"choose from {', '.join(known)}" if known else "there is none yet"
-        raise DamagemapError(f"There is no {kind} {unknown[0]!r}: {choices}.")

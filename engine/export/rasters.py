@@ -35,7 +35,7 @@ CROSSES_ANTIMERIDIAN = """
 
 
 def write_geotiff(
-    connection: Connection, selection: Selection, layer: Aggregator, path: Path
+    connection: Connection, selection: Selection, layer: Aggregator, path: Path, credits: str
 ) -> int:
     """Returns the number of pixels that have a value."""
     pixels, size = _pixels(selection, layer), cast(float, layer.pixel_degrees)
@@ -65,6 +65,7 @@ def write_geotiff(
     grid = {"width": east - west + 1, "height": north - south + 1, "transform": corner}
     with rasterio.open(path, "w", count=len(bands), **grid, **PROFILE) as raster:
         raster.descriptions = bands
+        raster.update_tags(TIFFTAG_COPYRIGHT=credits)
         for (name, tile_row, tile_column), members in groupby(rows, itemgetter(0, 1, 2)):
             window = raster.block_window(1, tile_row, tile_column)
             tile = np.zeros((window.height, window.width), np.float32)

@@ -22,12 +22,6 @@ PIN_OR_CIRCLE = f"""CASE WHEN {IS_PIN} THEN t.geom ELSE (
     SELECT {split_at_antimeridian("circle")}
     FROM geometry(ST_Buffer(t.geom::geography, t.location_radius_m)) circle
 ) END"""
-GDAL_OPTIONS: dict[str, dict[str, Any]] = {
-    # Older GIS tools warn about the newest version of the format.
-    "GPKG": {"driver": "GPKG", "dataset_options": {"VERSION": "1.3"}},
-    "GeoJSON": {"driver": "GeoJSON", "layer_options": {"RFC7946": "YES"}},
-    "KML": {"driver": "LIBKML"},
-}
 # LIBKML takes a field of such a name for a part of the placemark, and drops its value.
 KML_ELEMENTS = {
     "altitudemode", "begin", "draworder", "end", "extrude", "icon", "tessellate", "visibility",
@@ -37,7 +31,7 @@ REPORT_NAME = """concat_ws(', ',
     coalesce(t.place_name, t.locality, t.county, t.state))"""
 
 
-def write_features(selection: Selection, path: Path, driver: str) -> int:
+def write_features(selection: Selection, path: Path, driver: str, credits: str) -> int:
     """Write the layer through GDAL. A GeoPackage keeps the layers that it already has."""
     import pyarrow as pa
     import pyogrio
@@ -50,7 +44,7 @@ def write_features(selection: Selection, path: Path, driver: str) -> int:
         }
         if "location_precision" in columns:
             shape, geometry_type = PIN_OR_CIRCLE, "Unknown"
-    options = dict(GDAL_OPTIONS[driver])
+    options = _gdal_options(driver, credits)
     if geometry_type:
         columns = columns | {"geom": Column(f"ST_AsBinary({shape})", "bytea")}
         options |= {"geometry_name": "geom", "geometry_type": geometry_type, "crs": "EPSG:4326"}
@@ -111,6 +105,16 @@ def write_styles(layers: Sequence[StyledLayer], path: Path) -> None:
     ]
     if rows:
         pyogrio.write_arrow(pa.Table.from_pylist(rows), path, layer=STYLES_TABLE, driver="GPKG")
+
+
+def _gdal_options(driver: str, credits: str) -> dict[str, Any]:
+    if driver == "GPKG":
+        # Older GIS tools warn about the newest version of the format.
+        return {"driver": "GPKG", "VERSION": "1.3", "DESCRIPTION": credits}
+    if driver == "GeoJSON":
+        members = json.dumps({"attribution": credits})
+        return {"driver": "GeoJSON", "RFC7946": "YES", "FOREIGN_MEMBERS_COLLECTION": members}
+    return {"driver": "LIBKML", "dataset_options": {"DESCRIPTION": credits}}
 
 
 def _placemark_fields(selection: Selection) -> dict[str, Column]:

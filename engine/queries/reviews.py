@@ -18,7 +18,7 @@ from damagemap.models.record import Record, Text
 from damagemap.models.tables import hazards, posts, review_history, reviews
 
 from ..db.transactions import write_transaction
-from ..util.errors import DamagemapError, NotFoundError
+from ..util.errors import DamagemapError, NotFoundError, require_known
 
 Name = Annotated[Text, Field(min_length=1, max_length=100)]
 DESCRIPTION = ("hazard", "severity", "fema_grade")
@@ -102,7 +102,9 @@ def save_review(
                     and (each.session is None or each.session != signature.session)
                 ]
             )
-        _check_hazard(connection, changes.hazard)
+        if changes.hazard is not None:
+            known = connection.scalars(select(hazards.c.name).order_by(hazards.c.name)).all()
+            require_known("hazard", [changes.hazard], known)
         _write(connection, post_id, _with_implied(changes), signature)
 
 
@@ -179,9 +181,3 @@ def _write(
             columns["geom"] = pin and func.ST_Point(pin["longitude"], pin["latitude"], 4326)
         if not connection.execute(update(reviews).where(own).values(columns)).rowcount:
             connection.execute(insert(reviews).values(post_id=post_id, **columns))
-
-
-def _check_hazard(connection: Connection, hazard: str | None) -> None:
-    known = connection.scalars(select(hazards.c.name).order_by(hazards.c.name)).all()
-    if hazard is not None and hazard not in known:
-        raise DamagemapError(f"There is no hazard {hazard!r}; choose from {', '.join(known)}.")

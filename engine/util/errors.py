@@ -1,5 +1,7 @@
 """Errors whose message is meant for the user."""
 
+from collections.abc import Collection, Iterable
+
 from pydantic import ValidationError
 
 
@@ -25,6 +27,12 @@ class InputError(DamagemapError, ValueError):
 
 class NotFoundError(DamagemapError):
     """A post, photo or event that is not in the database."""
+
+
+def require_known(kind: str, given: Iterable[str], known: Collection[str]) -> None:
+    if unknown := [name for name in given if name not in known]:
+        choices = f"choose from {', '.join(known)}" if known else "there is none yet"
+        raise DamagemapError(f"There is no {kind} {unknown[0]!r}: {choices}.")
 
 
 def describe(error: BaseException) -> str:

@@ -276,6 +276,7 @@ def test_credits_reach_the_report_and_exports_of_the_events_that_a_pack_overlaps
         )
     for ending in ("gpkg", "geojson", "kml"):
         assert pyogrio.read_info(tmp_path / f"out.{ending}", layer=0)["features"] == 1
+    assert "ODbL" in json.loads((tmp_path / "out.geojson").read_bytes())["attribution"]
     assert engine.credits("quake") == ["GeoNames (CC BY 4.0)", "U.S. Census Bureau"]
 
 
