@@ -68,6 +68,8 @@ def chromium() -> list[object]:
 
 
 if __name__ == "__main__":
+    if sys.prefix == sys.base_prefix:
+        sys.exit("This replaces programs beside Python, so run it in a virtual environment.")
     for program in (*CONDA_PACKAGES, "chromium"):
         launcher = Path(sys.executable).with_name(program)
         # The cache may have been deleted since the launcher was written.

@@ -12,7 +12,9 @@ from .registry import Registry
 HIDDEN = "**********"
 # For a plugin that declares a secret as a plain string.
 _SECRET_NAME = re.compile(r"(^|_)(api)?(key|token|secret|password|credentials?)$", re.IGNORECASE)
-_URL_SECRETS = re.compile(r"(?<=://)[^/\s]+(?=@)|(?:(?<=key=)|(?<=token=))[^&\s]+", re.IGNORECASE)
+_URL_SECRETS = re.compile(
+    r"(?<=://)[^/\s]+(?=@)|(?:(?<=key=)|(?<=token=)|(?<=secret=)|(?<=password=))[^&\s]+", re.I
+)
 
 
 @dataclass(frozen=True)

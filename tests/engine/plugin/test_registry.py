@@ -182,7 +182,7 @@ def test_the_listing_gives_the_origin_and_hides_secrets(install, cli, monkeypatc
         def register_locators():
             return [Theirs()]
     """)
-    url = "https://me:hush@example.org/?key=hush&q=1"
+    url = "https://me:hush@example.org/?key=hush&q=1&password=hush&client_secret=hush"
     for field, value in {"LOGIN": "hush", "API_KEY": "hush", "URL": url}.items():
         monkeypatch.setenv(f"DAMAGEMAP_PLUGINS__THEIRS__{field}", value)
 
