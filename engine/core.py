@@ -302,6 +302,7 @@ class Engine:
         *,
         source: str | None = None,
         author: str | None = None,
+        author_of: str | None = None,
         event: str | None = None,
         before: datetime | None = None,
     ) -> int:
@@ -312,7 +313,8 @@ class Engine:
 
         if event is not None:
             self.event(event)
-        chosen, aggregators = Purge(ids, source, author, event, before), self.registry.aggregators
+        chosen = Purge(ids, source, author, event, before, author_of)
+        aggregators = self.registry.aggregators
         count, events, faults = purge_with_layers(self.database, chosen, aggregators.values())
         self._forget()
         for name in events:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from damagemap.models import Box
 
     from ..core import Engine
+    from ..plugin.places import NamedPlace
 
 # Posts' text must never be read as markup.
 console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -58,7 +59,8 @@ Timezone = Annotated[
     str | None,
     typer.Option(
         metavar="ZONE",
-        help="The zone of the event's days and of times written without one. Default: UTC.",
+        help="The zone of the event's days and of times written without one. "
+        "Default: that of a named --area, or else UTC.",
     ),
 ]
 Columns = Annotated[
@@ -124,6 +126,25 @@ def name_broken_plugins(engine: Engine) -> None:
 
 
 def parse_box(text: str | None) -> Box | None:
+    return _parse_area(text)[0]
+
+
+def area_and_zone(
+    engine: Engine, event: str, area: str | None, timezone: str | None
+) -> dict[str, Any]:
+    """The event's `box` and `timezone`. A new event in a named place takes that place's zone."""
+    from damagemap.models import Point
+
+    from ..util.zones import zone_at
+
+    box, place = _parse_area(area)
+    if place and timezone is None and all(each.name != event for each in engine.events()):
+        timezone = zone_at(Point(longitude=place.longitude, latitude=place.latitude)).key
+        errors.print(f"The event's time zone is {timezone}.")
+    return {"box": box, "timezone": timezone}
+
+
+def _parse_area(text: str | None) -> tuple[Box | None, NamedPlace | None]:
     """Four numbers, or the name of a place, which is then shown as it was understood."""
     from damagemap.models import Box
 
@@ -131,16 +152,16 @@ def parse_box(text: str | None) -> Box | None:
     from ..util.errors import DamagemapError, describe
 
     if text is None:
-        return None
+        return None, None
     try:
         if not re.search(r"[^\W\d]{2}", text):
-            return Box.parse(text)
+            return Box.parse(text), None
         place = find_place(open_engine().registry.place_sources.values(), text)
     except (ValueError, DamagemapError) as error:
         raise typer.BadParameter(describe(error), param_hint="--area or --bbox") from error
     edges = ",".join(map(str, place.box.edges))
     errors.print(printable(f"The area is the box around {place.label} ({place.kind}): {edges}"))
-    return place.box
+    return place.box, place
 
 
 def parse_columns(pairs: list[str] | None) -> dict[str, str]:

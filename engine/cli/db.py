@@ -61,11 +61,11 @@ def upgrade(database: common.Database = None) -> None:
 
 @app.command()
 def backup(file: Path, database: common.Database = None) -> None:
-    """Save everything in the database to one file."""
+    """Save the database to FILE, and the home's photos and trained models to FILE.files."""
     from ..db import backups
 
     backups.back_up(common.open_engine(database).config, file)
-    console.print(f"Saved {file}. Photos are not in it: copy the photo store too.")
+    console.print(f"Saved {file}, with the home's photos and models in {backups.files_of(file)}.")
 
 
 @app.command()

@@ -24,13 +24,11 @@ def event(
     """List the events, or change one. '--hazard all' lifts a limit on its hazards."""
     hazards = common.split_commas(hazard)
     changes = {
-        "box": common.parse_box(bbox),
         "hazards": [] if hazards == ["all"] else hazards or None,
-        "timezone": timezone,
         "starts_at": start,
         "ends_at": end,
     }
-    changing = any(value is not None for value in changes.values())
+    changing = any(value is not None for value in (bbox, timezone, *changes.values()))
     if name is None and (changing or delete or rename is not None):
         raise typer.BadParameter("name the event to change")
     if delete and (changing or rename is not None):
@@ -45,6 +43,7 @@ def event(
             return
         else:
             name = name if rename is None else engine.rename_event(name, rename).name
+            changes |= common.area_and_zone(engine, name, bbox, timezone)
             events = [engine.save_event(name, **changes) if changing else engine.event(name)]
     for each in events:
         period = [

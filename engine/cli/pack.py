@@ -30,7 +30,7 @@ def load_and_report(engine: Engine, event: str, area: str | None, limit: str | N
     except ValueError as error:
         raise typer.BadParameter("give a size such as 2GB", param_hint="--limit") from error
     if area is not None:
-        engine.save_event(event, box=common.parse_box(area))
+        engine.save_event(event, **common.area_and_zone(engine, event, area, None))
     with common.progress_bars() as progress:
         pack = load_pack(engine, event, limit_bytes=limit_bytes, progress=progress)
     sizes = [ByteSize(each).human_readable(True, " ") for each in (pack.size_bytes, limit_bytes)]

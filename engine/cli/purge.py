@@ -1,5 +1,6 @@
 """`damagemap purge`."""
 
+from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
@@ -14,6 +15,10 @@ def purge(
     ] = None,
     source: Annotated[str | None, typer.Option(help="Only posts from this source.")] = None,
     author: Annotated[str | None, typer.Option(help="An author's handle.")] = None,
+    author_of: Annotated[
+        str | None,
+        typer.Option(metavar="POST", help="The author of the post with this source_id or link."),
+    ] = None,
     event: Annotated[str | None, typer.Option("--event", "-e", help="An event's name.")] = None,
     older_than: Annotated[
         int | None, typer.Option(min=0, metavar="DAYS", help="Posts written longer ago than this.")
@@ -22,8 +27,22 @@ def purge(
     database: common.Database = None,
 ) -> None:
     """Remove for good the posts that meet all the options, with their findings and photos."""
+    from ..ingest.purge import Purge
+
     before = None if older_than is None else datetime.now(UTC) - timedelta(days=older_than)
-    common.confirm("Purged posts cannot be restored or imported again. Go on?", yes)
+    chosen = Purge(ids or (), source, author, event, before, author_of)
     with common.open_engine(database) as engine:
-        count = engine.purge(ids or (), source=source, author=author, event=event, before=before)
-    common.console.print(f"Purged {count:,} posts.")
+        with engine.database.connect() as connection:
+            question = f"Purge {_posts(chosen.count(connection))}?"
+        common.confirm(f"{question} Purged posts cannot be restored or imported again.", yes)
+        count = engine.purge(**asdict(chosen))
+    common.console.print(f"Purged {_posts(count)}.")
+    if author and not count:
+        common.errors.print(
+            "Some sources give an account's id and no handle. To find such an author by one of "
+            "their posts, use --author-of."
+        )
+
+
+def _posts(count: int) -> str:
+    return f"{count:,} post{'s' * (count != 1)}"

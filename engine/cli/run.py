@@ -58,13 +58,13 @@ def run(
     ) as engine:
         if retry_failed:
             engine.retry_failed(event)
+        area_and_zone = common.area_and_zone(engine, event, bbox, timezone)
         with common.progress_bars() as progress:
             summary = engine.run(
                 inputs or (),
                 event=event,
-                box=common.parse_box(bbox),
+                **area_and_zone,
                 hazards=common.split_commas(hazard) or None,
-                timezone=timezone,
                 starts_at=start,
                 ends_at=end,
                 columns=common.parse_columns(column),

@@ -67,9 +67,8 @@ def watch(
     ) as engine:
         engine.save_event(
             event,
-            box=common.parse_box(bbox),
+            **common.area_and_zone(engine, event, bbox, timezone),
             hazards=common.split_commas(hazard) or None,
-            timezone=timezone,
             starts_at=start,
             ends_at=end,
         )

@@ -1,7 +1,8 @@
-"""The `damagemap` schema to and from one file, through PostgreSQL's own programs."""
+"""The `damagemap` schema to and from one file, with the home's photos and models beside it."""
 
 import os
 import re
+import shutil
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -38,6 +39,7 @@ END_SESSIONS = text(
     f"SELECT pg_terminate_backend(pid, 5000) {OF_OUR_POOL} AND application_name = :name"
 )
 QUIET_TIMEOUT_S = 10
+HOME_FILES = ("photos/??/" + "?" * 64, "models/[!.]*")
 # Known to servers from version 17, and set by those versions' pg_restore whatever the server.
 NEWER_SETTING = b"SET transaction_timeout = 0;"
 
@@ -47,6 +49,10 @@ def prepare(database: sqlalchemy.Engine) -> None:
     with database.connect() as connection:
         _programs_for(connection)
     client_programs()
+
+
+def files_of(backup: Path) -> Path:
+    return backup.with_name(f"{backup.name}.files")
 
 
 def back_up(config: Config, file: Path) -> None:
@@ -59,6 +65,9 @@ def back_up(config: Config, file: Path) -> None:
         options = ("--format=custom", f"--schema={SCHEMA}", f"--file={draft}")
         with _own_sessions(database), _program(programs / "pg_dump", *options, url=url):
             pass
+        # After the dump, so that it has every photo that the dump names.
+        with atomic_path(files_of(file)) as folder:
+            _copy_folders(config.home, folder)
 
 
 def restore(config: Config, file: Path) -> None:
@@ -85,6 +94,24 @@ def restore(config: Config, file: Path) -> None:
     options = ("--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", f"--output={os.devnull}")
     with _program(programs / "psql", *options, url=url, stdin=subprocess.PIPE) as psql:
         psql.stdin.writelines(_script(programs, file, postgis, search_path))
+        # Before the commit, so that a restore that fails here can be run again.
+        _copy_folders(files_of(file), config.home)
+        psql.stdin.write(b"COMMIT;\n")
+
+
+def _copy_folders(source: Path, target: Path) -> None:
+    """Adds the photos and models that the target lacks."""
+
+    def copy(original: Path, path: Path) -> None:
+        # A run or a purge may remove a photo meanwhile.
+        with suppress(FileNotFoundError), atomic_path(path, tidy=False) as draft:
+            (shutil.copytree if original.is_dir() else shutil.copyfile)(original, draft)
+
+    target.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for original in (each for pattern in HOME_FILES for each in source.glob(pattern)):
+        if not (path := target / original.relative_to(source)).exists():
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            copy(original, path)
 
 
 def _script(programs: Path, file: Path, postgis: str, search_path: str) -> Iterator[bytes]:
@@ -112,7 +139,7 @@ def _script(programs: Path, file: Path, postgis: str, search_path: str) -> Itera
     yield b"BEGIN;\n" + adapted(before)
     yield from section("data")
     # Behind a pooler, the script's settings would stay for the session's next client.
-    yield adapted(after) + b"RESET ALL; COMMIT;\n"
+    yield adapted(after) + b"RESET ALL;\n"
 
 
 @contextmanager

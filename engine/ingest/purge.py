@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Select, Table, exists, select, text, true
+from sqlalchemy import Connection, Select, Table, exists, func, select, text, true
 from sqlalchemy.dialects.postgresql import insert
 
 from damagemap.models import Deletion
@@ -43,19 +43,27 @@ class Purge:
     author: str | None = None
     event: str | None = None
     before: datetime | None = None
+    author_of: str | None = None
+    """The id or link of one of the author's posts, for sources that store no handle."""
 
     def __post_init__(self) -> None:
         if isinstance(self.ids, str):
             raise DamagemapError("Give the ids to purge as a list.")
-        if not (self.ids or self.author or self.event or self.before):
+        if not (self.ids or self.author or self.author_of or self.event or self.before):
             raise DamagemapError("Say which posts to purge: by id, author, event or age.")
-        if "" in (self.source, self.author, self.event):
+        if "" in (self.source, self.author, self.author_of, self.event):
             raise DamagemapError("An empty source, author or event selects nothing to purge.")
+        if self.author and self.author_of:
+            raise DamagemapError("Give an author or one of their posts, not both.")
+
+    def count(self, connection: Connection) -> int:
+        chosen = self._chosen(posts, self._author_hash(connection)).subquery()
+        return connection.execute(select(func.count()).select_from(chosen)).scalar_one()
 
     def apply(self, connection: Connection) -> tuple[int, set[str]]:
         """Delete them, and bar them from the event or from all. Gives their count and events."""
         hashes = KeyedHashes(connection)
-        author_hash = hashes.author(self.author)
+        author_hash = self._author_hash(connection)
         tombstones = Tombstones(connection, hashes, self.event or "")
         chosen = self._chosen(posts, author_hash)
         if self.ids:
@@ -76,6 +84,24 @@ class Purge:
         self._purge_rejected(connection, author_hash, touched)
         return count, touched
 
+    def _author_hash(self, connection: Connection) -> bytes | None:
+        if not self.author_of:
+            return KeyedHashes(connection).author(self.author)
+        given = {"source": self.source, "event": self.event}
+        authors = connection.scalars(
+            select(posts.c.author_hash)
+            .filter_by(**{k: v for k, v in given.items() if v})
+            .where((posts.c.source_id == self.author_of) | (posts.c.url == self.author_of))
+            .distinct()
+        ).all()
+        if len(authors) > 1:
+            raise DamagemapError(
+                f"{self.author_of} names posts by different authors: add --source or --event."
+            )
+        if not (authors and authors[0]):
+            raise DamagemapError(f"No post with an author has the id or link {self.author_of}.")
+        return authors[0]
+
     def _chosen(self, table: Table, author_hash: bytes | None) -> Select[Any]:
         given = {"source": self.source, "event": self.event, "author_hash": author_hash}
         chosen = select(*table.c[IDENTIFYING]).filter_by(**{k: v for k, v in given.items() if v})
@@ -87,7 +113,7 @@ class Purge:
         for row in rows:
             yield from post_keys(row)
             # Purged for its age, a row leaves its id free for a new one.
-            if row.sheet_id and (self.ids or self.author):
+            if row.sheet_id and (self.ids or self.author or self.author_of):
                 yield from sheet_row_keys(row.sheet_id, row)
 
     def _purge_versions(

@@ -1,6 +1,7 @@
 import pytest
 
 from damagemap.engine import DamagemapError
+from damagemap.models import Post
 
 
 @pytest.fixture
@@ -35,8 +36,33 @@ def test_a_deleted_event_bars_nothing(run, cli, engine):
 def test_a_purge_that_nobody_confirms_removes_nothing(run, cli, statuses):
     run("storm")
 
-    assert cli("purge", "--event", "storm").exit_code == 1
+    asked = cli("purge", "--event", "storm")
+
+    assert asked.exit_code == 1 and "Purge 2 posts?" in asked.output
     assert len(statuses()) == 2
+
+
+def test_an_author_without_a_handle_is_purged_by_a_link(cli, engine, statuses):
+    engine.save_event("storm")
+    posts = [
+        Post(source="site", source_id=str(n), author=author, url=f"https://site.example/{n}")
+        for n, author in enumerate(["id:7", "id:7", "id:8", None])
+    ]
+    engine.store("storm", posts)
+
+    assert "--author-of" in cli("purge", "--author", "ana", "--yes").stderr
+    assert "No post with an author" in cli("purge", "--author-of", "3", "--yes").stderr
+    assert "Purged 2" in cli("purge", "--author-of", "https://site.example/1", "--yes").stdout
+    assert set(statuses()) == {"2", "3"}
+
+
+def test_a_new_event_takes_the_zone_of_its_named_area(cli, engine):
+    cli("event", "named", "--area", "Harris County, TX")
+    cli("event", "named", "--area", "Jakarta")
+    cli("event", "given", "--area", "Jakarta", "--timezone", "UTC")
+    cli("event", "box", "--area", "-96,29,-95,30")
+
+    assert [each.timezone.key for each in engine.events()] == ["America/Chicago", "UTC", "UTC"]
 
 
 def test_a_run_that_finds_no_post_makes_no_event(cli, engine, toy_site, tmp_path):

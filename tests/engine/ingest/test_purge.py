@@ -26,6 +26,7 @@ def load(run_with, toys, write_posts, write_photo):
     [
         ({"ids": ["1"]}, {"2", "3"}),
         ({"author": "@Ana"}, {"3"}),
+        ({"author_of": "2"}, {"3"}),
         ({"event": "storm"}, set()),
         ({"before": datetime(2017, 8, 25, tzinfo=UTC)}, {"3"}),
     ],
