@@ -95,6 +95,7 @@ COMMENT ON COLUMN damagemap.post_versions.change IS 'updated or withdrawn.';
 COMMENT ON COLUMN damagemap.post_versions.changed_at IS 'When this version ended.';
 COMMENT ON COLUMN damagemap.post_versions.photos IS 'Its photos'' links or paths.';
 COMMENT ON COLUMN damagemap.post_versions.review IS 'A withdrawn row''s review, which it gets back if it returns.';
+COMMENT ON COLUMN damagemap.post_versions.review_history IS 'Its rows of review_history, which return with the review.';
 DO $$
 DECLARE name text;
 BEGIN

@@ -28,6 +28,7 @@ class PostBatch(Record):
     created_at: list[datetime | None] = []
     edited_at: list[datetime | None] = []
     author: list[Text | None] = []
+    handle: list[Text | None] = []
     url: list[Text | None] = []
     longitude: list[Longitude | None] = []
     latitude: list[Latitude | None] = []

@@ -28,7 +28,9 @@ class Post(Record):
     edited_at: datetime | None = None
     """When this version was written, if it is not the first. The latest replaces the others."""
     author: Text | None = None
-    """A handle. Only its keyed hash is stored."""
+    """A handle, or an account's id. Only its keyed hash is stored."""
+    handle: Text | None = None
+    """If `author` is an id. A purge takes either."""
     url: Text | None = None
     point: Point | None = None
     place: Place | None = None

@@ -9,7 +9,6 @@ import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property, partial
-from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import unquote
@@ -34,7 +33,7 @@ ENCODING_LINES = 200
 # Unicode, and what Excel saves on Windows. Each rarer one would be mistaken for these more often.
 ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
-    *("cp874", "cp932", "cp949", "gb18030", "big5", *(f"cp{page}" for page in range(1250, 1257))),
+    *("cp874", "cp932", "cp949", "gb18030", "big5", *(f"cp{page}" for page in range(1250, 1259))),
 )
 # Where form servers put the files that a sheet names without a folder.
 _MEDIA_FOLDER = re.compile(r"(.*[ _-])?(media|attachments|photos|fotos|images)", re.IGNORECASE)
@@ -109,10 +108,7 @@ class LocalFile(InputFile):
     @cached_property
     def encoding(self) -> str:
         with self.open() as stream:
-            lines = iter(partial(stream.readline, HEAD_CHARACTERS), b"")
-            # ASCII says nothing, and a file's first accent may come after a million rows.
-            telling = (line for line in lines if not line.isascii() or b"\0" in line)
-            sample = b"".join(readable_start(chain(islice(lines, 1), telling), ENCODING_LINES))
+            sample = b"".join(readable_start(_telling_lines(stream), ENCODING_LINES))
         guesses = chardet.detect_all(sample, include_encodings=ENCODINGS, ignore_threshold=True)
         encoding = max(guesses, key=_likelihood)["encoding"]
         return encoding if encoding and encoding != "ascii" else "utf-8"
@@ -179,6 +175,23 @@ class LocalFile(InputFile):
 
     def has(self, photo: str) -> bool:
         return self.container.holds(Path(photo))
+
+
+def _telling_lines(stream: Any) -> Iterator[bytes]:
+    """The first line, and those that are not ASCII. The first accent may follow a million rows."""
+
+    def is_telling(data: bytes) -> bool:
+        return not data.isascii() or b"\0" in data
+
+    yield stream.readline(HEAD_CHARACTERS)
+    while block := stream.read1():
+        if not block.endswith(b"\n"):
+            with suppress(InputError):
+                block += stream.readline(HEAD_CHARACTERS)
+        if is_telling(block):
+            yield from filter(
+                is_telling, iter(partial(io.BytesIO(block).readline, HEAD_CHARACTERS), b"")
+            )
 
 
 def _likelihood(guess: chardet.DetectionDict) -> float:

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Sequence
 
 import orjson
-from sqlalchemy import Connection, text
+from sqlalchemy import Connection, func, select, text
 
-from damagemap.models.tables import analyses, findings
+from damagemap.models.tables import VERSIONED, analyses, findings
 
 from ..db.results import merge, refresh_first_seen, reopen
 from ..db.transactions import any_of
@@ -14,16 +14,16 @@ from .photo_links import relink
 from .post_rows import COLUMNS, PostRow, StoredRow, ids_of
 from .purge import delete_rows
 
-ARCHIVED = """
-    event, sheet_id, source, source_id, digest, text, created_at, author_hash, url, longitude,
-    latitude, platform_place, own_severity, own_grade, kept, photo_sha256
-"""
+ARCHIVED = ", ".join(("event", *VERSIONED))
 ARCHIVE = text(f"""
-    INSERT INTO damagemap.post_versions (post_id, change, {ARCHIVED}, photos, review)
+    INSERT INTO damagemap.post_versions
+        (post_id, change, {ARCHIVED}, photos, review, review_history)
     SELECT id, :change, {ARCHIVED},
            ARRAY(SELECT (SELECT link FROM damagemap.photo_links WHERE id = link_id)
                  FROM damagemap.post_photos WHERE post_id = p.id ORDER BY position),
-           (SELECT to_jsonb(r) FROM damagemap.reviews r WHERE post_id = p.id AND :withdrawing)
+           (SELECT to_jsonb(r) FROM damagemap.reviews r WHERE post_id = p.id AND :withdrawing),
+           (SELECT jsonb_agg(h) FROM damagemap.review_history h
+            WHERE post_id = p.id AND :withdrawing)
     FROM unnest(CAST(:ids AS int[])) wanted,
          LATERAL (SELECT * FROM damagemap.posts WHERE id = wanted OFFSET 0) p
 """)
@@ -44,20 +44,11 @@ WITHDRAWN = text("""
     SELECT post_id, source_id, digest, text FROM damagemap.post_versions
     WHERE sheet_id = ANY (CAST(:sheets AS int[])) AND change = 'withdrawn' ORDER BY id
 """)
-INHERIT = text("""
-    WITH heirs AS (
-        SELECT * FROM unnest(CAST(:old AS int[]), CAST(:new AS int[])) h (old_id, new_id)
-    ), moved AS (
-        UPDATE damagemap.post_versions SET post_id = new_id, change = 'updated' FROM heirs
-        WHERE post_id = old_id AND post_id = ANY (CAST(:old AS int[]))
-        RETURNING id, post_id, review
-    )
-    INSERT INTO damagemap.reviews
-    SELECT DISTINCT ON (m.post_id) r.* FROM moved m, jsonb_populate_record(
-        NULL::damagemap.reviews, review || jsonb_build_object('post_id', m.post_id)
-    ) r
-    WHERE review IS NOT NULL ORDER BY m.post_id, m.id DESC
-    ON CONFLICT DO NOTHING
+MOVE_VERSIONS = text("""
+    UPDATE damagemap.post_versions SET post_id = new_id, change = 'updated'
+    FROM unnest(CAST(:old AS int[]), CAST(:new AS int[])) h (old_id, new_id)
+    WHERE post_id = old_id AND post_id = ANY (CAST(:old AS int[]))
+    RETURNING id, coalesce(review, review_history) IS NOT NULL AS was_reviewed
 """)
 
 
@@ -117,7 +108,9 @@ def restore_reviews(
 
 
 def inherit(connection: Connection, heirs: dict[int, PostRow]) -> None:
-    """Give stored rows the history of withdrawn posts, and their reviews if they have none."""
+    """Give stored rows the versions of withdrawn posts, and their reviews if they never had one."""
     if heirs:
         new_ids = ids_of(connection, list(heirs.values()))
-        connection.execute(INHERIT, {"old": list(heirs), "new": list(new_ids)})
+        moved = connection.execute(MOVE_VERSIONS, {"old": list(heirs), "new": list(new_ids)})
+        for id in sorted((id for id, was_reviewed in moved if was_reviewed), reverse=True):
+            connection.execute(select(func.damagemap.restore_review(id)))

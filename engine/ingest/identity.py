@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 from hashlib import blake2b
 from pathlib import Path
+from typing import NamedTuple
 
 import orjson
 from sqlalchemy import Connection, select
@@ -96,6 +97,13 @@ def _size(path: str) -> int | None:
     return None
 
 
+class Handle(NamedTuple):
+    """A row of `handles`."""
+
+    handle_hash: bytes
+    author_hash: bytes
+
+
 class KeyedHashes:
     """Cannot be made, or tested against a guess, without the database's own key."""
 
@@ -110,6 +118,12 @@ class KeyedHashes:
         plain = [f"({each.strip().removeprefix('@').casefold()!r},)" for each in handles if each]
         found = iter(_digests(plain, self._key))
         return [next(found) if each else None for each in handles]
+
+    def handles(self, posts: PostBatch) -> set[Handle]:
+        if not any(posts.handle):
+            return set()
+        pairs = zip(self.authors(posts.handle), self.authors(posts.author), strict=True)
+        return {Handle(handle, author) for handle, author in pairs if handle and author}
 
     def tombstone(self, scope: str | None, *key: object) -> bytes:
         """`scope` is an event's `purge_scope`, or None for every event."""

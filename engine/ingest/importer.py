@@ -69,7 +69,10 @@ class Importer:
                 continue
             is_photo = entry.suffix in MEDIA_SUFFIXES
             header = _header_hash(entry) if not is_photo else None
-            start = FileStart(str(entry), entry.location, header, self._options, is_whole)
+            is_tail = bool(entry.tail and entry.tail.start.offset)
+            start = FileStart(
+                str(entry), entry.location, header, self._options, is_whole and not is_tail, is_tail
+            )
             yield start if is_photo else _with_options(entry, start, sheets)
             for record in records:
                 yield _as_loose_photo(record) if is_photo else record

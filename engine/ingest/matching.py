@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
@@ -70,6 +71,18 @@ def _lookup_keys(row: PostRow | StoredRow) -> Iterator[Hashable]:
     yield from (line[:PREFIX_CHARACTERS] for line in row.text.casefold().splitlines() if line)
 
 
+def _lines(row: PostRow | StoredRow) -> list[str]:
+    return [line for each in row.text.splitlines() if (line := each.strip())]
+
+
+def _line_keys(row: PostRow) -> Iterable[Hashable]:
+    """A stored row may lack the position or the time."""
+    if has_id(row) or len(lines := set(_lines(row))) < 2:
+        return ()
+    found = features(row)
+    return product(lines, {found.get("position"), None}, {found.get("time"), None})
+
+
 class Matcher:
     def __init__(self, rows: Sequence[PostRow]) -> None:
         self._rows = rows
@@ -85,6 +98,10 @@ class Matcher:
     @cached_property
     def _by_feature(self) -> dict[Hashable, list[int]]:
         return _index(set(_lookup_keys(row)) for row in self._rows)
+
+    @cached_property
+    def _by_line(self) -> dict[Hashable, list[int]]:
+        return _index(map(_line_keys, self._rows))
 
     def pairs(
         self, sheet: Sequence[StoredRow], taken: Collection[int], is_whole: bool, is_known: bool
@@ -117,6 +134,7 @@ class Matcher:
         if is_whole and len(pairs) + len(taken) < len(self._rows):
             least = 0 if identical or renumbered or is_known else 1
             edited = [p for p in self._edited(left.values(), bool(renumbered)) if p.score > least]
+            edited += self._extended(left.values())
             # A file with little of the sheet is a batch of new rows, however alike a few are.
             if 2 * (len(pairs) + len({pair.stored.id for pair in edited})) >= len(sheet):
                 take(edited)
@@ -150,6 +168,19 @@ class Matcher:
                     score, differences = self._compare(position, old)
                     if score >= CONVINCING if has_other_id else differences <= 1:
                         yield Pair(position, old, score)
+
+    def _extended(self, stored: Iterable[StoredRow]) -> Iterator[Pair]:
+        """Rows without ids whose text has gained lines, as when another column joins it."""
+        for old in stored:
+            if has_id(old) or not (lines := _lines(old)):
+                continue
+            theirs = features(old)
+            key = lines[0], theirs.get("position"), theirs.get("time")
+            for position in self._by_line.get(key, ())[:MAX_CANDIDATES]:
+                ours = features(row := self._rows[position])
+                others = ours.keys() & theirs.keys() - {"text"}
+                if {*lines} < {*_lines(row)} and all(ours[n] == theirs[n] for n in others):
+                    yield Pair(position, old, max(1, self._compare(position, old)[0]))
 
     def _compare(self, position: int, old: StoredRow) -> tuple[float, int]:
         """The score, and the number of fields that differ. An empty field says nothing."""

@@ -59,6 +59,8 @@ class FileStart:
     options: SheetOptions = field(default_factory=SheetOptions)
     is_whole: bool = False
     """Whether a row that it lacks has gone from the sheet."""
+    is_tail: bool = False
+    """Whether its earlier rows are left out, having been stored."""
 
 
 @lru_cache(1024)

@@ -11,9 +11,10 @@ from damagemap.models.tables import posts, sheets
 
 from ..db.transactions import any_of
 from .intake import SheetChange
-from .matching import CONVINCING, Matcher, Pair
+from .matching import CONVINCING, IDENTICAL, Matcher, Pair
 from .options import FileStart, base_name
 from .post_rows import STORED, PostRow, StoredRow, as_stored
+from .tail import NotOnlyNewRows
 
 # Of a longer sheet, rows are matched by their ids alone.
 MAX_COMPARED_ROWS = 20_000
@@ -80,6 +81,8 @@ class SheetFinder:
         """Find the sheets that the file is a version of, and pair its rows with theirs."""
         if len(self.sheets) == RECENT_SHEETS:
             self._load_older({*self.state.sheet_ids, *(old.sheet_id for old in same_ids)})
+        if self._start.is_tail:
+            return self._match_tail(rows, same_ids)
         related = list(self.state.sheet_ids) or self._named_sheets()
         candidates = self._candidates(rows, same_ids, related, is_whole)
         pairs: dict[int, Pair] = {}
@@ -104,6 +107,21 @@ class SheetFinder:
         matched = self.state.matched.union([pair.stored.id for pair in pairs.values()])
         self.state = replace(self.state, sheet_ids=tuple(related), matched=matched)
         return pairs
+
+    def _match_tail(
+        self, rows: Sequence[PostRow], same_ids: Sequence[StoredRow]
+    ) -> dict[int, Pair]:
+        """The rows go on from the sheet that was last read from this path, and correct none."""
+        ours = filter(self._has_path, self.sheets.values())
+        sheet = max(ours, key=lambda each: (each.name == self._name, each.sent_at), default=None)
+        if sheet is None:
+            raise NotOnlyNewRows
+        stored = [old for old in filter(self._is_open, same_ids) if old.sheet_id == sheet.id]
+        pairs = Matcher(rows).pairs(stored, (), is_whole=False, is_known=True)
+        if any(pair.score <= IDENTICAL for pair in pairs):
+            raise NotOnlyNewRows
+        self.state = replace(self.state, sheet_ids=(sheet.id,))
+        return {pair.position: pair for pair in pairs}
 
     def _named_sheets(self) -> list[int]:
         named = [s for s in self.sheets.values() if s.name == self._start.options.source]

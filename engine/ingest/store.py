@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 import sqlalchemy
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, select, text
 from sqlalchemy.dialects.postgresql import insert
 
 from damagemap.models import Deletion, Event, Post, PostBatch, Rejected, SheetSummary
@@ -19,10 +19,10 @@ from ..db.transactions import any_of, lock, write_transaction
 from ..plugin.ingestors import Incoming
 from ..util.errors import DamagemapError
 from ..util.gc_tuning import infrequent_gc
-from ..util.iterables import CHUNK_SIZE, chunks
+from ..util.iterables import chunks
 from ..util.prefetch import prefetch
 from ..util.progress import Progress, silent
-from .identity import KeyedHashes
+from .identity import Handle, KeyedHashes
 from .intake import Intake
 from .loose_photos import store_loose_photos
 from .options import FileStart
@@ -102,9 +102,10 @@ class _Batch:
     photo_rows: list[PostRow] = field(default_factory=list)
     rejected: list[tuple[FileStart, Rejected]] = field(default_factory=list)
     summaries: list[SheetSummary] = field(default_factory=list)
+    handles: list[Handle] = field(default_factory=list)
     deletions: list[Deletion] = field(default_factory=list)
 
-    def add(self, record: Storable | list[PostRow]) -> None:
+    def add(self, record: Storable | Handle | list[PostRow]) -> None:
         options = self.start.options
         self.size += len(record) if isinstance(record, list) else 1
         if isinstance(record, list):
@@ -120,6 +121,8 @@ class _Batch:
         elif isinstance(record, FileStart):
             self.start = record
             self.started.append(record)
+        elif isinstance(record, Handle):
+            self.handles.append(record)
         elif isinstance(record, Rejected):
             self.rejected.append((self.start, record))
         elif isinstance(record, Deletion):
@@ -146,6 +149,8 @@ class _Batch:
             duplicate=read - intake.stored - intake.updated, sheets=tuple(self.summaries)
         )
         intake += self._store_rejected(connection, tombstones)
+        if self.handles:
+            _store_handles(connection, self.handles)
         if self.deletions:
             intake += Intake(deleted=delete_posts(connection, self.deletions))
         return intake, {} if self.ends_file else states
@@ -192,19 +197,31 @@ class _Batch:
         return Intake(rejected=len(kept), duplicate=barred, purged=barred, rejected_files=files)
 
 
+def _store_handles(connection: Connection, seen: Sequence[Handle]) -> None:
+    statement = text("""
+        INSERT INTO damagemap.handles
+        SELECT * FROM unnest(CAST(:handles AS bytea[]), CAST(:authors AS bytea[]))
+        ON CONFLICT DO NOTHING
+    """)
+    handles, authors = map(list, zip(*seen, strict=True))
+    connection.execute(statement, {"handles": handles, "authors": authors})
+
+
 def _as_rows(
     event: Event, hashes: KeyedHashes, records: Iterable[Any]
-) -> Iterator[Storable | list[PostRow]]:
+) -> Iterator[Storable | Handle | list[PostRow]]:
     """The records, with each run of posts as lists of rows."""
     for kind, run in groupby(records, type):
-        if issubclass(kind, Post):
-            for chunk in chunks(run, min(CHUNK_SIZE, BATCH_RECORDS)):
-                yield rows_of(event, hashes, PostBatch.of(chunk))
-        elif issubclass(kind, PostBatch):
-            for batch in run:
+        if issubclass(kind, Post | PostBatch):
+            for batch in _as_batches(kind, run):
+                yield from hashes.handles(batch)
                 yield from chunks(rows_of(event, hashes, batch), BATCH_RECORDS)
         else:
             yield from run
+
+
+def _as_batches(kind: type, run: Iterable[Any]) -> Iterable[PostBatch]:
+    return run if issubclass(kind, PostBatch) else map(PostBatch.of, chunks(run))
 
 
 def _batches(event: Event, hashes: KeyedHashes, records: Iterable[Storable]) -> Iterator[_Batch]:

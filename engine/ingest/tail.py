@@ -6,6 +6,10 @@ from typing import NamedTuple
 LINE_ENDS = ("\n", "\r")
 
 
+class NotOnlyNewRows(Exception):
+    """A tail has rows that cannot be matched without the rest of their file."""
+
+
 class Bookmark(NamedTuple):
     """The start of a line on which a record may start."""
 

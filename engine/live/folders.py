@@ -3,33 +3,39 @@
 import logging
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
 from os import SEEK_END
 from pathlib import Path
+from time import monotonic
 
 from sqlalchemy import select
 from sqlalchemy.dialects.postgresql import insert
 
-from damagemap.models import Deletion, Event, Post, Rejected
+from damagemap.models import Event, Rejected, SheetSummary
 from damagemap.models.tables import watched_files
 
 from ..core import Engine
-from ..db.transactions import write_transaction
+from ..db.transactions import any_of, write_transaction
 from ..ingest.files import LocalFile
 from ..ingest.identity import digest
 from ..ingest.intake import Intake
 from ..ingest.options import SheetOptions
 from ..ingest.store import Storable, store
-from ..util.errors import DamagemapError
+from ..ingest.tail import Bookmark, NotOnlyNewRows
+from ..util.errors import DamagemapError, InputError
+from .bookmarks import Bookmarks, Reading
 
+# Between looks at a folder. The wait is longer for one that takes long to list.
+SHORTEST_WAIT_S, LONGEST_WAIT_S = 0.2, 5
 # A file changed more lately than this may still be being written.
 SETTLE_S = 2
+# Its finished lines are stored sooner: once its writer pauses this long, or goes on and on.
+PAUSE_S = 0.1
 # So may a sheet whose last line has no end, and a row cut short looks like a whole one.
 UNENDED_LINE_SETTLE_S = 60
-MAX_COPY_ROUNDS = 12
+MAX_COPY_S = 60
 SHEET_SUFFIXES = (".csv", ".tsv", ".txt")
 LINE_SUFFIXES = (*SHEET_SUFFIXES, ".jsonl", ".ndjson", ".json")
 MAX_LINE_BYTES = 2**16
@@ -41,8 +47,13 @@ log = logging.getLogger(__name__)
 class _Change:
     entry: LocalFile | Rejected
     path: Path
+    size: int
     version: bytes
     age_s: float
+
+    @property
+    def has_lines(self) -> bool:
+        return self.path.suffix.lower() in LINE_SUFFIXES
 
     def is_settled(self) -> bool:
         # A time far in the future comes from a wrong clock, and not from a writer.
@@ -68,7 +79,7 @@ class _Change:
 
 
 class FollowedFolder:
-    """Reads each new or changed file whole. The store works out what changed."""
+    """Reads each new or changed file, or only the lines that were added to it."""
 
     def __init__(
         self,
@@ -81,30 +92,42 @@ class FollowedFolder:
         if not folder.is_dir():
             raise DamagemapError(f"{folder} is not a folder. For a file, use 'damagemap run'.")
         self._engine, self._event, self._folder, self._once = engine, event, folder, once
-        self._rounds_waited = 0
-        self._importer, self._options = engine.importer(event, options), options
+        self._importer, self._options = engine.importer(event, options), options.model_dump_json()
+        self._settled_at: float | None = None
+        self._changing_since: dict[Path, float] = {}
+        self._growing: dict[Path, tuple[bytes, Intake]] = {}
+        """Each growing file's version when it was last read, and all that it has given."""
+        self.wait_s: float = SHORTEST_WAIT_S
         with engine.database.connect() as connection:
-            read = select(watched_files.c.version).filter_by(event=event.name)
-            self._read = set(connection.scalars(read))
+            read = connection.execute(select(watched_files).filter_by(event=event.name)).all()
+        self._read = {row.version for row in read}
+        readings = {row.path: Reading(*row.bookmark) for row in read if row.bookmark}
+        self._bookmarks = Bookmarks(readings, self._options)
 
     def __str__(self) -> str:
         return str(self._folder)
 
     def round(self) -> Iterator[Intake]:
+        started, changes = monotonic(), list(self._changes())
+        self.wait_s = min(max(SHORTEST_WAIT_S, 20 * (monotonic() - started)), LONGEST_WAIT_S)
+        since = {each.path: self._changing_since.get(each.path, started) for each in changes}
+        self._changing_since = since
         settled, is_copying = [], False
-        for change in self._changes():
+        for change in changes:
             if change.is_settled() or (self._once and not change.is_cut_short()):
                 settled.append(change)
-            elif change.path.suffix.lower() in LINE_SUFFIXES:
-                if self._once:
-                    log.warning("%s is still being written; its last row waits.", change.entry)
-                yield self._store_all_but_last(change.entry)
-            else:
+            elif not change.has_lines:
                 is_copying = True
+            elif (
+                self._once
+                or abs(change.age_s) >= PAUSE_S
+                or started - since[change.path] > SETTLE_S
+            ):
+                yield self._store_growing(change)
         # A sheet and its photos are to be read together, in whichever order they are copied in.
-        self._rounds_waited = self._rounds_waited + 1 if settled and is_copying else 0
-        if settled and (not is_copying or self._rounds_waited > MAX_COPY_ROUNDS):
-            self._rounds_waited = 0
+        self._settled_at = (self._settled_at or started) if settled else None
+        if self._settled_at and (not is_copying or started - self._settled_at > MAX_COPY_S):
+            self._settled_at = None
             yield self._store_settled(settled)
 
     def _changes(self) -> Iterator[_Change]:
@@ -121,31 +144,84 @@ class FollowedFolder:
             if self._read.isdisjoint((version, self._with_options(version))):
                 # A copy may keep its original's mtime. Windows gives the creation as ctime.
                 age_s = time.time() - max(status.st_mtime, status.st_ctime)
-                yield _Change(entry, path, version, age_s)
+                yield _Change(entry, path, status.st_size, version, age_s)
 
     def _with_options(self, version: bytes) -> bytes:
-        return digest(version, self._options.model_dump_json())
+        return digest(version, self._options)
 
-    def _store_all_but_last(self, growing: LocalFile | Rejected) -> Intake:
-        records = _all_but_last(self._importer.read_files([growing], is_whole=False))
-        return store(self._engine.database, self._event, records)
-
-    def _store_settled(self, changes: list[_Change]) -> Intake:
-        records = self._importer.read_files(change.entry for change in changes)
-        intake = store(self._engine.database, self._event, records)
-        versions = {change.version for change in changes}
-        # After a rejection, a start with other options reads the files again.
-        if intake.rejected:
-            versions = set(map(self._with_options, versions))
-        rows = [{"event": self._event.name, "version": version} for version in versions]
-        with write_transaction(self._engine.database) as connection:
-            connection.execute(insert(watched_files).on_conflict_do_nothing(), rows)
-        self._read |= versions
+    def _store_growing(self, change: _Change) -> Intake:
+        version, given = self._growing.get(change.path, (b"", Intake()))
+        if version == change.version or isinstance(change.entry, Rejected):
+            return Intake()
+        if self._once:
+            log.warning("%s is still being written; its last row waits.", change.entry)
+        intake = self._store([change], is_growing=True)
+        # Its duplicates are counted when it has settled.
+        intake = replace(intake, duplicate=0, purged=0)
+        self._growing[change.path] = change.version, given + intake
         return intake
 
+    def _store_settled(self, changes: list[_Change]) -> Intake:
+        intake = self._store(changes, is_growing=False)
+        rows = []
+        for change in changes:
+            path = change.entry.location if isinstance(change.entry, LocalFile) else None
+            # After a rejection, a start with other options reads the files again.
+            version = self._with_options(change.version) if intake.rejected else change.version
+            bookmark = self._bookmarks.settled.get(path or "")
+            row = {"version": version, "path": path if change.has_lines else None}
+            rows.append(row | {"event": self._event.name, "bookmark": bookmark})
+        outdated = any_of(watched_files.c.path, (row["path"] for row in rows if row["path"]))
+        with write_transaction(self._engine.database) as connection:
+            connection.execute(
+                watched_files.delete().filter_by(event=self._event.name).where(outdated)
+            )
+            connection.execute(insert(watched_files).on_conflict_do_nothing(), rows)
+        self._read.update(row["version"] for row in rows)
+        given = [self._growing.pop(c.path)[1] for c in changes if c.path in self._growing]
+        return _without(intake, sum(given, Intake()))
 
-def _all_but_last(records: Iterator[Storable]) -> Iterator[Storable]:
-    """Leaves out rejections too: a file's faults are reported once it is whole."""
+    def _store(self, changes: Sequence[_Change], is_growing: bool) -> Intake:
+        files = []
+        for change in changes:
+            if change.has_lines and isinstance(change.entry, LocalFile):
+                # Its reader names any fault.
+                with suppress(InputError, OSError):
+                    self._bookmarks.open(change.entry, change.size, is_growing)
+                    files.append(change.entry)
+        entries = [change.entry for change in changes]
+        try:
+            intake = self._store_entries(entries, is_growing)
+        except NotOnlyNewRows:
+            for tail in filter(None, (file.tail for file in files)):
+                tail.start, tail.reached = Bookmark(), None
+            intake = self._store_entries(entries, is_growing)
+        for file in files:
+            self._bookmarks.close(file)
+        return intake
+
+    def _store_entries(self, entries: list[LocalFile | Rejected], is_growing: bool) -> Intake:
+        records = self._importer.read_files(entries, is_whole=not is_growing)
+        if is_growing and isinstance(entries[0], LocalFile):
+            records = _finished(records, entries[0])
+        return store(self._engine.database, self._event, records)
+
+
+def _finished(records: Iterator[Storable], growing: LocalFile) -> Iterator[Storable]:
+    """Leaves out the faults and the summary, and a last record that may be cut short."""
     yield next(records)  # The start of the file.
-    rows = (each for each in records if isinstance(each, Post | Deletion | Rejected))
-    yield from (row for row, _ in pairwise(rows) if not isinstance(row, Rejected))
+    last = None
+    for record in records:
+        if not isinstance(record, SheetSummary):
+            if last:
+                yield last
+            last = None if isinstance(record, Rejected) else record
+    if last and (growing.is_json or (growing.tail and growing.tail.reached)):
+        yield last
+
+
+def _without(intake: Intake, earlier: Intake) -> Intake:
+    """Rows that were stored while their file was growing are no duplicates when it settles."""
+    changes = [each for each in intake.changes if each.gone or not earlier.stored]
+    duplicate = max(intake.purged, intake.duplicate - earlier.read)
+    return replace(intake, duplicate=duplicate, changes=tuple(changes))

@@ -1,10 +1,11 @@
 """Keeps an event current from live feeds and folders."""
 
 import time
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
+from math import inf
 from os import PathLike
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -26,11 +27,10 @@ from ..plugin.feeds import Feed, FeedError
 from ..util.errors import DamagemapError, PluginError, describe
 from ..util.progress import silent
 from .feeds import FollowedFeed
-from .folders import FollowedFolder
+from .folders import LONGEST_WAIT_S, FollowedFolder
 
 DEFAULT_BUDGET = 1000
 DEFAULT_INTERVAL_S = 60
-FOLDER_INTERVAL_S = 5
 # A stream brings posts one by one, and they are analyzed in batches of this long.
 BATCH_WINDOW_S = 2
 IDLE_CHECK_S = 5
@@ -52,6 +52,9 @@ class Update:
 @dataclass(frozen=True)
 class _Ended:
     problem: str | None = None
+
+
+News = Intake | str | _Ended
 
 
 def watch(
@@ -78,26 +81,30 @@ def watch(
         raise DamagemapError("Give a folder to watch, or a feed, such as --feed mastodon=harvey.")
     engine.enabled_analyzers(analyzers, profile)
     saved, options = engine.event(event), SheetOptions.parse(sheet_options)
-    waits: dict[Source, float] = {}
-    for name, query in dict.fromkeys(feeds):
-        feed = _feed_named(engine, name)
-        followed = FollowedFeed(
-            engine.database, saved, feed, query, since=since, budget=budget, once=once
+    sources: list[Source] = [
+        FollowedFeed(
+            engine.database,
+            saved,
+            _feed_named(engine, name),
+            query,
+            since=since,
+            budget=budget,
+            once=once,
         )
-        waits[followed] = interval_s
-    for folder in folders:
-        watched = FollowedFolder(engine, saved, Path(folder), options, once)
-        waits[watched] = min(interval_s, FOLDER_INTERVAL_S)
+        for name, query in dict.fromkeys(feeds)
+    ]
+    sources += [FollowedFolder(engine, saved, Path(folder), options, once) for folder in folders]
 
-    total, backoff = Intake(), LinkBackoff()
-    with _Collectors(waits, once) as collectors:
+    total, backoff, links = Intake(), LinkBackoff(), None
+    with _Collectors(sources, interval_s, once) as collectors:
         for news in collectors.batches():
             if not (backoff.release_due() or news or _layers_lag(engine, event)):
                 continue
             intake, problems = news or (Intake(), [])
             total += intake
             with closing(engine.pipeline(event, analyzers, profile, offline)) as pipeline:
-                pipeline.links.backoff = backoff
+                pipeline.links.resume(links, backoff)
+                links = pipeline.links
                 summary = pipeline.finish(total, engine.aggregate, silent)
             yield Update(intake, problems, summary)
 
@@ -120,18 +127,17 @@ def _feed_named(engine: Engine, name: str) -> Feed:
 class _Collectors:
     """A thread for each source, so that a rate limit or a long analysis holds up no other."""
 
-    def __init__(self, waits: Mapping[Source, float], once: bool) -> None:
-        self._once = once
+    def __init__(self, sources: Sequence[Source], interval_s: float, once: bool) -> None:
+        self._interval_s, self._once = interval_s, once
         self._stop = Signal()
-        self._news: SimpleQueue[Intake | str | _Ended] = SimpleQueue()
-        self._running = len(waits)
-        self._threads = [
-            Thread(target=self._follow, args=pair, daemon=True) for pair in waits.items()
-        ]
+        # Each with how long it may wait for more to join it.
+        self._news: SimpleQueue[tuple[News, float]] = SimpleQueue()
+        self._running = len(sources)
+        self._threads = [Thread(target=self._follow, args=[each], daemon=True) for each in sources]
 
     def __enter__(self) -> "_Collectors":
         # Even with nothing new, posts left pending by an earlier watch are to be finished.
-        self._news.put(Intake())
+        self._news.put((Intake(), BATCH_WINDOW_S))
         for thread in self._threads:
             thread.start()
         return self
@@ -153,37 +159,42 @@ class _Collectors:
                     problems.append(problem)
             yield (intake, problems) if gathered else None
 
-    def _gather(self) -> Iterator[Intake | str | _Ended]:
-        deadline = None
+    def _gather(self) -> Iterator[News]:
+        deadline = inf
         while self._running:
             try:
-                wait_s = IDLE_CHECK_S if deadline is None else max(0, deadline - time.monotonic())
-                news = self._news.get(timeout=wait_s)
+                wait_s = min(IDLE_CHECK_S if deadline == inf else inf, deadline - time.monotonic())
+                news, window_s = self._news.get(timeout=max(0, wait_s))
             except Empty:
                 return
-            deadline = deadline or time.monotonic() + BATCH_WINDOW_S
+            deadline = min(deadline, time.monotonic() + window_s)
             self._running -= isinstance(news, _Ended)
             yield news
 
-    def _follow(self, source: Source, wait_s: float) -> None:
+    def _follow(self, source: Source) -> None:
         ending = _Ended()
         try:
-            self._round(source)
-            while not (self._once or self._stop.wait(wait_s)):
-                self._round(source)
+            wait_s = self._round(source)
+            while not (self._once or self._stop.wait(min(wait_s, self._interval_s))):
+                wait_s = self._round(source)
         except FeedError as error:
             ending = _Ended(f"{source} stopped: {error}")
         finally:
-            self._news.put(ending)
+            self._news.put((ending, BATCH_WINDOW_S))
 
-    def _round(self, source: Source) -> None:
+    def _round(self, source: Source) -> float:
+        """Gives the most seconds to wait before the next."""
+        window_s = 0 if isinstance(source, FollowedFolder) and not self._once else BATCH_WINDOW_S
         try:
             for intake in source.round():
-                if intake.read or intake.deleted:
-                    self._news.put(intake)
+                if intake.read or intake.deleted or intake.gone or intake.sheets:
+                    self._news.put((intake, window_s))
                 if self._stop.is_set():
-                    return
+                    break
         except FeedError:
             raise
         except Exception as error:
-            self._news.put(f"{source} failed, and will resume from there: {describe(error)}")
+            problem = f"{source} failed, and will resume from there: {describe(error)}"
+            self._news.put((problem, window_s))
+            return LONGEST_WAIT_S if isinstance(source, FollowedFolder) else inf
+        return source.wait_s if isinstance(source, FollowedFolder) else inf

@@ -60,6 +60,12 @@ class LinkResolver:
         self._failed_now: set[int] = set()
         self.backoff: LinkBackoff | None = None
 
+    def resume(self, earlier: "LinkResolver | None", backoff: LinkBackoff) -> None:
+        """Go on from a watch's last round, whose index of all stored photos is slow to build."""
+        self.backoff = backoff
+        if earlier:
+            self._copies, self._last_indexed = earlier._copies, earlier._last_indexed
+
     def close(self) -> None:
         self._downloads.shutdown(cancel_futures=True)
         if self._fetcher:

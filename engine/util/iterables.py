@@ -6,12 +6,9 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 
-# So many rows fit in a CPU's cache.
-CHUNK_SIZE = 500
 
-
-def chunks(items: Iterable[Item], size: int = CHUNK_SIZE) -> Iterator[list[Item]]:
-    """If the stream fails, the items before the fault come first."""
+def chunks(items: Iterable[Item], size: int = 500) -> Iterator[list[Item]]:
+    """If the stream fails, the items before the fault come first. 500 rows fit a CPU's cache."""
     rest = iter(items)
     while True:
         chunk: list[Item] = []

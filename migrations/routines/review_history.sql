@@ -59,6 +59,30 @@ BEGIN
     RETURN NULL;
 END $$;
 
+-- Moves a withdrawn post's review and its history back from a row of `post_versions`. A post that
+-- has a history of its own keeps that.
+CREATE OR REPLACE FUNCTION damagemap.restore_review(version_id integer) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    kept damagemap.post_versions := (SELECT v FROM damagemap.post_versions v WHERE id = version_id);
+    heir jsonb := jsonb_build_object('post_id', kept.post_id);
+BEGIN
+    IF EXISTS (SELECT FROM damagemap.review_history WHERE post_id = kept.post_id) THEN
+        RETURN;
+    END IF;
+    INSERT INTO damagemap.reviews
+    SELECT * FROM jsonb_populate_record(NULL::damagemap.reviews, kept.review || heir)
+    WHERE kept.review IS NOT NULL ON CONFLICT DO NOTHING;
+    -- The trigger has just recorded it as a new review.
+    DELETE FROM damagemap.review_history
+    WHERE post_id = kept.post_id AND kept.review_history IS NOT NULL;
+    INSERT INTO damagemap.review_history
+    SELECT h.* FROM jsonb_array_elements(kept.review_history) entry,
+        jsonb_populate_record(NULL::damagemap.review_history, entry || heir) h
+    ON CONFLICT DO NOTHING;
+    UPDATE damagemap.post_versions SET review = NULL, review_history = NULL WHERE id = version_id;
+END $$;
+
 REVOKE EXECUTE ON FUNCTION damagemap.record_review FROM PUBLIC;
 
 CREATE OR REPLACE TRIGGER record_review

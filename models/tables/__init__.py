@@ -9,9 +9,9 @@ from .map_indexes import IS_NEAR_MISS, IS_PIN
 from .named_places import place_boundaries, place_cells, places
 from .photos import discarded_photos, photo_features, photo_links, photos, post_photos
 from .places import gazetteer_features, gazetteers, location_credits, post_clues, surveys
-from .posts import posts, purged, rejected_records
+from .posts import handles, posts, purged, rejected_records
 from .queue import queue_migrations
 from .results import damage_reports, outcomes
 from .reviews import review_claims, review_history, reviews
 from .search import post_words, search_queue
-from .sheets import post_versions, sheets
+from .sheets import VERSIONED, post_versions, sheets

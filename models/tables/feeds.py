@@ -22,4 +22,7 @@ watched_files = Table(
     owner("event", "events.name", primary_key=True),
     # A hash of the file's path, size and time of change when it was read.
     Column("version", LargeBinary, primary_key=True),
+    # Of a file of lines, with where to resume if more are added.
+    Column("path", KeyText),
+    Column("bookmark", JSONB(none_as_null=True)),
 )

@@ -21,7 +21,8 @@ posts = Table(
     "posts",
     metadata,
     identity(),
-    owner("event", "events.name"),
+    # Triggers stand in for a foreign key, which would take a quarter of the time of storing.
+    Column("event", KeyText, nullable=False),
     Column("source", KeyText, nullable=False),
     Column("source_id", KeyText, nullable=False),
     # Tells apart rows of unrelated sheets that share an id. NULL for a platform's post.
@@ -85,6 +86,14 @@ rejected_records = Table(
     Column("cause", Text, nullable=False),
     Column("path", Text, nullable=False, server_default=""),
     Column("author_hash", LargeBinary),
+)
+
+# The handles that accounts were seen with, where a post's author is an account's id.
+handles = Table(
+    "handles",
+    metadata,
+    Column("handle_hash", LargeBinary, primary_key=True),
+    Column("author_hash", LargeBinary, primary_key=True),
 )
 
 # Keyed hashes of purged posts, which keep them from being imported again.

@@ -4,7 +4,6 @@ from sqlalchemy import (
     ARRAY,
     Boolean,
     Column,
-    Double,
     Index,
     Integer,
     LargeBinary,
@@ -15,6 +14,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import JSONB
 
 from .base import Timestamp, identity, metadata, owner
+from .posts import posts
 
 sheets = Table(
     "sheets",
@@ -34,6 +34,11 @@ sheets = Table(
     Column("sent_at", Timestamp, nullable=False, server_default=func.now()),
 )
 
+# The columns of `posts` that a version keeps.
+VERSIONED = (
+    "sheet_id", "source", "source_id", "digest", "text", "created_at", "author_hash", "url",
+    "longitude", "latitude", "platform_place", "own_severity", "own_grade", "kept", "photo_sha256",
+)  # fmt: skip
 post_versions = Table(
     "post_versions",
     metadata,
@@ -43,23 +48,10 @@ post_versions = Table(
     owner("event", "events.name"),
     Column("change", Text, nullable=False),
     Column("changed_at", Timestamp, nullable=False, server_default=func.now()),
-    Column("sheet_id", Integer),
-    Column("source", Text, nullable=False),
-    Column("source_id", Text, nullable=False),
-    Column("digest", LargeBinary),
-    Column("text", Text, nullable=False),
-    Column("created_at", Timestamp),
-    Column("author_hash", LargeBinary),
-    Column("url", Text),
-    Column("longitude", Double),
-    Column("latitude", Double),
-    Column("platform_place", Text),
-    Column("own_severity", Text),
-    Column("own_grade", Text),
-    Column("kept", JSONB),
-    Column("photo_sha256", Text),
+    *(Column(each.name, each.type, nullable=each.nullable) for each in posts.c[VERSIONED]),
     Column("photos", ARRAY(Text), nullable=False),
     Column("review", JSONB),
+    Column("review_history", JSONB),
     Index("post_versions_of_post", "post_id"),
     Index("post_versions_withdrawn", "sheet_id", postgresql_where="change = 'withdrawn'"),
 )

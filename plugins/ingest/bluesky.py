@@ -7,6 +7,8 @@ from urllib.parse import quote
 from damagemap.engine import JsonIngestor, parse_time
 from damagemap.models import Deletion, Post
 
+from .cells import author_of
+
 Json = dict[str, Any]
 
 SOURCE = "bluesky"
@@ -50,6 +52,7 @@ class Bluesky(JsonIngestor):
             created_at=parse_time(record["createdAt"]),
             # A handle can change or lapse, and Jetstream gives none.
             author=did,
+            handle=author_of((item.get("author") or {}).get("handle")),
             url=f"https://bsky.app/profile/{did}/post/{key}",
             photos=_pictures(item.get("embed") or record.get("embed") or {}, did),
         )

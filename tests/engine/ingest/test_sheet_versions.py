@@ -144,6 +144,37 @@ def test_a_row_that_has_gone_stays_until_replace_and_returns_with_its_review(sen
     ]
 
 
+def test_a_withdrawn_row_returns_with_its_review_history(send, engine):
+    history = (
+        "SELECT id, reviewer, changed_at, before, after FROM review_history ORDER BY id"
+    )
+    send(row(1), row(2))
+    review(engine, 2, Review(verdict="confirmed"))
+    review(engine, 2, Review(verdict="rejected", note="Another street"))
+    before = engine.sql(history)
+    assert len(before) == 2
+
+    send(row(1), replace=True)
+    send(row(1), row(2))
+    assert engine.sql(history) == before
+
+    engine.sql("DELETE FROM reviews")
+    send(row(1), replace=True)
+    send(row(1), row(2))
+    assert (engine.sql("TABLE reviews"), len(engine.sql(history))) == ([], 3)
+
+
+@pytest.mark.parametrize("has_places", [False, True])
+def test_rows_without_ids_stay_the_same_when_a_title_joins_their_text(send, engine, has_places):
+    notes = [f"Water in the house at no. {n}" for n in range(30)] + ["Dry", "Mud"]
+    rows = [{"notes": note, "lat": 29.7 if has_places else "", "lon": -95.3} for note in notes]
+    send(*rows)
+    engine.sql("UPDATE sheets SET path = NULL, header = NULL")
+
+    assert counts(send(*({"title": "Flood"} | each for each in rows))) == (0, 32, 0, 0)
+    assert engine.sql("SELECT text FROM posts ORDER BY id") == [(f"Flood\n{n}",) for n in notes]
+
+
 def test_replace_never_withdraws_a_row_for_a_typo(send, texts):
     send(row(1), row(2))
 

@@ -1,9 +1,16 @@
 import shutil
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
+from hypothesis import given, seed
+from hypothesis import strategies as st
+from pydantic import ValidationError
 
-from damagemap.models import Point, Post, Rejected
+from damagemap.engine import DamagemapError
+from damagemap.engine.ingest.identity import content_digests, digest
+from damagemap.models import Place, Point, Post, PostBatch, Rejected
+
+OFFSETS = st.sampled_from([timezone(timedelta(seconds=s)) for s in (0, -19_800, 3_630)])
 
 
 @pytest.fixture
@@ -76,6 +83,60 @@ def test_an_author_is_stored_only_as_a_hash(engine, event):
 
     assert engine.sql("SELECT count(DISTINCT author_hash) FROM posts") == [(1,)]
     assert "marisol" not in str(engine.sql("TABLE posts")).lower()
+
+
+@seed(1)
+@given(
+    st.lists(
+        st.builds(
+            Post,
+            source=st.just("a.csv"),
+            text=st.text(),
+            author=st.none() | st.text(),
+            created_at=st.none() | st.datetimes(timezones=st.none() | OFFSETS | st.timezones()),
+            point=st.none()
+            | st.builds(Point, longitude=st.floats(-180, 180), latitude=st.floats(-1e-3, 1e-3))
+            | st.builds(Point, longitude=st.integers(-180, 180), latitude=st.floats(1, 90)),
+            place=st.none() | st.builds(Place, name=st.none() | st.text()),
+            photos=st.sampled_from([(), ("https://example.invalid/a.jpg",)]),
+        ),
+        max_size=3,
+    )
+)
+def test_a_rows_digest_is_that_of_its_values_as_python_writes_them(posts):
+    assert content_digests(PostBatch.of(posts)) == [
+        digest(
+            post.text,
+            post.created_at and post.created_at.isoformat(),
+            post.author,
+            post.url,
+            post.point and (post.point.longitude, post.point.latitude),
+            post.place and post.place.name,
+            list(post.photos),
+        )
+        for post in posts
+    ]
+
+
+@pytest.mark.parametrize("columns", [{"text": ["a"]}, {"latitude": [1, 2]}, {"url": [1, 2]}])
+def test_a_batch_with_a_short_or_faulty_column_is_refused(columns):
+    with pytest.raises(ValidationError):
+        PostBatch(source=["a", "a"], **columns)
+
+
+def test_posts_need_their_event_and_follow_it(engine, event):
+    engine.store(event, [tweet()])
+    for statement in (
+        "INSERT INTO posts (event, source, source_id, text) VALUES ('other', '', '', '')",
+        "UPDATE posts SET event = 'other'",
+    ):
+        with pytest.raises(DamagemapError, match="no event 'other'"):
+            engine.sql(statement)
+
+    engine.sql("UPDATE events SET name = 'other'")
+    assert engine.sql("SELECT event FROM posts") == [("other",)]
+    engine.sql("DELETE FROM events")
+    assert engine.sql("TABLE posts") == []
 
 
 def test_text_stays_text(engine, event):

@@ -345,6 +345,8 @@ def test_placeholders_are_no_authors(read):
         ("cp932", "床上浸水しました。①助けて"),
         ("cp1251", "Дом затоплен"),
         ("cp1254", "Enkaz altındayız yardım edin"),
+        ("cp1257", "Vanduo užliejo mūsų namą, stogas nuplėštas"),
+        ("cp1258", "Mưa to, cây đè lên nhà, đê bên sông hư"),
         ("gbk", "房屋倒塌了"),
         ("utf-8", "é"),
     ],
