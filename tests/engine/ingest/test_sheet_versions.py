@@ -145,9 +145,7 @@ def test_a_row_that_has_gone_stays_until_replace_and_returns_with_its_review(sen
 
 
 def test_a_withdrawn_row_returns_with_its_review_history(send, engine):
-    history = (
-        "SELECT id, reviewer, changed_at, before, after FROM review_history ORDER BY id"
-    )
+    history = "SELECT id, reviewer, changed_at, before, after FROM review_history ORDER BY id"
     send(row(1), row(2))
     review(engine, 2, Review(verdict="confirmed"))
     review(engine, 2, Review(verdict="rejected", note="Another street"))
