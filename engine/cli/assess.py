@@ -12,7 +12,7 @@ import typer
 
 from ..util.links import split_frame
 from . import common
-from .common import console, printable
+from .common import console
 
 if TYPE_CHECKING:
     from damagemap.models import Finding
@@ -85,7 +85,7 @@ def _as_json(assessment: Assessment, overlays: dict[Path | str, Path]) -> dict[s
 
 
 def _print(assessment: Assessment, overlays: dict[Path | str, Path]) -> None:
-    console.print(f"{printable(assessment.subject)}: {assessment.status}", style="bold")
+    console.print(f"{assessment.subject}: {assessment.status}", style="bold")
     lines = [
         (name, line)
         for name, found in assessment.findings.items()
@@ -95,7 +95,7 @@ def _print(assessment: Assessment, overlays: dict[Path | str, Path]) -> None:
     if assessment.subject in overlays:
         lines.append(("overlay", str(overlays[assessment.subject])))
     for label, line in lines:
-        console.print(f"  {label:<10} {printable(line)}")
+        console.print(f"  {label:<10} {line}")
 
 
 def _in_words(finding: Finding) -> str:

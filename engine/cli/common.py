@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -14,14 +14,26 @@ from rich.console import Console
 from ..util.progress import Progress
 
 if TYPE_CHECKING:
+    from rich.text import Text
+
     from damagemap.models import Box
 
     from ..core import Engine
     from ..plugin.places import NamedPlace
 
-# Posts' text must never be read as markup.
-console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-errors = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+
+class PlainConsole(Console):
+    """Shows text as text: without markup, or the control characters that a terminal would obey."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(markup=False, highlight=False, emoji=False, **options)
+
+    def render_str(self, text: str, **options: Any) -> Text:
+        return super().render_str(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text), **options)
+
+
+console = PlainConsole(soft_wrap=True)
+errors = PlainConsole(soft_wrap=True, stderr=True)
 
 # The job was done, but some records were set aside or some posts failed.
 EXIT_INCOMPLETE = 3
@@ -53,7 +65,7 @@ BoundingBox = Annotated[
 ]
 Hazards = Annotated[
     list[str] | None,
-    typer.Option("--hazard", help="A hazard of the event. Repeat it for several. Default: all."),
+    typer.Option("--hazard", help="A hazard of the event, or 'all'. Repeat it for several."),
 ]
 Timezone = Annotated[
     str | None,
@@ -129,10 +141,16 @@ def parse_box(text: str | None) -> Box | None:
     return _parse_area(text)[0]
 
 
-def area_and_zone(
-    engine: Engine, event: str, area: str | None, timezone: str | None
+def event_changes(
+    engine: Engine,
+    event: str,
+    area: str | None,
+    hazard: list[str] | None = None,
+    timezone: str | None = None,
+    start: datetime | None = None,
+    end: datetime | None = None,
 ) -> dict[str, Any]:
-    """The event's `box` and `timezone`. A new event in a named place takes that place's zone."""
+    """The options as fields of `Event`. A new event in a named place takes that place's zone."""
     from damagemap.models import Point
 
     from ..util.zones import zone_at
@@ -141,7 +159,15 @@ def area_and_zone(
     if place and timezone is None and all(each.name != event for each in engine.events()):
         timezone = zone_at(Point(longitude=place.longitude, latitude=place.latitude)).key
         errors.print(f"The event's time zone is {timezone}.")
-    return {"box": box, "timezone": timezone}
+    named = split_commas(hazard)
+    hazards = [] if named == ["all"] else named or None
+    return {
+        "box": box,
+        "hazards": hazards,
+        "timezone": timezone,
+        "starts_at": start,
+        "ends_at": end,
+    }
 
 
 def _parse_area(text: str | None) -> tuple[Box | None, NamedPlace | None]:
@@ -160,14 +186,18 @@ def _parse_area(text: str | None) -> tuple[Box | None, NamedPlace | None]:
     except (ValueError, DamagemapError) as error:
         raise typer.BadParameter(describe(error), param_hint="--area or --bbox") from error
     edges = ",".join(map(str, place.box.edges))
-    errors.print(printable(f"The area is the box around {place.label} ({place.kind}): {edges}"))
+    errors.print(f"The area is the box around {place.label} ({place.kind}): {edges}")
     return place.box, place
 
 
-def parse_columns(pairs: list[str] | None) -> dict[str, str]:
+def parse_pairs(pairs: list[str] | None, option: str, form: str) -> dict[str, str]:
     if malformed := [each for each in pairs or () if "=" not in each]:
-        raise typer.BadParameter(f"{malformed[0]!r} is not FIELD=HEADER", param_hint="--column")
+        raise typer.BadParameter(f"{malformed[0]!r} is not {form}", param_hint=option)
     return dict(each.split("=", 1) for each in pairs or ())
+
+
+def parse_columns(pairs: list[str] | None) -> dict[str, str]:
+    return parse_pairs(pairs, "--column", "FIELD=HEADER")
 
 
 def parse_keep(headers: list[str] | None) -> list[str] | None:
@@ -190,10 +220,9 @@ def split_commas(values: list[str] | None) -> list[str]:
     return [part.strip() for value in values or () for part in value.split(",") if part.strip()]
 
 
-def printable(value: object) -> str:
-    """Text without the control characters that a terminal would obey."""
-    shown = "" if value is None else str(value)
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", shown)
+def print_lines(lines: Iterable[tuple[str, str]]) -> None:
+    for label, line in lines:
+        console.print(f"{label:<10}{line}")
 
 
 @contextmanager

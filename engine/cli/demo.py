@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from . import common
-from .run import print_lines, print_summary, summary_lines
+from .common import print_lines
+from .summary import print_summary, summary_lines
 
 if TYPE_CHECKING:
     from ..core import Engine

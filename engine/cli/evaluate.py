@@ -1,4 +1,4 @@
-"""damagemap evaluate"""
+"""`damagemap evaluate`."""
 
 import json
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .common import console, open_engine, printable, progress_bars, split_commas
+from .common import console, open_engine, progress_bars, split_commas
 from .dataset_options import HoldOut, LabelSheet, Sample, Seed, Where
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def evaluate(
     selection = Selection(
         split_commas(split), where or (), sample, seed, split_commas(hold_out), labels
     )
-    with open_engine(None) as engine, progress_bars() as progress:
+    with open_engine() as engine, progress_bars() as progress:
         evaluation = scoring.evaluate(
             engine, data, split_commas(analyzer), profile, selection, progress
         )
@@ -70,7 +70,7 @@ def evaluate(
 def _evaluate_locators(path: Path, split: str, as_json: bool) -> None:
     from ..training.locator_scores import score_locators
 
-    with open_engine(None) as engine:
+    with open_engine() as engine:
         scores = score_locators(engine.registry, path, split)
     if as_json:
         typer.echo(scores.model_dump_json(indent=2))
@@ -89,5 +89,6 @@ def _show(evaluation: "Evaluation") -> None:
         if result.failures:
             place, cause = next(iter(result.failures.items()))
             count = len(result.failures)
-            first = printable(f"{place}: {cause}")
-            typer.echo(f"{name} failed on {count:,}, which are not scored. First, {first}")
+            console.print(
+                f"{name} failed on {count:,}, which are not scored. First, {place}: {cause}"
+            )

@@ -22,13 +22,8 @@ def event(
     database: common.Database = None,
 ) -> None:
     """List the events, or change one. '--hazard all' lifts a limit on its hazards."""
-    hazards = common.split_commas(hazard)
-    changes = {
-        "hazards": [] if hazards == ["all"] else hazards or None,
-        "starts_at": start,
-        "ends_at": end,
-    }
-    changing = any(value is not None for value in (bbox, timezone, *changes.values()))
+    options = (bbox, hazard, timezone, start, end)
+    changing = any(value is not None for value in options)
     if name is None and (changing or delete or rename is not None):
         raise typer.BadParameter("name the event to change")
     if delete and (changing or rename is not None):
@@ -42,14 +37,14 @@ def event(
             common.console.print(f"Deleted {name!r} and its {engine.delete_event(name):,} posts.")
             return
         else:
+            changes = common.event_changes(engine, name, *options)
             name = name if rename is None else engine.rename_event(name, rename).name
-            changes |= common.area_and_zone(engine, name, bbox, timezone)
             events = [engine.save_event(name, **changes) if changing else engine.event(name)]
     for each in events:
         period = [
             at.astimezone(each.timezone) if at else "?" for at in (each.starts_at, each.ends_at)
         ]
-        common.console.print(common.printable(each.name), style="bold")
+        common.console.print(each.name, style="bold")
         common.console.print(
             f"  Area      {','.join(map(str, each.box.edges)) if each.box else 'anywhere'}\n"
             f"  Hazards   {', '.join(each.hazards) or 'all'}\n"

@@ -19,7 +19,7 @@ def export(
         list[str] | None,
         typer.Option(help="Default: damage_reports. A .gpkg or .xlsx takes several, or 'all'."),
     ] = None,
-    event: Annotated[str | None, typer.Option(help="Only this event.")] = None,
+    event: Annotated[str | None, typer.Option("--event", "-e", help="Only this event.")] = None,
     bbox: Annotated[
         str | None, typer.Option(metavar="W,S,E,N", help="Only what is in this box, in degrees.")
     ] = None,

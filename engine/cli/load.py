@@ -1,4 +1,4 @@
-"""damagemap load"""
+"""`damagemap load`."""
 
 from pathlib import Path
 from typing import Annotated, Literal

@@ -1,4 +1,4 @@
-"""damagemap new-hazard"""
+"""`damagemap new-hazard`."""
 
 import shlex
 import sys
@@ -20,7 +20,7 @@ def new_hazard(
     """Write a small package that adds a hazard."""
     from ..plugin import scaffold
 
-    with open_engine(None) as engine:
+    with open_engine() as engine:
         file = scaffold.new_hazard(engine.registry, name, folder)
     # The package must land in this environment, which `pipx` and `uv tool` keep off the PATH.
     python = shlex.quote(sys.executable)

@@ -30,7 +30,7 @@ def load_and_report(engine: Engine, event: str, area: str | None, limit: str | N
     except ValueError as error:
         raise typer.BadParameter("give a size such as 2GB", param_hint="--limit") from error
     if area is not None:
-        engine.save_event(event, **common.area_and_zone(engine, event, area, None))
+        engine.save_event(event, **common.event_changes(engine, event, area))
     with common.progress_bars() as progress:
         pack = load_pack(engine, event, limit_bytes=limit_bytes, progress=progress)
     sizes = [ByteSize(each).human_readable(True, " ") for each in (pack.size_bytes, limit_bytes)]
@@ -41,10 +41,9 @@ def load_and_report(engine: Engine, event: str, area: str | None, limit: str | N
         "Credits": "; ".join(pack.credits),
         "Located": f"{pack.located:,} posts, {pack.on_streets:,} to a street or better",
     }
-    for label, line in lines.items():
-        common.console.print(f"{label:<10}{common.printable(line)}")
+    common.print_lines(lines.items())
     for fault in pack.problems:
-        common.errors.print(common.printable(fault), style="yellow")
+        common.errors.print(fault, style="yellow")
 
 
 def pack_hint(event: Event, posts: int) -> str:

@@ -1,4 +1,4 @@
-"""damagemap plugins"""
+"""`damagemap plugins`."""
 
 import json
 from dataclasses import asdict
@@ -19,7 +19,7 @@ def plugins(
 
     from ..plugin.info import list_plugins
 
-    with open_engine(None) as engine:
+    with open_engine() as engine:
         parts, problems = list_plugins(engine.registry), engine.registry.problems()
     if as_json:
         listing = {"plugins": [asdict(part) for part in parts], "problems": problems}

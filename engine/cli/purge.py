@@ -21,7 +21,8 @@ def purge(
     ] = None,
     event: Annotated[str | None, typer.Option("--event", "-e", help="An event's name.")] = None,
     older_than: Annotated[
-        int | None, typer.Option(min=0, metavar="DAYS", help="Posts written longer ago than this.")
+        int | None,
+        typer.Option(min=0, max=36_500, metavar="DAYS", help="Posts written longer ago than this."),
     ] = None,
     yes: common.Yes = False,
     database: common.Database = None,

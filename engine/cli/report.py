@@ -11,7 +11,9 @@ from .scope import Area, Since, Until
 
 def report(
     file: Annotated[Path, typer.Argument(help="The .html file to write.")],
-    event: Annotated[str | None, typer.Option(help="Needed if there are several.")] = None,
+    event: Annotated[
+        str | None, typer.Option("--event", "-e", help="Needed if there are several.")
+    ] = None,
     since: Since = None,
     until: Until = None,
     area: Area = None,

@@ -1,25 +1,12 @@
 """`damagemap run`."""
 
-from __future__ import annotations
-
-import shlex
-from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from . import common
-from .common import console, printable
-from .pack import pack_hint
-from .sheet_summary import sheet_lines
-
-if TYPE_CHECKING:
-    from ..core import Engine
-    from ..ingest.intake import SheetChange
-    from ..pipeline.summary import Summary
-
-LISTED_VERSIONS = 10
+from .summary import print_summary
 
 
 def run(
@@ -58,15 +45,12 @@ def run(
     ) as engine:
         if retry_failed:
             engine.retry_failed(event)
-        area_and_zone = common.area_and_zone(engine, event, bbox, timezone)
+        changes = common.event_changes(engine, event, bbox, hazard, timezone, start, end)
         with common.progress_bars() as progress:
             summary = engine.run(
                 inputs or (),
                 event=event,
-                **area_and_zone,
-                hazards=common.split_commas(hazard) or None,
-                starts_at=start,
-                ends_at=end,
+                **changes,
                 columns=common.parse_columns(column),
                 source=source,
                 replace=replace,
@@ -82,74 +66,3 @@ def run(
         print_summary(engine, summary)
     if not summary.is_clean:
         raise typer.Exit(common.EXIT_INCOMPLETE)
-
-
-def print_summary(engine: Engine, summary: Summary) -> None:
-    common.name_broken_plugins(engine)
-    print_lines(summary_lines(summary))
-    url = engine.database.url
-    console.print(f"{'Database':<10}{url.host}:{url.port or 5432}/{url.database}", end=" ")
-    console.print("(for a GIS: damagemap db url; for the map: damagemap serve)")
-
-
-def print_lines(lines: Iterable[tuple[str, str]]) -> None:
-    for label, line in lines:
-        console.print(f"{label:<10}{printable(line)}")
-
-
-def summary_lines(summary: Summary) -> Iterator[tuple[str, str]]:
-    intake, statuses = summary.intake, summary.statuses
-    unmade = "" if summary.is_event_kept else " was not made, as no post was read"
-    yield "Event", summary.event.name + unmade
-    read = {name: getattr(intake, name) for name in ("stored", "updated", "duplicate", "rejected")}
-    if not intake.updated:
-        del read["updated"]
-    yield "Read", f"{intake.read:,} records: {_listed(read)}"
-    if intake.purged:
-        yield "", f"{intake.purged:,} of the duplicates were purged earlier, and stay out"
-    if intake.deleted:
-        yield "", f"{intake.deleted:,} posts were removed, as their platform deleted them"
-    if intake.zoneless:
-        yield "", f"{intake.zoneless:,} times had no zone and were read in {summary.event.timezone}"
-    yield from sheet_lines(intake.sheets)
-    changes = sorted(dict.fromkeys(intake.changes), key=lambda c: (c.is_version, not c.gone))
-    yield from (("Version", _told(change)) for change in changes[:LISTED_VERSIONS])
-    if len(changes) > LISTED_VERSIONS:
-        yield "", f"and {len(changes) - LISTED_VERSIONS:,} more files"
-    if intake.rejected:
-        yield from (("Rejected", str(rejected)) for rejected in summary.rejected)
-        if intake.rejected > len(summary.rejected) and summary.is_event_kept:
-            yield "", "and more: see the table damagemap.rejected_records"
-    analyzed = {f"by {name}": count for name, count in summary.work.analyzed.items()}
-    yield "Analyzed", _listed(analyzed) or "nothing"
-    posts = {name: statuses.get(name, 0) for name in ("damage", "no_damage", "pending", "failed")}
-    posts |= {"unread": statuses["unread"]} if "unread" in statuses else {}
-    yield "Posts", f"{sum(posts.values()):,}: {_listed(posts)}"
-    yield "Located", f"{summary.located:,}"
-    if summary.awaiting_streets:
-        yield "", pack_hint(summary.event, summary.awaiting_streets)
-    yield "Reports", _listed(summary.reports) or f"{posts['damage']:,}"
-    for failure in summary.failures:
-        yield "Failed", f"{failure.count:,}, such as {failure.example}: {failure.cause}"
-    named = {failure.cause for failure in summary.failures}
-    yield from (("Plugin", fault) for fault in summary.work.problems.values() if fault not in named)
-
-
-def _told(change: SheetChange) -> str:
-    if not change.is_version:
-        return (
-            f"{change.file} has little in common with the stored {change.sheet}, so both are kept; "
-            f"if it is a version, run it again with --source {shlex.quote(change.sheet)} --replace"
-        )
-    is_renamed = Path(change.file).name != change.sheet
-    told = f"{change.file} is a version of {change.sheet if is_renamed else 'a stored sheet'}"
-    gone = "1 row has gone" if change.gone == 1 else f"{change.gone:,} rows have gone"
-    if change.held:
-        return f"{told}; {gone}, but none is withdrawn until the rejected records are put right"
-    if change.withdrawn:
-        return f"{told}; {gone}, now withdrawn"
-    return f"{told}; {gone}, still mapped until you add --replace" if change.gone else told
-
-
-def _listed(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in counts.items())

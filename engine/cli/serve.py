@@ -10,7 +10,8 @@ from .common import Database, open_engine
 
 def serve(
     event: Annotated[
-        str | None, typer.Option(help="The event to show first. Default: the newest.")
+        str | None,
+        typer.Option("--event", "-e", help="The event to show first. Default: the newest."),
     ] = None,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[

@@ -5,7 +5,6 @@ import sys
 from typing import Annotated
 
 import typer
-from rich.console import Console
 
 from . import common
 
@@ -33,14 +32,11 @@ def sql(
         else:
             table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
             for name in rows.keys():  # noqa: SIM118
-                table.add_column(common.printable(name), overflow="fold")
+                table.add_column(name, overflow="fold")
             for row in rows:
-                table.add_row(*(common.printable(_plain(value)) for value in row))
+                table.add_row(*("" if value is None else str(_plain(value)) for value in row))
             # A pipe has no width, and whoever reads it wants each row on one line.
-            console = common.console
-            if not console.is_terminal:
-                console = Console(markup=False, highlight=False, emoji=False, width=10**6)
-            console.print(table)
+            common.PlainConsole(width=None if common.console.is_terminal else 10**6).print(table)
 
 
 def _plain(value: object) -> object:

@@ -1,11 +1,11 @@
-"""damagemap train"""
+"""`damagemap train`."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from .common import Database, console, open_engine, progress_bars, split_commas
+from .common import Database, console, open_engine, parse_pairs, progress_bars, split_commas
 from .dataset_options import HoldOut, LabelSheet, Sample, Seed, Where
 
 
@@ -44,9 +44,7 @@ def train(
     from ..training.selection import Selection
     from ..training.tables import measures_table
 
-    if any("=" not in pair for pair in option or ()):
-        raise typer.BadParameter("write KEY=VALUE", param_hint="--option")
-    options = dict(pair.split("=", 1) for pair in option or ())
+    options = parse_pairs(option, "--option", "KEY=VALUE")
     selection = Selection((), where or (), sample, seed, split_commas(hold_out), labels)
     recipe = Recipe(
         analyzer,

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from . import common
-from .common import console, errors, printable
-from .run import print_summary
+from .common import console, errors
+from .summary import print_summary
 
 if TYPE_CHECKING:
     from ..live.watch import Update
@@ -65,13 +65,8 @@ def watch(
     with common.open_engine(
         database, allow_private_hosts=allow_private_hosts, allow_outside_files=allow_outside_files
     ) as engine:
-        engine.save_event(
-            event,
-            **common.area_and_zone(engine, event, bbox, timezone),
-            hazards=common.split_commas(hazard) or None,
-            starts_at=start,
-            ends_at=end,
-        )
+        changes = common.event_changes(engine, event, bbox, hazard, timezone, start, end)
+        engine.save_event(event, **changes)
         updates = watch(
             engine,
             event,
@@ -104,7 +99,7 @@ def watch(
 
 def _print_update(update: Update) -> None:
     for problem in (*update.problems, *update.summary.work.problems.values()):
-        errors.print(printable(problem), style="yellow")
+        errors.print(problem, style="yellow")
     intake = update.intake
     counts = {"new": intake.stored, "updated": intake.updated, "rejected": intake.rejected}
     counts |= {"gone": intake.gone, "withdrawn": intake.withdrawn, "deleted": intake.deleted}

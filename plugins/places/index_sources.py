@@ -1,4 +1,8 @@
-"""Gathers towns, regions and postcodes from the packages that carry them."""
+"""Gathers towns, regions and postcodes from the packages that carry them.
+
+The areas plugin reads the same packages into another index. Its regions are boxes and outlines
+that name a position, where these are circles, fitted to say how far off a name may place a post.
+"""
 
 import re
 from collections import Counter, defaultdict

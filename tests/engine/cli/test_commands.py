@@ -52,6 +52,26 @@ def test_sql_keeps_text_as_text(database_url, cli):
     assert 'relation "nothing" does not exist' in cli("sql", "TABLE nothing").stderr
 
 
+def test_an_error_cannot_send_commands_to_the_terminal(cli, tmp_path):
+    (folder := tmp_path / "\x1b]0;title\x9b2J").mkdir()
+    (folder / "file").touch()
+
+    outcome = cli("new-hazard", "hail", "--folder", folder)
+
+    assert " ]0;title 2J already exists" in outcome.stderr
+
+
+def test_a_purge_refuses_an_age_that_no_date_can_have(cli):
+    assert cli("purge", "--older-than", "20170827", "--yes").exit_code == 2
+
+
+def test_run_lifts_a_limit_on_hazards_as_event_does(engine, cli, toy_site):
+    engine.save_event("storm", hazards=["wind"])
+
+    assert cli("run", "--event", "storm", "--hazard", "all", *toy_site).exit_code == 0
+    assert engine.event("storm").hazards == ()
+
+
 def test_event_changes_only_what_is_given(engine, cli):
     cli("event", "fiji", "--bbox", "177,-19,-179,-16", "--hazard", "wind,flood")
     cli("event", "fiji", "--timezone", "Pacific/Fiji", "--start", "2016-02-20")

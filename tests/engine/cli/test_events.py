@@ -16,6 +16,7 @@ def test_a_renamed_event_keeps_its_posts_and_its_purges(run, cli, engine, status
     engine.save_event("taken")
 
     assert "already named" in cli("event", "storm", "--rename", "taken").output
+    assert cli("event", "storm", "--rename", "harvey", "--area", "1,2,3").exit_code == 2
     assert cli("event", "storm", "--rename", "harvey").exit_code == 0
 
     assert "0 stored, 2 duplicate" in run("harvey").output

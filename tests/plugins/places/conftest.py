@@ -26,9 +26,11 @@ def locate():
         posts = [post, *(Post(source="test", text=each) for each in others)]
         event = Event(name="test", box=box and Box.parse(box))
         locators = register_locators()
-        verdicts = statistics_in_memory(locators, posts, event)
+        conclusions = statistics_in_memory(locators, posts, event)
         return (
-            Chooser(event, locators, verdicts, gazetteer).place(post, photos, second_hand).location
+            Chooser(event, locators, conclusions, gazetteer)
+            .place(post, photos, second_hand)
+            .location
         )
 
     return run
