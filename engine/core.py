@@ -236,7 +236,7 @@ class Engine:
         is_default = not analyzers and profile in (None, DEFAULT_PROFILE)
         return enable_analyzers(chosen, chosen_by_user=not is_default)
 
-    def sql(self, query: str, **parameters: Any) -> list[sqlalchemy.Row[Any]]:
+    def sql(self, query: str, **parameters: Any) -> list[sqlalchemy.Row[*tuple[Any, ...]]]:
         """Run and commit a statement. `:name` stands for the keyword of that name."""
         from .db.user_sql import query_rows
 
