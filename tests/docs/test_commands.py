@@ -146,11 +146,27 @@ def test_sources(type_page, demo, services):
     assert len({path.partition("?")[0] for path in services}) == 5
 
 
-def test_field_data(type_page, demo, blocks):
+def write_surveys():
     rows = "id,notes,fema_grade,Parcel\n1,Wall cracked,{},0042\n"
     for folder, sheet in (("morning", rows + "2,Shed gone,minor,9\n"), ("noon", rows)):
         Path(folder).mkdir()
         Path(folder, "survey.csv").write_text(sheet.format("major" if folder == "noon" else ""))
+
+
+def test_walkthrough(type_page, demo):
+    write_surveys()
+    Path("posts.csv").write_text("text,user\nThe roof is gone,some_handle\nAll fine,another\n")
+
+    # tests/plugins/areas has the server that a pack needs.
+    printed = type_page("docs/walkthrough.md", lambda line: line.replace("load pack", "run"))
+
+    assert "Purged 1 post." in printed
+    assert demo.sql("SELECT fema_grade FROM damage_reports WHERE event = 'harvey'") == [("major",)]
+    assert all(Path(name).stat().st_size for name in ("briefing.html", "harvey.gpkg"))
+
+
+def test_field_data(type_page, demo, blocks):
+    write_surveys()
 
     type_page("docs/field-data.md")
     exec(blocks("python", "docs/field-data.md")[0], {})

@@ -47,7 +47,7 @@ def test_every_query_runs(demo, blocks):
 
 
 def test_the_python_example_runs(demo, blocks, capsys):
-    [example] = blocks("python", "docs/architecture.md")
+    [example] = blocks("python", "docs/python.md")
 
     exec(example, {})
 
