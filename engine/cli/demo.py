@@ -23,7 +23,7 @@ EVENT = "demo"
 SURVEY = "survey.csv"
 
 LANGUAGES = """
-    SELECT language, count(*) FROM damagemap.damage_reports
+    SELECT language, count(*) AS reports FROM damagemap.damage_reports
     WHERE event = :event AND language IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1"""
 WORST_TOWNS = """
     SELECT rank, name, witnesses, severe FROM damagemap.damage_places
@@ -90,10 +90,11 @@ def _results(engine: Engine) -> Iterator[tuple[str, str]]:
     from ..report.page import write_report
 
     names = Locale("en").languages
-    counts = (f"{n} {names.get(code, code)}" for code, n in engine.sql(LANGUAGES, event=EVENT))
-    yield "Reports", ", ".join(counts)
-    for row, (rank, name, witnesses, severe) in enumerate(engine.sql(WORST_TOWNS, event=EVENT)):
-        yield "" if row else "Worst hit", f"{rank}. {name}: {witnesses} witnesses, {severe} severe"
+    rows = engine.sql(LANGUAGES, event=EVENT)
+    yield "Reports", ", ".join(f"{r.reports} {names.get(r.language, r.language)}" for r in rows)
+    for number, town in enumerate(engine.sql(WORST_TOWNS, event=EVENT)):
+        evidence = f"{town.witnesses} witnesses, {town.severe} severe reports"
+        yield "" if number else "Worst hit", f"{town.rank}. {town.name}: {evidence}"
     briefing = engine.config.home.resolve() / "demo-briefing.html"
     briefing.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     write_report(engine, briefing, EVENT, title="An invented hurricane")
