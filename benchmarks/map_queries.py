@@ -42,8 +42,11 @@ FROM generate_series(1, :count) n,
      LATERAL (SELECT n / 10 % 20 AS city, n % 5 = 0 AS coarse) kind,
      LATERAL (SELECT -95.4 + 2 * sin(city * 2.4) AS x, 29.75 + 1.6 * sin(city * 1.3) AS y) centre"""
 OUTCOMES = """
-INSERT INTO damagemap.outcomes (post_id, status, hazard, hazards, severity, probability, copy_group)
-SELECT id, 'damage', hazard, hazard, CASE WHEN id % 7 = 0 THEN 'severe' ELSE 'minor' END, random(),
+INSERT INTO damagemap.outcomes (
+    post_id, event_id, status, hazard, hazards, severity, probability, copy_group
+)
+SELECT id, (SELECT id FROM damagemap.events), 'damage', hazard, hazard,
+       CASE WHEN id % 7 = 0 THEN 'severe' ELSE 'minor' END, random(),
        CASE WHEN id % 3 = 0 THEN id / 9 END
 FROM damagemap.posts,
      LATERAL (SELECT CASE WHEN id % 4 = 0 THEN 'wind' ELSE 'flood' END) h (hazard)"""

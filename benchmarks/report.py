@@ -35,10 +35,11 @@ FROM generate_series(1, {count}) n
 LEFT JOIN towns
      ON size = CASE WHEN n % 37 < 15 THEN floor(200::float8 ^ (n % 997 / 997.0))::int END;
 
-INSERT INTO outcomes (post_id, status) SELECT id, 'no_damage' FROM posts WHERE id % 19 > 0;
-INSERT INTO outcomes (post_id, status, hazard, hazards, severity, damage_types, probability, flags,
-                      help_status)
-SELECT id, 'damage', 'flood', 'flood', CASE WHEN id % 7 = 0 THEN 'severe' ELSE 'minor' END,
+INSERT INTO outcomes (post_id, event_id, status)
+SELECT id, 1, 'no_damage' FROM posts WHERE id % 19 > 0;
+INSERT INTO outcomes (post_id, event_id, status, hazard, hazards, severity, damage_types,
+                      probability, flags, help_status)
+SELECT id, 1, 'damage', 'flood', 'flood', CASE WHEN id % 7 = 0 THEN 'severe' ELSE 'minor' END,
        (ARRAY['building', 'road', 'power_outage', 'building,vehicle'])[id % 4 + 1], random(),
        CASE WHEN id % 53 = 0 THEN 'needs_help' WHEN id % 5 < 2 THEN 'second_hand' END,
        CASE WHEN id % 53 = 0 THEN 'open' END

@@ -47,7 +47,8 @@ BEGIN
         JOIN pg_attribute USING (attname)
         WHERE attrelid = ANY ('{damagemap.posts, damagemap.post_versions, damagemap.post_findings,
             damagemap.post_results, damagemap.damage_reports,
-            damagemap.outcomes, damagemap.failures, damagemap.rejected_records, damagemap.layer_posts}'::regclass[])
+            damagemap.outcomes, damagemap.failures, damagemap.rejected_records, damagemap.layer_posts,
+            damagemap.post_counts, damagemap.outcome_counts}'::regclass[])
     LOOP
         EXECUTE format(
             'COMMENT ON COLUMN %s.%I IS %L', shared.relation, shared.attname, shared.meaning
@@ -57,6 +58,8 @@ END $$;
 
 COMMENT ON TABLE damagemap.events IS 'One row per disaster that posts are collected for.';
 COMMENT ON COLUMN damagemap.events.id IS 'Stays when the event is renamed.';
+COMMENT ON COLUMN damagemap.events.plan IS 'A fingerprint of the work that its last run set out to do for each post.';
+COMMENT ON COLUMN damagemap.events.hazard_sample IS 'A fingerprint of the posts that observed_hazards was drawn from.';
 COMMENT ON COLUMN damagemap.events.name IS 'What other relations call event.';
 COMMENT ON COLUMN damagemap.events.box IS 'West, south, east and north, in degrees.';
 COMMENT ON COLUMN damagemap.events.area IS 'The box as a shape, split at the antimeridian.';
@@ -130,11 +133,20 @@ COMMENT ON TABLE damagemap.damage_reports IS 'The posts that report damage, loca
 
 COMMENT ON TABLE damagemap.outcomes IS 'The stored merge behind post_results. A post without a row is pending.';
 COMMENT ON COLUMN damagemap.outcomes.post_id IS 'The id in posts.';
+COMMENT ON COLUMN damagemap.outcomes.event_id IS 'The id in events.';
 COMMENT ON COLUMN damagemap.outcomes.photo_id IS 'The photo of photo_url.';
 COMMENT ON COLUMN damagemap.outcomes.plan IS 'A fingerprint of the work that is finished for the post.';
 COMMENT ON COLUMN damagemap.outcomes.located_with IS 'A fingerprint of the locators that have seen it.';
 COMMENT ON COLUMN damagemap.outcomes.location_error IS 'Why a locator failed on it.';
 COMMENT ON COLUMN damagemap.outcomes.merged_at IS 'When the merge last changed.';
+
+COMMENT ON TABLE damagemap.post_counts IS 'Running counts of each event''s posts, by how they were located.';
+COMMENT ON COLUMN damagemap.post_counts.has_unplaced_address IS 'Whether they have an unplaced_address.';
+COMMENT ON COLUMN damagemap.post_counts.posts IS 'How many posts are so.';
+COMMENT ON TABLE damagemap.outcome_counts IS 'Running counts of each event''s outcomes.';
+COMMENT ON COLUMN damagemap.outcome_counts.event_id IS 'The id in events.';
+COMMENT ON COLUMN damagemap.outcome_counts.posts IS 'How many posts are so.';
+COMMENT ON COLUMN damagemap.outcome_counts.merged_at IS 'When one of them last changed.';
 
 COMMENT ON TABLE damagemap.photos IS 'One row per distinct picture file.';
 COMMENT ON COLUMN damagemap.photos.id IS 'Never changes.';

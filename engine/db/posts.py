@@ -4,9 +4,13 @@ from typing import Any
 
 from damagemap.models import Box, Place, Point, Post
 
+POST_COLUMNS = """
+    id, source, source_id, text, created_at, longitude, latitude, accuracy_m, platform_place,
+    platform_box, at_scene, trusted"""
+
 
 def post_from(row: Any) -> Post:
-    """A stored post as its source gave it."""
+    """A stored post as its source gave it, from its `POST_COLUMNS`."""
     box = Box.from_edges(row.platform_box) if row.platform_box else None
     return Post(
         source=row.source[:300],

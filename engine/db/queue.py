@@ -1,6 +1,7 @@
 """The work queue: a post is pending until it is finished under the event's current plan."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
 
 import numpy as np
 import sqlalchemy
@@ -11,21 +12,41 @@ from damagemap.models import Event, tables
 from ..plugin.analyzers import Analyzer
 from ..plugin.enabled import EnabledAnalyzer
 from ..util.hashing import fingerprint_of
+from .connection import retry_on_disconnect
 from .transactions import any_of, write_transaction
 
 MAX_ATTEMPTS = 3
 BATCH_POSTS = 2000
 BATCH_PHOTOS = 64
-PENDING = text("""
-    SELECT p.id, (SELECT count(*) FROM damagemap.post_photos WHERE post_id = p.id)
-    FROM damagemap.posts p
-    JOIN damagemap.events e ON e.name = p.event
-    LEFT JOIN damagemap.outcomes o ON o.post_id = p.id
-    WHERE p.event = :event AND o.plan IS DISTINCT FROM :plan
-    ORDER BY CASE ST_Intersects(e.area, p.geom) WHEN true THEN 0 WHEN false THEN 2 ELSE 1 END,
-             p.created_at DESC NULLS LAST, p.id
+_UNFINISHED = """
+    SELECT id FROM (SELECT DISTINCT unnest(post_ids) AS id FROM queued ORDER BY 1) q
+    WHERE (SELECT plan FROM damagemap.outcomes WHERE post_id = q.id) IS DISTINCT FROM :plan
+"""
+_QUEUED = "step = 'analysis' AND event_id = (SELECT id FROM damagemap.events WHERE name = :event)"
+PENDING = text(f"""
+    WITH queued AS (SELECT post_ids FROM damagemap.post_queue WHERE {_QUEUED})
+    SELECT id, (SELECT count(*) FROM damagemap.post_photos WHERE post_id = u.id)
+    FROM ({_UNFINISHED} OFFSET 0) u,
+         LATERAL (SELECT geom, created_at FROM damagemap.posts WHERE id = u.id OFFSET 0) p
+    ORDER BY CASE ST_Intersects((SELECT area FROM damagemap.events WHERE name = :event), geom)
+                 WHEN true THEN 0 WHEN false THEN 2 ELSE 1 END,
+             created_at DESC NULLS LAST, id
 """)
-
+DROP_FINISHED = text(f"""
+    WITH queued AS (DELETE FROM damagemap.post_queue WHERE {_QUEUED} RETURNING *)
+    INSERT INTO damagemap.post_queue (event_id, step, post_ids)
+    SELECT (SELECT event_id FROM queued LIMIT 1), 'analysis', array_agg(id)
+    FROM ({_UNFINISHED} OFFSET 0) u
+    WHERE EXISTS (SELECT FROM damagemap.posts WHERE id = u.id OFFSET 0) HAVING count(*) > 0
+""")
+QUEUE_ALL = text("""
+    WITH e AS (SELECT id FROM damagemap.events WHERE name = :event), replaced AS (
+        DELETE FROM damagemap.post_queue WHERE event_id = (TABLE e) AND step = :step
+    )
+    INSERT INTO damagemap.post_queue (event_id, step, post_ids)
+    SELECT (TABLE e), :step, array_agg(id) FROM damagemap.posts WHERE event = :event
+    GROUP BY id / 1000
+""")
 RESET_ATTEMPTS = text("""
     WITH failed AS (SELECT post_id FROM damagemap.failures WHERE event = :event),
     carried AS (
@@ -54,21 +75,40 @@ def plan_fingerprint(event: Event, analyzers: Sequence[EnabledAnalyzer], located
 
 def pending_batches(database: sqlalchemy.Engine, event: Event, plan: str) -> list[np.ndarray]:
     """Batches of post ids: those in the event's area first, and the newest first."""
+    events = tables.events
+    replanned = events.update().where(
+        events.c.name == event.name, events.c.plan.is_distinct_from(plan)
+    )
+    with write_transaction(database) as connection:
+        if connection.execute(replanned.values(plan=plan)).rowcount:
+            queue_all(connection, event, "analysis")
     with database.connect() as connection:
         query = PENDING.execution_options(yield_per=10_000)
         rows = connection.execute(query, {"event": event.name, "plan": plan})
-        return [np.array(batch, np.int32) for batch in _batches(rows)]
+        return [np.array(batch, np.int32) for batch in in_batches(rows, BATCH_PHOTOS)]
 
 
-def _batches(rows: Iterable[Sequence[int]]) -> Iterator[list[int]]:
+def queue_all(connection: Connection, event: Event, step: Literal["clues", "analysis"]) -> None:
+    connection.execute(QUEUE_ALL, {"event": event.name, "step": step})
+
+
+@retry_on_disconnect
+def drop_finished(database: sqlalchemy.Engine, event: Event, plan: str) -> None:
+    """Leave in the queue only the posts that are still pending."""
+    with database.begin() as connection:
+        connection.execute(DROP_FINISHED, {"event": event.name, "plan": plan})
+
+
+def in_batches(rows: Iterable[Sequence[int]], full_size: int) -> Iterator[list[int]]:
+    """Groups ids by the sizes beside them. A batch never has more than `BATCH_POSTS`."""
     batch: list[int] = []
-    photos = 0
-    for post_id, carried in rows:
-        batch.append(post_id)
-        photos += carried
-        if len(batch) == BATCH_POSTS or photos >= BATCH_PHOTOS:
+    total = 0
+    for id, size in rows:
+        batch.append(id)
+        total += size
+        if len(batch) == BATCH_POSTS or total >= full_size:
             yield batch
-            batch, photos = [], 0
+            batch, total = [], 0
     if batch:
         yield batch
 

@@ -10,6 +10,7 @@ from ..plugin.analyzers import ImageAnalyzer, Medium
 from ..plugin.enabled import EnabledAnalyzer
 from ..plugin.validation import analyze_checked, load_checked
 from ..util.errors import PluginError
+from ..util.languages import language_of
 from .batch import SUBJECT_COLUMN, Batch, Subjects
 from .record import Analysis, Results
 
@@ -36,19 +37,18 @@ class AnalyzeStep:
     def unloadable(self) -> list[str]:
         return [name for name, loaded in self._loaded.items() if not loaded]
 
-    def analyze(self, batch: Batch, results: Results) -> None:
-        texts, photos = batch.subjects["text"], batch.subjects["image"]
+    def analyze(self, batch: Batch, results: Results, defer_evidence: bool = False) -> None:
+        """With `defer_evidence`, photos are not given to analyzers that only add to a report."""
         for entry in self._of_medium("text"):
-            results.unfinished |= self._run(entry, texts, results)
+            results.unfinished |= self._run(entry, batch, results)
         self._mark_reported(batch)
-        waiting = {
-            id for entry in self._of_medium("image") for id in self._run(entry, photos, results)
-        }
-        results.unfinished.update(
-            post_id
-            for post_id, links in batch.links.items()
-            if any(link.photo_id in waiting for link in links)
-        )
+        for entry in self._of_medium("image"):
+            if defer_evidence and entry.only_on_damage:
+                waiting = set(self._due(entry, batch.subjects["image"]))
+                results.deferred |= batch.carriers(waiting)
+            else:
+                waiting = self._run(entry, batch, results)
+            results.unfinished |= batch.carriers(waiting)
 
     def second_hand_posts(self, batch: Batch) -> set[int]:
         """Those whose text or photo a decider has flagged, now or in an earlier run."""
@@ -57,11 +57,7 @@ class AnalyzeStep:
             {id for id, version in batch.subjects[medium].second_hand if version in deciders}
             for medium in SUBJECT_COLUMN
         )
-        return texts | {
-            id
-            for id, links in batch.links.items()
-            if any(link.photo_id in photos for link in links)
-        }
+        return texts | batch.carriers(photos)
 
     def _deciders(self) -> list[int]:
         return [self._version_ids[each.analyzer.name] for each in self._analyzers if each.decides]
@@ -96,25 +92,34 @@ class AnalyzeStep:
                 ):
                     del photos.attempts[key]
 
-    def _run(self, entry: EnabledAnalyzer, subjects: Subjects, results: Results) -> set[int]:
+    def _due(self, entry: EnabledAnalyzer, subjects: Subjects) -> list[int]:
+        due = subjects.due(self._version_ids[entry.analyzer.name])
+        if not entry.only_on_damage:
+            return due
+        deciders = self._deciders()
+        return [id for id in due if any((id, each) in subjects.damaged for each in deciders)]
+
+    def _run(self, entry: EnabledAnalyzer, batch: Batch, results: Results) -> set[int]:
         """Analyze what the entry has yet to see, and give the subjects left for a later run."""
         analyzer, version = entry.analyzer, self._version_ids[entry.analyzer.name]
-        due = subjects.due(version)
-        if entry.only_on_damage:
-            deciders = self._deciders()
-            due = [id for id in due if any((id, each) in subjects.damaged for each in deciders)]
+        subjects = batch.subjects[analyzer.medium]
+        due = self._due(entry, subjects)
         waiting = {id for id in due if (id, version) in self._failed_now}
         now = [id for id in due if id not in waiting]
         if not now or not self._load(entry):
             return set(due)
         answers = analyze_checked(analyzer, [subjects.by_id[id] for id in now])
-        results.analyses.append(Analysis(analyzer, version, dict(zip(now, answers, strict=True))))
+        by_id = dict(zip(now, answers, strict=True))
+        is_text = analyzer.medium == "text"
+        languages = {id: language_of(subjects.by_id[id]) for id in now if is_text}
+        results.analyses.append(Analysis(analyzer, version, by_id, languages))
         self.work.analyzed[analyzer.name] += len(now)
-        for id, answer in zip(now, answers, strict=True):
+        for id, answer in by_id.items():
             if isinstance(answer, PluginError):
                 self.work.problems.setdefault(analyzer.name, str(answer))
                 waiting.add(id)
-                if analyzer.medium == "image":
+                # Only a photo, or a post that has one, can come up twice in a pass.
+                if not is_text or id in batch.links:
                     self._failed_now.add((id, version))
             elif any(finding.is_damage for finding in answer):
                 subjects.damaged.add((id, version))

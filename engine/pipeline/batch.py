@@ -3,30 +3,29 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from io import BytesIO
 from typing import Any
 
-import numpy as np
+import sqlalchemy
 from sqlalchemy import Connection, select, text
 
 from damagemap.models import Flag, Point
-from damagemap.models.tables import analyses, findings, photo_features
+from damagemap.models.tables import analyses, findings
 
-from ..db.posts import point_from
+from ..db.posts import POST_COLUMNS, point_from
 from ..db.queue import MAX_ATTEMPTS
 from ..db.transactions import any_of
 from ..photos.photo import Photo
 from ..plugin.analyzers import Medium
-from ..util.devices import own_key
+from .features import Features, attach_features
 
 SUBJECT_COLUMN: dict[Medium, str] = {"text": "post_id", "image": "photo_id"}
-POSTS = text("""
-    SELECT p.id, p.source, p.source_id, p.text, p.created_at, p.longitude, p.latitude,
-           p.accuracy_m, p.platform_place, p.platform_box, p.at_scene, p.trusted, p.revision,
-           (SELECT located_with FROM damagemap.outcomes WHERE post_id = p.id),
-           ARRAY(SELECT string_to_table(flags, ',') FROM damagemap.outcomes WHERE post_id = p.id)
-               AS flags
-    FROM damagemap.posts p WHERE p.id = ANY (CAST(:ids AS int[])) ORDER BY p.id
+POSTS = text(f"""
+    SELECT {POST_COLUMNS}, revision, located_with,
+           coalesce(string_to_array(flags, ','), '{{}}') AS flags
+    FROM damagemap.posts p LEFT JOIN LATERAL (
+        SELECT located_with, flags FROM damagemap.outcomes WHERE post_id = p.id OFFSET 0
+    ) o ON true
+    WHERE id = ANY (CAST(:ids AS int[])) ORDER BY id
 """)
 LINKS = text("""
     SELECT pp.post_id, l.link, l.attempts, l.photo_id, p.sha256, p.accuracy_m,
@@ -60,41 +59,55 @@ class Batch:
     rows: dict[int, Any]
     links: dict[int, list[Any]]
     subjects: dict[Medium, Subjects]
-    stored_features: set[tuple[int, str]]
+    new_features: dict[int, Features]
+    """What analyzers have added to each photo's stored features."""
 
     def photo_points(self, post_id: int) -> list[Point]:
         return [point for link in self.links.get(post_id, ()) if (point := point_from(link))]
 
-    def awaits_photo(self, post_id: int) -> bool:
-        links = self.links.get(post_id, ())
-        return any(link.photo_id is None and link.attempts < MAX_ATTEMPTS for link in links)
+    def carriers(self, photo_ids: Collection[int]) -> set[int]:
+        """The posts that have any of these photos."""
+        return {
+            id for id, links in self.links.items() for each in links if each.photo_id in photo_ids
+        }
+
+    def awaiting_photos(self) -> set[int]:
+        """The posts with a link that may yet give a photo."""
+        return {
+            id
+            for id, links in self.links.items()
+            if any(each.photo_id is None and each.attempts < MAX_ATTEMPTS for each in links)
+        }
 
 
 def read_batch(
-    connection: Connection,
+    database: sqlalchemy.Engine,
     post_ids: Sequence[int],
     version_ids: Collection[int],
     photo_for: Callable[[str, str], Photo],
 ) -> Batch:
     wanted = {"ids": list(post_ids)}
-    rows = {row.id: row for row in connection.execute(POSTS, wanted)}
     links, photos = defaultdict(list), {}
-    for link in connection.execute(LINKS, wanted):
-        links[link.post_id].append(link)
-        if link.photo_id:
-            photos[link.photo_id] = photo_for(link.sha256, link.link)
-    texts = {row.id: row.text for row in rows.values() if row.text}
-    subjects: dict[Medium, Subjects] = {
-        "text": _with_history(connection, "post_id", texts, version_ids),
-        "image": _with_history(connection, "photo_id", photos, version_ids),
-    }
-    return Batch(rows, dict(links), subjects, _attach_features(connection, photos))
+    with database.connect() as connection:
+        rows = {row.id: row for row in connection.execute(POSTS, wanted)}
+        for link in connection.execute(LINKS, wanted):
+            links[link.post_id].append(link)
+            if link.photo_id:
+                photos[link.photo_id] = photo_for(link.sha256, link.link)
+        texts = {row.id: row.text for row in rows.values() if row.text}
+        subjects: dict[Medium, Subjects] = {
+            "text": _with_history(connection, "post_id", texts, version_ids),
+            "image": _with_history(connection, "photo_id", photos, version_ids),
+        }
+    return Batch(rows, dict(links), subjects, attach_features(database, photos))
 
 
 def _with_history(
     connection: Connection, column: str, by_id: dict[int, Any], version_ids: Collection[int]
 ) -> Subjects:
     subjects = Subjects(by_id)
+    if not by_id:
+        return subjects
     tried = select(*analyses.c[column, "analyzer_id", "status", "attempts"]).where(
         any_of(analyses.c[column], by_id), any_of(analyses.c.analyzer_id, version_ids)
     )
@@ -110,13 +123,3 @@ def _with_history(
         if Flag.SECOND_HAND in flags:
             subjects.second_hand.add((subject, version))
     return subjects
-
-
-def _attach_features(connection: Connection, photos: dict[int, Photo]) -> set[tuple[int, str]]:
-    stored = select(photo_features).where(any_of(photo_features.c.photo_id, photos))
-    attached = set()
-    for row in connection.execute(stored):
-        if key := own_key(row.key):
-            photos[row.photo_id].features[key] = np.load(BytesIO(row.npy))
-            attached.add((row.photo_id, key))
-    return attached

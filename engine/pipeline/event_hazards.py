@@ -1,6 +1,5 @@
 """Works out an event's hazards from its posts, for findings that cannot tell their cause."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
@@ -12,15 +11,28 @@ from damagemap.models import Event
 
 from ..db.connection import retry_on_disconnect
 from ..db.results import merge
-from ..db.transactions import write_transaction
-from ..plugin.hazards import Hazard
+from ..db.transactions import run_verbatim, write_transaction
+from ..plugin.hazards import Hazard, any_form_of
+from ..util.hashing import fingerprint_of
 
 SAMPLE_POSTS = 3000
 MIN_SHARE = 0.25
 MIN_SHARE_OF_POSTS = 0.01
 """Among posts in a language that the keywords lack, a stray word settles nothing."""
 
-SAMPLE = text("""
+_SAMPLED = """(
+    SELECT id, text, revision FROM damagemap.posts WHERE event = :event
+    ORDER BY source_id, source LIMIT :size
+) p LEFT JOIN LATERAL (
+    SELECT status, plan FROM damagemap.outcomes WHERE post_id = p.id OFFSET 0
+) o ON true"""
+NEW_FINGERPRINT = text(f"""
+    SELECT nullif(
+        md5(:keywords || string_agg(concat_ws(' ', id, revision, status, plan), ',')),
+        (SELECT hazard_sample FROM damagemap.events WHERE name = :event)
+    ) FROM {_SAMPLED}
+""")
+SAMPLE = text(f"""
     SELECT p.text, o.status = 'damage' AS is_report, ARRAY(
         SELECT hazard FROM damagemap.findings WHERE post_id = p.id AND o.status = 'damage'
     ) AS in_text, ARRAY(
@@ -30,19 +42,17 @@ SAMPLE = text("""
             ) AND severity IS DISTINCT FROM 'none'
         )) FROM damagemap.post_photos pp WHERE pp.post_id = p.id AND o.status = 'damage'
     ) AS in_photos
-    FROM (
-        SELECT id, text FROM damagemap.posts WHERE event = :event
-        ORDER BY source_id, source LIMIT :size
-    ) p
-    LEFT JOIN LATERAL (SELECT status FROM damagemap.outcomes WHERE post_id = p.id OFFSET 0) o
-        ON true
+    FROM {_SAMPLED}
 """)
+# The last query sees the event as it was before the update.
 SAVE = text("""
-    WITH changed AS (
-        UPDATE damagemap.events SET observed_hazards = CAST(:hazards AS text[])
-        WHERE name = :event AND observed_hazards <> CAST(:hazards AS text[]) RETURNING name
+    WITH saved AS (
+        UPDATE damagemap.events SET observed_hazards = :hazards, hazard_sample = :fingerprint
+        WHERE name = :event
     )
-    SELECT id FROM damagemap.damage_reports WHERE event = :event AND EXISTS (TABLE changed)
+    SELECT id FROM damagemap.damage_reports WHERE event = :event AND CAST(:hazards AS text[]) <> (
+        SELECT observed_hazards FROM damagemap.events WHERE name = :event
+    )
 """)
 
 
@@ -50,13 +60,21 @@ SAVE = text("""
 def update_observed_hazards(
     database: sqlalchemy.Engine, event: Event, hazards: Collection[Hazard]
 ) -> None:
-    """Reads a sample of fixed size, and merges the reports again only if the answer changes."""
-    with write_transaction(database) as connection:
+    """Reads a sample of fixed size if that has changed, and merges again if the answer has."""
+    keywords = fingerprint_of([(hazard.name, hazard.keywords) for hazard in hazards])
+    wanted = {"event": event.name, "size": SAMPLE_POSTS, "keywords": keywords}
+    with database.begin() as connection:
         # Index lookups, even before a new event has statistics.
-        for setting in ("enable_sort", "enable_seqscan", "jit"):
-            connection.execute(text(f"SET LOCAL {setting} = off"))
-        posts = connection.execute(SAMPLE, {"event": event.name, "size": SAMPLE_POSTS}).all()
-        observed = {"event": event.name, "hazards": _observed(posts, hazards)}
+        run_verbatim(connection, "SET LOCAL enable_sort = off; SET LOCAL enable_seqscan = off")
+        if not (fingerprint := connection.scalar(NEW_FINGERPRINT, wanted)):
+            return
+        posts = connection.execute(SAMPLE, wanted).all()
+    observed = {
+        "event": event.name,
+        "hazards": _observed(posts, hazards),
+        "fingerprint": fingerprint,
+    }
+    with write_transaction(database) as connection:
         merge(connection, connection.scalars(SAVE, observed).all())
 
 
@@ -65,22 +83,15 @@ def _observed(posts: Sequence[Any], hazards: Iterable[Hazard]) -> list[str]:
 
     Photos are counted against all reports, so that a few mistaken ones cannot name the rest.
     """
-    patterns = {hazard.name: _pattern(hazard.keywords) for hazard in hazards if hazard.keywords}
+    patterns = {each.name: any_form_of(map(str.lower, each.keywords)) for each in hazards}
     texts = [
-        {
-            *filter(None, post.in_text),
-            *(n for n, p in patterns.items() if p.search(post.text.lower())),
-        }
+        {*filter(None, post.in_text), *(name for name, p in patterns.items() if p.search(lowered))}
         for post in posts
+        for lowered in [post.text.lower()]
     ]
     photos = [set(filter(None, post.in_photos)) for post in posts if post.is_report]
     least = max(MIN_SHARE * sum(map(bool, texts)), MIN_SHARE_OF_POSTS * len(posts))
     return sorted(_frequent(texts, least) | _frequent(photos, MIN_SHARE * len(photos)))
-
-
-def _pattern(keywords: Iterable[str]) -> re.Pattern[str]:
-    words = "|".join(re.escape(keyword.lower()) for keyword in keywords)
-    return re.compile(rf"\b(?:{words})(?:e?s|ed|ing)?\b")
 
 
 def _frequent(posts: Sequence[set[str]], least: float) -> set[str]:

@@ -2,10 +2,8 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from io import BytesIO
 from typing import Any
 
-import numpy as np
 import orjson
 from sqlalchemy import Connection, select, text
 from sqlalchemy.dialects.postgresql import insert
@@ -19,10 +17,9 @@ from ..photos.overlay import heatmap_png
 from ..places.chooser import Placement
 from ..plugin.analyzers import Analyzer, Medium
 from ..plugin.validation import Answer
-from ..util.devices import stored_key
 from ..util.errors import PluginError
-from ..util.languages import language_of
 from .batch import SUBJECT_COLUMN, Batch
+from .features import store_features
 
 FINDING_COLUMNS = (
     "analyzer_id", "analyzer", "hazard", "other_hazards", "damage_type", "severity",
@@ -43,6 +40,12 @@ LOCATE = text("""
            p.place_name, p.unplaced_address) IS DISTINCT FROM
           (l.longitude, l.latitude, l.method, l.precision, l.radius_m, l.place_name,
            l.unplaced_address)
+""")
+NOTE_UNLOCATABLE = text("""
+    INSERT INTO damagemap.outcomes (post_id, event_id, status, location_error)
+    SELECT p.id, e.id, 'failed', :error
+    FROM damagemap.posts p JOIN damagemap.events e ON e.name = p.event WHERE p.id = :id
+    ON CONFLICT (post_id) DO UPDATE SET location_error = excluded.location_error
 """)
 # Each copy of a photo takes the earliest time of its group, and gives back the reports that
 # this makes old.
@@ -85,6 +88,7 @@ class Analysis:
     analyzer: Analyzer
     version_id: int
     answers: Mapping[int, Answer]
+    languages: Mapping[int, str | None] = field(default_factory=dict)
 
 
 @dataclass
@@ -93,6 +97,8 @@ class Results:
     analyses: list[Analysis] = field(default_factory=list)
     unfinished: set[int] = field(default_factory=set)
     """Posts that a later run must look at again."""
+    deferred: set[int] = field(default_factory=set)
+    """Those of them that await evidence which decides nothing."""
 
 
 def record(
@@ -102,7 +108,7 @@ def record(
     post_ids = current["text"]
     for analysis in results.analyses:
         _record_analysis(connection, batch, analysis, current[analysis.analyzer.medium])
-    _record_features(connection, batch, current["image"])
+    store_features(connection, {id: batch.new_features[id] for id in current["image"]})
     _record_locations(
         connection, {id: at for id, at in results.locations.items() if id in post_ids}
     )
@@ -141,7 +147,6 @@ def _record_analysis(
             connection.execute(table.delete().where(repeated))
 
     attempts = batch.subjects[analyzer.medium].attempts
-    texts = batch.subjects["text"].by_id if analyzer.medium == "text" else {}
     copy_rows(
         connection,
         tables.analyses,
@@ -152,7 +157,7 @@ def _record_analysis(
                 version_id,
                 attempts.get((id, version_id), 0) + 1,
                 *_analysis_status(answer),
-                language_of(texts.get(id, "")),
+                analysis.languages.get(id),
             )
             for id, answer in answers.items()
         ),
@@ -197,23 +202,6 @@ def _add_vocabulary(connection: Connection, found: Sequence[Finding]) -> None:
             connection.execute(insert(table).on_conflict_do_nothing(), rows)
 
 
-def _record_features(connection: Connection, batch: Batch, current: Collection[int]) -> None:
-    rows = [
-        {"photo_id": id, "key": stored_key(key), "npy": _npy(values)}
-        for id, photo in batch.subjects["image"].by_id.items()
-        for key, values in photo.features.items()
-        if id in current and (id, key) not in batch.stored_features
-    ]
-    if rows:
-        connection.execute(insert(tables.photo_features).on_conflict_do_nothing(), rows)
-
-
-def _npy(values: np.ndarray) -> bytes:
-    encoded = BytesIO()
-    np.save(encoded, values, allow_pickle=False)
-    return encoded.getvalue()
-
-
 def _record_locations(
     connection: Connection, locations: Mapping[int, Placement | PluginError]
 ) -> None:
@@ -226,17 +214,12 @@ def _record_locations(
     connection.execute(
         cleared.where(any_of(outcomes.c.post_id, locations)), {"location_error": None}
     )
-    failures = [
-        {"post_id": id, "status": "failed", "location_error": storable(str(error))}
+    if failures := [
+        {"id": id, "error": storable(str(error))}
         for id, error in locations.items()
         if isinstance(error, PluginError)
-    ]
-    if failures:
-        noted = insert(outcomes)
-        changes = {"location_error": noted.excluded.location_error}
-        connection.execute(
-            noted.on_conflict_do_update(index_elements=["post_id"], set_=changes), failures
-        )
+    ]:
+        connection.execute(NOTE_UNLOCATABLE, failures)
 
 
 def _columns(found: Placement | PluginError) -> dict[str, Any]:

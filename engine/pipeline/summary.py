@@ -7,20 +7,12 @@ from sqlalchemy import text
 
 from damagemap.models import Event, Rejected
 
+from ..db.counts import event_counts
 from ..ingest.intake import Intake
 from ..places.gazetteer import open_gazetteer
 from .analyze import Work
 
 LISTED = 5
-STATUSES = text("""
-    SELECT status, count(*), count(location_method) FROM damagemap.post_results
-    WHERE event = :event GROUP BY status
-""")
-REPORTS = text("""
-    SELECT kind, count(*) AS reports FROM damagemap.damage_reports,
-        unnest(string_to_array(concat_ws(',', hazards, damage_types), ',')) kind
-    WHERE event = :event GROUP BY kind ORDER BY count(*) DESC, kind
-""")
 FAILURES = text("""
     SELECT cause, count(*), min(coalesce(link, source || ' ' || source_id))
     FROM damagemap.failures WHERE event = :event GROUP BY cause ORDER BY 2 DESC, 1 LIMIT :listed
@@ -30,7 +22,6 @@ REJECTED = text("""
     WHERE event = :event AND file = ANY (CAST(:files AS text[]))
     ORDER BY file, length(place), place LIMIT :listed
 """)
-UNPLACED = text("SELECT count(unplaced_address) FROM damagemap.posts WHERE event = :event")
 
 
 @dataclass(frozen=True)
@@ -69,15 +60,15 @@ def summarize(database: sqlalchemy.Engine, event: Event, intake: Intake, work: W
     given = {"event": event.name, "listed": LISTED, "files": list(set(intake.rejected_files))}
     has_streets = open_gazetteer(database, event.box) is not None
     with database.connect() as connection:
-        statuses = connection.execute(STATUSES, given).all()
+        counts = event_counts(connection, event.name)
         return Summary(
             event,
             intake,
             work,
-            statuses={status: count for status, count, _ in statuses},
-            located=sum(located for *_, located in statuses),
-            reports={row.kind: row.reports for row in connection.execute(REPORTS, given)},
+            statuses=counts.statuses,
+            located=counts.located,
+            reports=counts.reports,
             failures=[Failure(*row) for row in connection.execute(FAILURES, given)],
             rejected=[Rejected(**row) for row in connection.execute(REJECTED, given).mappings()],
-            awaiting_streets=0 if has_streets else connection.execute(UNPLACED, given).scalar_one(),
+            awaiting_streets=0 if has_streets else counts.unplaced_addresses,
         )

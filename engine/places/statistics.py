@@ -1,67 +1,68 @@
-"""Counts the locators' clues over a whole event, reading each post only once."""
+"""Keeps running tallies of the locators' clues over an event, reading each post only once."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
 import orjson
 import sqlalchemy
-from sqlalchemy import Connection, select, text
+from sqlalchemy import Connection, func, select, text
 
 from damagemap.models import Event, Post
 from damagemap.models.record import storable
-from damagemap.models.tables import events, post_clues, surveys
+from damagemap.models.tables import clue_tallies, events, post_clues, post_queue, surveys
 
-from ..db.posts import post_from
-from ..db.transactions import write_transaction
+from ..db.posts import POST_COLUMNS, post_from
+from ..db.queue import in_batches, queue_all
+from ..db.transactions import any_of, session_lock, write_transaction
 from ..plugin.locators import Locator, Tally
 from ..util.errors import PluginError
+from ..util.prefetch import prefetch
 from .chooser import Conclusions, clues_of, failure
 
 BATCH_POSTS = 5_000
 # Keeps memory flat. What falls off is carried by very few posts.
 MAX_CLUES = 30_000
-UNREAD = text("""
-    SELECT id, source, source_id, text, created_at, longitude, latitude, accuracy_m,
-           platform_place, platform_box, at_scene, trusted
-    FROM damagemap.posts
-    WHERE id IN (
-        SELECT id FROM damagemap.posts WHERE event = :event
-        EXCEPT SELECT post_id FROM damagemap.post_clues WHERE event_id = :event_id
+POSTS = text(f"""
+    SELECT p.*
+    FROM (SELECT DISTINCT unnest(post_ids) FROM damagemap.post_queue
+          WHERE id = ANY (CAST(:entries AS int[])) ORDER BY 1) queued (post_id),
+         LATERAL (SELECT {POST_COLUMNS} FROM damagemap.posts WHERE id = post_id OFFSET 0) p
+""")
+# The statement does not see the rows that it adds, so an author without a row is new to the clue.
+ADD_CLUES = text("""
+    WITH found AS MATERIALIZED (
+        SELECT post_id, locator, clue, damagemap.clue_key(locator, clue) AS clue_key, (
+            SELECT coalesce(author_hash, int4send(id)) FROM damagemap.posts WHERE id = post_id
+        ) AS author
+        FROM json_to_recordset(CAST(:clues AS json)) c (post_id int, locator text, clue text)
+    ), added AS (
+        INSERT INTO damagemap.post_clues
+        SELECT :event_id, post_id, clue_key, author FROM found WHERE author IS NOT NULL
     )
+    INSERT INTO damagemap.clue_tallies AS stored
+    SELECT clue_key, :event_id, min(locator), min(clue COLLATE "C"), count(*),
+           count(DISTINCT author) FILTER (WHERE NOT EXISTS (
+               SELECT FROM damagemap.post_clues
+               WHERE (clue_key, event_id, author) = (f.clue_key, :event_id, f.author) OFFSET 0
+           ))
+    FROM found f WHERE author IS NOT NULL GROUP BY clue_key
+    ON CONFLICT (clue_key, event_id) DO UPDATE
+    SET (posts, authors) = (stored.posts + excluded.posts, stored.authors + excluded.authors)
 """)
-NOTE = text("""
-    INSERT INTO damagemap.post_clues (post_id, event_id, author_hash, clues)
-    SELECT p.id, :event_id, p.author_hash, noted.clues
-    FROM json_to_recordset(CAST(:noted AS json)) noted (id int, clues text[]),
-         LATERAL (SELECT id, author_hash FROM damagemap.posts WHERE id = noted.id LIMIT 1) p
-    ON CONFLICT DO NOTHING
-""")
-STATE = text("""
-    SELECT concat(count(*), ' ', extract(epoch FROM max(noted_at)))
-    FROM damagemap.post_clues WHERE event_id = :event_id
-""")
-TALLY = text(r"""
-    WITH tallies AS (
-        SELECT clue, count(*) AS posts,
-               count(DISTINCT author_hash) + count(*) - count(author_hash) AS authors
-        FROM (SELECT author_hash, unnest(clues) AS clue FROM damagemap.post_clues
-              WHERE event_id = :event_id) noted
-        GROUP BY clue
-    )
-    SELECT clue, posts, authors FROM (
-        SELECT *, row_number() OVER (
-            PARTITION BY split_part(clue, E'\t', 1) ORDER BY posts DESC, clue
-        ) AS rank FROM tallies
-    ) ranked WHERE rank <= :commonest
+REMOVE_CLUES = text("SELECT damagemap.remove_clues(CAST(:ids AS int[]))")
+TALLIES = text("""
+    SELECT clue, posts, authors FROM damagemap.clue_tallies
+    WHERE event_id = :event_id AND locator = :locator AND posts >= :least
+    ORDER BY posts DESC, clue_key DESC LIMIT :commonest
 """)
 REOPEN = text("""
     SELECT count(*) FROM damagemap.reopen_posts(ARRAY(
-        SELECT post_id
-        FROM (SELECT post_id, unnest(clues) AS clue FROM damagemap.post_clues
-              WHERE event_id = :event_id) noted
-        WHERE clue IN (SELECT unnest(CAST(:changed AS text[])))
+        SELECT DISTINCT post_id FROM unnest(CAST(:clues AS text[])) changed, LATERAL (
+            SELECT post_id FROM damagemap.post_clues
+            WHERE clue_key = damagemap.clue_key(:locator, changed) AND event_id = :event_id OFFSET 0
+        ) carriers
     ))
 """)
 
@@ -76,83 +77,103 @@ class PlaceStatistics:
     ) -> None:
         self._database, self._event, self._fingerprint = database, event, fingerprint
         self._locators = _with_clues(locators)
+
+    def update(self) -> None:
+        """Count the new and changed posts, and queue again those whose place that may change."""
         self.suspects: set[Locator] = set()
         """Locators that failed to give the clues of some post."""
         self.error: PluginError | None = None
+        with session_lock(self._database, f"place statistics {self._event.name}"):
+            self._open()
+            for _ in prefetch(self._add, map(self._read, self._queued())):
+                pass
+            try:
+                self._conclude()
+            except PluginError as error:
+                self.error = error
 
-    def update(self) -> None:
-        """Count the new posts, and queue again those whose place that may change."""
-        saved = self._open(self._fingerprint)
-        self._event_id: int = saved.event_id
-        self.conclusions: Conclusions = saved.verdicts
-        self._read_new_posts()
-        try:
-            self._conclude(saved.drawn_from)
-        except PluginError as error:
-            self.error = error
-
-    def _open(self, fingerprint: str) -> Any:
-        """The saved survey, or an empty one if other locators made it."""
+    def _open(self) -> None:
+        """Load the saved survey, or start again if other locators made it."""
         with write_transaction(self._database) as connection:
             event_id = connection.scalar(select(events.c.id).filter_by(name=self._event.name))
-            saved = select(surveys).filter_by(event_id=event_id, locators=fingerprint)
-            if row := connection.execute(saved).first():
-                return row
-            for table in (surveys, post_clues):
-                connection.execute(table.delete().filter_by(event_id=event_id))
-            fresh = surveys.insert().values(event_id=event_id, locators=fingerprint, verdicts={})
-            return connection.execute(fresh.returning(surveys)).one()
+            self._ours = {"event_id": event_id}
+            survey = self._ours | {"locators": self._fingerprint}
+            saved = connection.scalar(select(surveys.c.verdicts).filter_by(**survey))
+            self.conclusions: Conclusions = saved or {}
+            if saved is None:
+                for table in (surveys, post_clues, clue_tallies):
+                    connection.execute(table.delete().filter_by(**self._ours))
+                connection.execute(surveys.insert().values(**survey, verdicts={}))
+                queue_all(connection, self._event, "clues")
 
-    def _read_new_posts(self) -> None:
-        wanted = {"event": self._event.name, "event_id": self._event_id}
-        with self._database.connect() as reader:
-            unread = reader.execute(UNREAD.execution_options(yield_per=BATCH_POSTS), wanted)
-            for rows in unread.partitions(BATCH_POSTS):
-                noted = orjson.dumps(list(self._noted(rows))).decode()
-                with write_transaction(self._database) as connection:
-                    connection.execute(NOTE, {"event_id": self._event_id, "noted": noted})
-
-    def _noted(self, rows: Iterable[Any]) -> Iterator[dict[str, Any]]:
-        for row in rows:
-            post, clues = post_from(row), []
-            for locator in self._locators:
-                try:
-                    clues += [f"{locator.name}\t{clue}" for clue in clues_of(locator, post)]
-                except PluginError:
-                    self.suspects.add(locator)
-                    break
-            else:
-                yield {"id": row.id, "clues": storable(clues)}
-
-    def _conclude(self, drawn_from: str | None) -> None:
-        ours = {"event_id": self._event_id}
+    def _queued(self) -> Iterator[list[int]]:
+        """The ids of the queue's entries, in batches, oldest first."""
+        sizes = select(post_queue.c.id, func.cardinality(post_queue.c.post_ids))
         with self._database.connect() as connection:
-            state = connection.scalar(STATE, ours)
-            if state == drawn_from:
+            entries = connection.execute(sizes.filter_by(**self._ours, step="clues").order_by("id"))
+            return in_batches(entries.all(), BATCH_POSTS)
+
+    def _read(self, entries: list[int]) -> tuple[list[int], dict[int, list[Any] | None]]:
+        with self._database.connect() as connection:
+            rows = connection.execute(POSTS, {"entries": entries}).all()
+        return entries, {row.id: self._clues(row) for row in rows}
+
+    def _clues(self, row: Any) -> list[dict[str, Any]] | None:
+        post, found = post_from(row), []
+        for locator in self._locators:
+            try:
+                clues = clues_of(locator, post)
+            except PluginError:
+                self.suspects.add(locator)
+                return None
+            found += [
+                {"post_id": row.id, "locator": locator.name, "clue": storable(clue)}
+                for clue in clues
+            ]
+        return found
+
+    def _add(self, read: tuple[list[int], dict[int, list[Any] | None]]) -> None:
+        """A post that has changed since it was read has a later entry in the queue."""
+        entries, by_post = read
+        clues = orjson.dumps([each for found in by_post.values() for each in found or ()])
+        with write_transaction(self._database) as connection:
+            connection.execute(post_queue.delete().where(any_of(post_queue.c.id, entries)))
+            connection.execute(REMOVE_CLUES, {"ids": list(by_post)})
+            connection.execute(ADD_CLUES, self._ours | {"clues": clues.decode()})
+            connection.execute(self._count_changes(1))
+            if failed := [id for id, found in by_post.items() if found is None]:
+                again = self._ours | {"step": "clues", "post_ids": failed}
+                connection.execute(post_queue.insert().values(again))
+
+    def _conclude(self) -> None:
+        with self._database.connect() as connection:
+            if not (
+                changes := connection.scalar(select(surveys.c.changes).filter_by(**self._ours))
+            ):
                 return
-            tallies = _tallies(connection, self._event_id)
+            tallies = {each.name: self._tallies(connection, each) for each in self._locators}
         conclusions = conclude(self._locators, tallies, self._event)
-        changed = list(_changed_clues(self.conclusions, conclusions))
         # One transaction, so that a killed run cannot forget which posts were out of date.
         with write_transaction(self._database) as connection:
-            saved = surveys.update().filter_by(**ours)
-            connection.execute(saved.values(drawn_from=state, verdicts=conclusions))
-            if changed:
-                connection.execute(REOPEN, ours | {"changed": changed})
+            connection.execute(self._count_changes(-changes).values(verdicts=conclusions))
+            for locator, drawn in conclusions.items():
+                if changed := dict(drawn.items() ^ self.conclusions.get(locator, {}).items()):
+                    connection.execute(
+                        REOPEN, self._ours | {"locator": locator, "clues": [*changed]}
+                    )
         self.conclusions = conclusions
+
+    def _tallies(self, connection: Connection, locator: Locator) -> dict[str, Tally]:
+        wanted = {"locator": locator.name, "least": locator.min_posts, "commonest": MAX_CLUES}
+        rows = connection.execute(TALLIES, self._ours | wanted)
+        return {clue: Tally(posts, authors) for clue, posts, authors in rows}
+
+    def _count_changes(self, more: int) -> sqlalchemy.Update:
+        return surveys.update().filter_by(**self._ours).values(changes=surveys.c.changes + more)
 
 
 def _with_clues(locators: Iterable[Locator]) -> list[Locator]:
     return [each for each in locators if type(each).clues is not Locator.clues]
-
-
-def _tallies(connection: Connection, event_id: int) -> dict[str, dict[str, Tally]]:
-    tallies: dict[str, dict[str, Tally]] = defaultdict(dict)
-    wanted = {"event_id": event_id, "commonest": MAX_CLUES}
-    for labelled, posts, authors in connection.execute(TALLY, wanted):
-        locator, _, clue = labelled.partition("\t")
-        tallies[locator][clue] = Tally(posts, authors)
-    return tallies
 
 
 def statistics_in_memory(
@@ -162,7 +183,11 @@ def statistics_in_memory(
     locators, tallies = _with_clues(locators), {}
     for locator in locators:
         counts = Counter(chain.from_iterable(clues_of(locator, post) for post in posts))
-        tallies[locator.name] = {clue: Tally(count, count) for clue, count in counts.items()}
+        tallies[locator.name] = {
+            clue: Tally(count, count)
+            for clue, count in counts.items()
+            if count >= locator.min_posts
+        }
     return conclude(locators, tallies, event)
 
 
@@ -179,9 +204,3 @@ def conclude(
             raise failure(locator, error) from error
         conclusions[locator.name] = drawn
     return conclusions
-
-
-def _changed_clues(old: Conclusions, new: Conclusions) -> Iterator[str]:
-    for locator, conclusions in new.items():
-        for clue, _ in conclusions.items() ^ old.get(locator, {}).items():
-            yield f"{locator}\t{clue}"

@@ -3,6 +3,7 @@ from .base import Plugin as Plugin
 from .feeds import Budget as Budget
 from .feeds import Cursor as Cursor
 from .feeds import Search as Search
+from .hazards import any_form_of as any_form_of
 from .ingestors import PHOTO_SUFFIXES as PHOTO_SUFFIXES
 from .ingestors import RECORD_FAULTS as RECORD_FAULTS
 from .ingestors import VIDEO_SUFFIXES as VIDEO_SUFFIXES

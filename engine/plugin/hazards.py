@@ -1,7 +1,7 @@
 """A hazard is data that the analyzers read."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Literal
 
@@ -45,6 +45,20 @@ class Hazard(Plugin):
                 raise PluginError(f'the {field} of {self.name} must be a list, such as ["a", "b"]')
         if not re.fullmatch(r"#[0-9a-fA-F]{6}", str(self.colour)):
             raise PluginError(f"the colour of {self.name} must be written like #7b3294")
+
+
+def any_form_of(phrases: Iterable[str]) -> re.Pattern[str]:
+    """Matches the phrases with any regular ending on each word, and nothing if there are none."""
+    longest_first = sorted(filter(None, phrases), key=len, reverse=True)
+    patterns = [" ".join(map(_word_forms, phrase.split())) for phrase in longest_first]
+    return re.compile(rf"(?<!\w)(?:{'|'.join(patterns) or '(?!)'})(?!\w)")
+
+
+def _word_forms(word: str) -> str:
+    root = re.sub(r"(?<=\w{3})(?:ied|ies|ing|ed|es|e|y|(?<!s)s)$", "", word)
+    if root == word:
+        return rf"{re.escape(word)}(?:s|es|{re.escape(word[-1])}?(?:ed|ing))?"
+    return rf"{re.escape(root)}(?:e|s|es|ed|ing|y|ying|ies|ied)?"
 
 
 def check_hazard_name(name: str) -> None:

@@ -70,6 +70,8 @@ class Locator(Plugin):
     """Ask it only when nothing as fine as a street was found, because asking is costly."""
     conclusions_of: str | None = None
     """The name of another locator, whose conclusions it is given in place of its own."""
+    min_posts: int = 1
+    """`conclude` is not given the clues that fewer posts carry."""
     credit: str | None = None
     """What maps and exports must say when they hold a location whose method is its name."""
 

@@ -18,8 +18,8 @@ PACKS = text("""
 LOCATORS = text("""
     SELECT credit FROM damagemap.location_credits
     WHERE EXISTS (
-        SELECT FROM damagemap.posts WHERE event = coalesce(:event, event)
-          AND location_method = method
+        SELECT FROM damagemap.post_counts
+        WHERE event = coalesce(:event, event) AND location_method = method
     )
     ORDER BY method
 """)

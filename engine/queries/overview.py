@@ -10,6 +10,7 @@ from sqlalchemy import Connection, select, text
 from damagemap.models import Event
 from damagemap.models.tables import IS_PIN, damage_types, events
 
+from ..db.counts import event_counts
 from .filters import UNRESOLVED_CALL, Filters
 from .post_lists import CIRCLE_KEY
 from .rows import rows
@@ -17,6 +18,10 @@ from .rows import rows
 Bounds = tuple[float, float, float, float]
 MAX_PLACES = 2_000
 METRES_PER_DEGREE = 111_320
+NEWEST = text("""
+    SELECT max(created_at) FROM damagemap.layer_posts
+    WHERE event_id = (SELECT id FROM damagemap.events WHERE name = :event)
+""")
 
 
 class PostCounts(BaseModel):
@@ -63,19 +68,15 @@ class FirstView(NamedTuple):
 
 
 def count_posts(connection: Connection, event: str) -> PostCounts:
-    query = """
-        SELECT count(*) AS posts,
-               count(*) FILTER (WHERE coalesce(status, 'pending') = 'pending') AS pending,
-               count(*) FILTER (WHERE status = 'failed') AS failed,
-               count(*) FILTER (WHERE status = 'unread') AS unread,
-               count(*) FILTER (WHERE review = 'rejected') AS rejected,
-               coalesce(array_agg(DISTINCT language) FILTER (
-                   WHERE status IN ('damage', 'unread') AND language IS NOT NULL
-               ), '{}') AS languages,
-               max(created_at) AS newest_post_at, max(merged_at) AS updated_at
-        FROM damagemap.posts p LEFT JOIN damagemap.outcomes o ON o.post_id = p.id
-        WHERE event = :event"""
-    return PostCounts(**rows(connection, query, event=event)[0])
+    counts = event_counts(connection, event)
+    return PostCounts(
+        posts=counts.posts,
+        **{name: counts.statuses.get(name, 0) for name in ("pending", "failed", "unread")},
+        rejected=counts.rejected,
+        languages=counts.languages,
+        newest_post_at=connection.scalar(NEWEST, {"event": event}),
+        updated_at=counts.updated_at,
+    )
 
 
 def count_reports(connection: Connection, filters: Filters) -> ReportCounts:

@@ -104,7 +104,8 @@ def list_posts(connection: Connection, listing: Listing) -> list[Row]:
         query = f"""
             SELECT {ROW_COLUMNS}, urgency FROM (
                 SELECT post_id, coalesce(probability, 0) AS urgency FROM damagemap.outcomes
-                WHERE {_OTHER_QUEUES[listing.queue]}
+                WHERE event_id = (SELECT id FROM damagemap.events WHERE name = :event)
+                  AND {_OTHER_QUEUES[listing.queue]}
                   AND (coalesce(probability, 0), post_id) < (:after_urgency, :after_id)
                 ORDER BY 2 DESC, 1 DESC OFFSET 0
             ) queued, LATERAL (

@@ -125,7 +125,7 @@ def read_status(site: State, filters: Filtered) -> Status:
     """Counts and freshness."""
     event = site.check(filters).name
     return Status(
-        **dict(site.counts.get(event, lambda: site.ask(overview.count_posts, event))),
+        **dict(site.ask(overview.count_posts, event)),
         **dict(site.ask(overview.count_reports, filters)),
         **dict(site.ask(_freshness, site, event)),
     )

@@ -4,7 +4,6 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
 
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -13,8 +12,6 @@ from ..queries.changes import events_with_stale_layers
 from ..queries.search import index_batch
 from ..util.errors import describe
 
-Result = TypeVar("Result")
-SLOW_SECONDS = 0.5
 POLL_SECONDS = 1
 log = logging.getLogger(__name__)
 
@@ -84,23 +81,3 @@ class Upkeep:
         if message and message != self.errors.get(event):
             log.warning("The layers of %s were not refreshed: %s", event, message)
         self.errors[event] = message
-
-
-class AdaptiveCache:
-    """Reuses a slow answer for ten times as long as it took. Quick ones are always fresh."""
-
-    def __init__(self) -> None:
-        self._kept: dict[str, tuple[float, Any]] = {}
-        self._one_at_a_time = threading.Lock()
-
-    def get(self, key: str, compute: Callable[[], Result]) -> Result:
-        with self._one_at_a_time:
-            started = time.monotonic()
-            self._kept = {name: kept for name, kept in self._kept.items() if kept[0] > started}
-            if key in self._kept:
-                return self._kept[key][1]
-            answer = compute()
-            took = time.monotonic() - started
-            if took > SLOW_SECONDS:
-                self._kept[key] = started + 11 * took, answer
-            return answer

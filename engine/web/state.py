@@ -9,14 +9,14 @@ from fastapi import Depends, Path, Request
 from sqlalchemy import select
 
 from damagemap.models import Event
-from damagemap.models.tables.named_places import places
+from damagemap.models.tables import places
 
 from ..core import Engine
 from ..plugin.analyzers import Embedding, ImageAnalyzer
 from ..queries import overview
 from ..queries.filters import Filters
 from ..util.errors import DamagemapError, NotFoundError, PluginError, describe
-from .background import AdaptiveCache, Upkeep
+from .background import Upkeep
 
 
 @dataclass
@@ -25,7 +25,6 @@ class AppState:
     first_event: str | None
     street_tiles: str | None
     upkeep: Upkeep
-    counts: AdaptiveCache = field(default_factory=AdaptiveCache)
     _embedding: threading.Lock = field(default_factory=threading.Lock)
 
     def ask(self, query: Callable[..., Any], *arguments: object) -> Any:

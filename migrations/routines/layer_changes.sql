@@ -8,13 +8,9 @@ BEGIN
     RETURN NULL;
 END $$;
 
-CREATE OR REPLACE FUNCTION damagemap.note_changed_outcomes() RETURNS trigger LANGUAGE plpgsql
-SET enable_seqscan = off SET jit = off AS $$
+CREATE OR REPLACE FUNCTION damagemap.note_changed_outcomes() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-    INSERT INTO damagemap.layer_changes
-    SELECT (SELECT id FROM damagemap.events WHERE name = p.event), array_agg(t.post_id)
-    FROM touched t, LATERAL (SELECT event FROM damagemap.posts WHERE id = t.post_id OFFSET 0) p
-    GROUP BY p.event;
+    INSERT INTO damagemap.layer_changes SELECT event_id, array_agg(post_id) FROM touched GROUP BY 1;
     RETURN NULL;
 END $$;
 

@@ -22,7 +22,7 @@ CREATE OR REPLACE FUNCTION damagemap.merge_posts(
 SET search_path FROM CURRENT SET enable_seqscan = off SET enable_mergejoin = off SET jit = off
 AS $$
 WITH batch AS MATERIALIZED (
-    SELECT p.id, p.event, p.text <> '' AS has_text, e.hazards, e.observed_hazards,
+    SELECT p.id, p.event, e.id AS event_id, p.text <> '' AS has_text, e.hazards, e.observed_hazards,
            -- Field data is its own review.
            CASE WHEN p.trusted AND p.own_severity = 'none' AND p.own_grade IS NULL THEN 'rejected'
                 WHEN p.trusted THEN 'confirmed' END AS own_verdict,
@@ -125,13 +125,15 @@ WITH batch AS MATERIALIZED (
 ), parts AS (
     -- Full joins are always hashed, so they stay linear whatever sizes the planner guesses.
     SELECT *
-    FROM (SELECT id, hazards AS event_hazards, own_verdict, own_severity, own_grade FROM batch) b
+    FROM (
+        SELECT id, event_id, hazards AS event_hazards, own_verdict, own_severity, own_grade FROM batch
+    ) b
     FULL JOIN progress USING (id)
     FULL JOIN damage USING (id)
     FULL JOIN measured USING (id)
     FULL JOIN shown USING (id)
 ), merged AS (
-    SELECT m.id,
+    SELECT m.id, m.event_id,
            CASE WHEN v.damaged THEN 'damage'
                 WHEN r.verdict = 'rejected' THEN 'no_damage'
                 WHEN m.pending THEN 'pending'
@@ -186,7 +188,7 @@ WITH batch AS MATERIALIZED (
     ) v
 )
 INSERT INTO damagemap.outcomes AS old (
-    post_id, status, hazard, hazards, severity, damage_types, probability, dav, photo_id,
+    post_id, event_id, status, hazard, hazards, severity, damage_types, probability, dav, photo_id,
     photo_url, copy_group, flags, review, language, water_depth_m, fema_grade, help_status, plan,
     located_with, merged_at
 )

@@ -24,6 +24,10 @@ events = Table(
     # Hashed into the tombstones of a purge within the event, which thus outlast a new name.
     Column("purge_scope", Text, nullable=False, server_default=func.gen_random_uuid()),
     Column("observed_hazards", ARRAY(Text), nullable=False, server_default="{}"),
+    # The posts that are not in `post_queue` are finished under this fingerprint.
+    Column("plan", Text),
+    # A fingerprint of the posts that `observed_hazards` was drawn from.
+    Column("hazard_sample", Text),
 )
 
 hazards = Table(

@@ -85,6 +85,7 @@ layer_posts = Table(
     Column("casualties", Boolean),
     *(Column(f"{kind}_key", KeyText) for kind in ("neighbourhood", "locality", "county", "state")),
     Index("layer_posts_place", "event_id", "strip", "longitude", "radius_m"),
+    Index("layer_posts_time", "event_id", "created_at"),
     Index("layer_posts_reports", "event_id", "author", postgresql_where=text("is_report")),
     Index("layer_posts_repeats", "repeat_key", postgresql_where=text("repeat_key IS NOT NULL")),
 )

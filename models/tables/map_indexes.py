@@ -27,6 +27,7 @@ Index(
 IS_NEAR_MISS = "status = 'no_damage' AND probability >= 0.05"
 Index(
     "outcomes_doubtful",
+    outcomes.c.event_id,
     outcomes.c.status,
     text("COALESCE(probability, 0::double precision)"),
     outcomes.c.post_id,

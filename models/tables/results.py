@@ -30,6 +30,7 @@ outcomes = Table(
     Column("water_depth_m", Double),
     Column("fema_grade", Text),
     Column("help_status", Text),
+    Column("event_id", Integer, nullable=False),
     Index("outcomes_unlocatable", "post_id", postgresql_where="location_error IS NOT NULL"),
 )
 

@@ -22,6 +22,7 @@ class Coordinates(Locator):
     name = "coordinates"
     order = 10
     finds_sender = True
+    min_posts = min(check_ins.CROWD)
 
     def locate(self, post: Post, scene: Scene) -> Location | None:
         if not (point := post.point):

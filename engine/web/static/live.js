@@ -4,7 +4,7 @@
 import { get, NO_ANSWER } from "./api.js";
 import { announce, on, state } from "./state.js";
 
-const POLL_MS = 1500;
+const POLL_MS = 500;
 const LATE_MS = 8000;
 const GIVE_UP_MS = 25_000;
 const SLOW_MS = 1000;

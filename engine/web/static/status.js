@@ -9,7 +9,6 @@ import { showQueue } from "./queue.js";
 import { activeFilters, clearFilters, on, state, stored } from "./state.js";
 import { count, fullTime, number, shortNumber, time } from "./words.js";
 
-const RECOUNT_MS = 30_000;
 let status = null;
 let calls = [];
 
@@ -158,8 +157,6 @@ export function startStatus() {
   on("filters", () => (fill(find("#counts")), loadCounts()));
   on("opened", ({ id }) => state.newCalls.includes(id) && acknowledge([id]));
   for (const name of ["health", "outbox", "view"]) on(name, draw);
-  // In a large event the counts of posts may be some seconds old, and no change may follow.
-  setInterval(loadCounts, RECOUNT_MS);
   loadCounts();
   draw();
 }

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from damagemap.engine import Hazard, ModelCard, TextAnalyzer, Training, fingerprint_of
+from damagemap.engine.plugin import any_form_of
 from damagemap.models import Finding
 
 from .cleaning import clean
@@ -114,25 +115,11 @@ class NewHazardReports(_Trained):
 
     @cached_property
     def _keywords(self) -> re.Pattern[str]:
-        return _any_form_of(self._hazard.keywords)
+        return any_form_of(map(clean, self._hazard.keywords))
 
     @cached_property
     def _harms(self) -> re.Pattern[str]:
-        return _any_form_of(self._hazard.damage_words)
-
-
-def _any_form_of(phrases: Sequence[str]) -> re.Pattern[str]:
-    """Matches the phrases with any regular ending on each word, and nothing if there are none."""
-    longest_first = sorted(filter(None, map(clean, phrases)), key=len, reverse=True)
-    patterns = [" ".join(map(_word_forms, phrase.split())) for phrase in longest_first]
-    return re.compile(rf"(?<!\w)(?:{'|'.join(patterns) or '(?!)'})(?!\w)")
-
-
-def _word_forms(word: str) -> str:
-    root = re.sub(r"(?<=\w{3})(?:ied|ies|ing|ed|es|e|y|(?<!s)s)$", "", word)
-    if root == word:
-        return rf"{re.escape(word)}(?:s|es|{re.escape(word[-1])}?(?:ed|ing))?"
-    return rf"{re.escape(root)}(?:e|s|es|ed|ing|y|ying|ies|ied)?"
+        return any_form_of(map(clean, self._hazard.damage_words))
 
 
 def _familiar_harm(harm: re.Match[str]) -> str:

@@ -157,3 +157,33 @@ def test_a_photo_is_analyzed_once_for_all_events(run_with, toys, feed, statuses)
 
     assert "toy-photo" not in summary.work.analyzed
     assert statuses("other") == statuses()
+
+
+def test_evidence_that_decides_nothing_follows_every_report(
+    run_with, toys, feed, statuses, engine, monkeypatch
+):
+    monkeypatch.setattr("damagemap.engine.db.queue.BATCH_POSTS", 1)
+    seen = []
+
+    class Measuring(toys.ToyPhoto):
+        name, rank, runs = "measuring", 1, "on_damage"
+
+        def analyze(self, batch):
+            seen.extend(sorted(statuses().values()) for _ in batch)
+            return [[Finding(dav=0.5)] for _ in batch]
+
+    summary = run_with([toys.ToyText(), toys.ToyPhoto(), Measuring()], feed)
+
+    assert seen == [["damage", "damage", "damage", "no_damage"]]
+    assert summary.work.analyzed == {"toy-text": 3, "toy-photo": 2, "measuring": 1}
+    assert engine.sql("SELECT dav FROM damage_reports WHERE photo_url IS NOT NULL") == [(0.5,)] * 2
+    assert engine.sql("TABLE post_queue") == []
+
+
+def test_a_feature_that_no_analyzer_asks_for_is_not_read(run_with, toys, feed, engine):
+    run_with([toys.ToyPhoto()], feed)
+    engine.sql("INSERT INTO photo_features SELECT id, 'unwanted', 'not an array' FROM photos")
+    newcomer = toys.ToyPhoto()
+    newcomer.name = "newcomer"
+
+    assert run_with([newcomer]).is_clean

@@ -16,7 +16,8 @@ FILL = """
         INSERT INTO damagemap.post_photos SELECT id, 0, (SELECT id FROM damagemap.photo_links)
         FROM added
     )
-    INSERT INTO damagemap.outcomes (post_id, status) SELECT id, 'no_damage' FROM added
+    INSERT INTO damagemap.outcomes (post_id, event_id, status)
+    SELECT id, (SELECT id FROM damagemap.events WHERE name = :event), 'no_damage' FROM added
 """
 
 

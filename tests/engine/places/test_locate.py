@@ -94,15 +94,16 @@ def test_results_do_not_depend_on_how_posts_arrive(engine):
 
 
 def test_the_survey_holds_one_batch_of_posts_at_a_time(engine, monkeypatch):
-    sizes, noted = [], statistics.PlaceStatistics._noted
-    monkeypatch.setattr(statistics, "BATCH_POSTS", 2)
+    sizes, add = [], statistics.PlaceStatistics._add
+    monkeypatch.setattr(statistics, "BATCH_POSTS", 1000)
     monkeypatch.setattr(
         statistics.PlaceStatistics,
-        "_noted",
-        lambda self, rows: sizes.append(len(rows)) or noted(self, rows),
+        "_add",
+        lambda self, read: sizes.append(len(read[1])) or add(self, read),
     )
-    run(engine, "test", posts_of(*"abcde"))
-    assert sizes == [2, 2, 1]
+    engine.store(engine.save_event("test"), posts_of(*"a" * 4500))
+    locating(engine)
+    assert sum(sizes) == 4500 and max(sizes) < 2000
 
 
 def test_a_post_is_read_again_when_its_text_grows(engine):

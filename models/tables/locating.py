@@ -1,9 +1,9 @@
 """The gazetteer, and what locators have gathered from each event's posts."""
 
-from sqlalchemy import ARRAY, Column, Index, Integer, LargeBinary, Table, Text, func
+from sqlalchemy import ARRAY, BigInteger, Column, Index, Integer, LargeBinary, Table, Text
 from sqlalchemy.dialects.postgresql import JSONB
 
-from .base import KeyText, Timestamp, geometry, identity, metadata, owner
+from .base import KeyText, geometry, identity, metadata, owner
 
 gazetteers = Table(
     "gazetteers",
@@ -32,16 +32,31 @@ gazetteer_features = Table(
     Index("gazetteer_features_geom", "geom", postgresql_using="gist"),
 )
 
-# A trigger removes a post's row when its text or place changes.
 post_clues = Table(
     "post_clues",
     metadata,
-    owner("post_id", "posts.id", primary_key=True, autoincrement=False),
     Column("event_id", Integer, nullable=False),
-    Column("author_hash", LargeBinary),
-    # Each is a locator's name, a tab, and the clue.
-    Column("clues", ARRAY(KeyText), nullable=False),
-    Column("noted_at", Timestamp, nullable=False, server_default=func.now()),
+    Column("post_id", Integer, nullable=False),
+    # A hash of the locator's name and the clue.
+    Column("clue_key", BigInteger, nullable=False),
+    # The author's hash. A post without an author is its own.
+    Column("author", LargeBinary, nullable=False),
+    Index("post_clues_post", "post_id"),
+    Index("post_clues_clue", "clue_key", "event_id", "author"),
+)
+
+# Running counts of `post_clues`.
+clue_tallies = Table(
+    "clue_tallies",
+    metadata,
+    Column("clue_key", BigInteger, primary_key=True, autoincrement=False),
+    Column("event_id", Integer, primary_key=True, autoincrement=False),
+    Column("locator", KeyText, nullable=False),
+    Column("clue", Text, nullable=False),
+    Column("posts", Integer, nullable=False),
+    Column("authors", Integer, nullable=False),
+    Index("clue_tallies_commonest", "event_id", "locator", "posts", "clue_key"),
+    Index("clue_tallies_emptied", "posts", postgresql_where="posts = 0"),
 )
 
 surveys = Table(
@@ -49,9 +64,9 @@ surveys = Table(
     metadata,
     owner("event_id", "events.id", primary_key=True, autoincrement=False),
     Column("locators", Text, nullable=False),
-    # Tells whether `post_clues` has changed since the verdicts were drawn.
-    Column("drawn_from", Text),
     Column("verdicts", JSONB, nullable=False),
+    # How often the tallies have changed since the locators drew those conclusions.
+    Column("changes", Integer, nullable=False, server_default="1"),
 )
 
 location_credits = Table(

@@ -1,0 +1,11 @@
+"""A queue of the posts that changed, and running counts, so that no run reads a whole event."""
+
+from damagemap.migrations import grant_to_readers, run_sql
+
+revision = "0018"
+down_revision = "0017"
+
+
+def upgrade() -> None:
+    run_sql("versions/0018_running_counts")
+    grant_to_readers("post_counts", "outcome_counts")
