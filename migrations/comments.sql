@@ -323,6 +323,7 @@ COMMENT ON COLUMN damagemap.layer_posts.is_confirmed IS 'Whether a reviewer conf
 COMMENT ON COLUMN damagemap.layer_posts.weight IS '1, or 0.25 for an unconfirmed report that is second-hand or an old photo.';
 COMMENT ON COLUMN damagemap.layer_posts.repeat_key IS 'The same for reports with one photo or, lacking a photo, one text.';
 COMMENT ON COLUMN damagemap.layer_posts.needs_help IS 'True for a call for help that is not resolved.';
+COMMENT ON COLUMN damagemap.layer_posts.findings IS 'Of a report: the medium, hazard, damage_type and severity of each finding that counts, as reviewed.';
 COMMENT ON COLUMN damagemap.layer_posts.casualties IS 'True if it tells of people killed or injured.';
 
 COMMENT ON TABLE damagemap.layer_states IS 'When each layer last took in an event''s changes.';

@@ -14,6 +14,7 @@ from ..plugin.aggregators import Aggregator
 from ..util.errors import PluginError
 from ..util.hashing import fingerprint_of
 from .changes import take_changes
+from .planner import analyze_if_underestimated
 from .refresh import refresh
 from .tables import LayerError, create_layers, may_refresh
 
@@ -49,7 +50,8 @@ def refresh_all(
     of_event = layer_states.c.event_id == event_id
     states = select(layer_states.c.layer, layer_states.c.fingerprint).where(of_event)
     known = dict(connection.execute(states).all())
-    changes = take_changes(connection, event_id)
+    if changes := take_changes(connection, event_id):
+        analyze_if_underestimated(connection, event_id)
     failures: dict[str, PluginError] = {}
     for aggregator in aggregators:
         try:

@@ -35,7 +35,7 @@ def refresh(
     if aggregator.ranked_by:
         _rank(connection, aggregator, event)
     connection.execute(text("DROP TABLE pg_temp.changed, pg_temp.fresh, pg_temp.differences"))
-    connection.execute(text("DROP VIEW pg_temp.changed_posts"))
+    connection.execute(text("DROP VIEW pg_temp.changed_posts, pg_temp.affected_reports"))
 
 
 def query_of(aggregator: Aggregator, sql: str) -> str:

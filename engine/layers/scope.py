@@ -27,7 +27,9 @@ _CONDITIONS = {
     "posts": f"event = :event AND {_POST_IN_AREA}",
     **dict.fromkeys(POST_LAYERS, _BY_POST),
 }
-_READS_POSTS = re.compile(rf"\bdamagemap\.({'|'.join(_CONDITIONS)})\b|\b(changed_posts)\b")
+_READS_POSTS = re.compile(
+    rf"\bdamagemap\.({'|'.join(_CONDITIONS)})\b|\b(changed_posts|affected_reports)\b"
+)
 # As SQLAlchemy finds them.
 _PARAMETER = re.compile(r"(?<![:\w\\]):(\w+)(?![:\w])")
 # What the function passes to its query, in order.
@@ -74,7 +76,8 @@ def narrowed(query: str) -> str:
     body = _READS_POSTS.sub(r"\1\2", query)
     return f"""
         WITH {relations} changed (geom) AS ({WORLD}),
-             changed_posts AS NOT MATERIALIZED (SELECT *, 1 AS sign FROM layer_posts)
+             changed_posts AS NOT MATERIALIZED (SELECT *, 1 AS sign FROM layer_posts),
+             affected_reports AS NOT MATERIALIZED (SELECT * FROM changed_posts WHERE is_report)
         SELECT * FROM ({body}
         ) narrowed"""
 

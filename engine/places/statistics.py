@@ -101,8 +101,9 @@ class PlaceStatistics:
             saved = connection.scalar(select(surveys.c.verdicts).filter_by(**survey))
             self.conclusions: Conclusions = saved or {}
             if saved is None:
-                for table in (surveys, post_clues, clue_tallies):
-                    connection.execute(table.delete().filter_by(**self._ours))
+                if connection.execute(surveys.delete().filter_by(**self._ours)).rowcount:
+                    for table in (post_clues, clue_tallies):
+                        connection.execute(table.delete().filter_by(**self._ours))
                 connection.execute(surveys.insert().values(**survey, verdicts={}))
                 queue_all(connection, self._event, "clues")
 

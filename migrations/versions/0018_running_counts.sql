@@ -60,7 +60,13 @@ CREATE INDEX outcomes_doubtful
 ON damagemap.outcomes (event_id, status, COALESCE(probability, 0::double precision), post_id)
 WHERE status IN ('failed', 'unread') OR status = 'no_damage' AND probability >= 0.05;
 
-CREATE INDEX layer_posts_time ON damagemap.layer_posts (event_id, created_at);
+CREATE INDEX layer_posts_time ON damagemap.layer_posts (event_id, created_at)
+WHERE created_at IS NOT NULL;
+ALTER TABLE damagemap.layer_posts ADD findings jsonb;
+-- The next refresh copies the reports again, and computes the layers in full.
+DELETE FROM damagemap.layer_states;
+INSERT INTO damagemap.layer_changes
+SELECT event_id, array_agg(id) FROM damagemap.layer_posts WHERE is_report GROUP BY 1;
 
 CREATE TABLE damagemap.post_counts (
     event text COLLATE "C" NOT NULL,

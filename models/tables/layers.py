@@ -15,6 +15,7 @@ from sqlalchemy import (
     func,
     text,
 )
+from sqlalchemy.dialects.postgresql import JSONB
 
 from .base import KeyText, Timestamp, geometry, identity, metadata, owner
 
@@ -84,8 +85,10 @@ layer_posts = Table(
     Column("needs_help", Boolean),
     Column("casualties", Boolean),
     *(Column(f"{kind}_key", KeyText) for kind in ("neighbourhood", "locality", "county", "state")),
+    Column("findings", JSONB),
     Index("layer_posts_place", "event_id", "strip", "longitude", "radius_m"),
-    Index("layer_posts_time", "event_id", "created_at"),
+    # Partial, so that only a query about time can choose it.
+    Index("layer_posts_time", "event_id", "created_at", postgresql_where="created_at IS NOT NULL"),
     Index("layer_posts_reports", "event_id", "author", postgresql_where=text("is_report")),
     Index("layer_posts_repeats", "repeat_key", postgresql_where=text("repeat_key IS NOT NULL")),
 )

@@ -3,7 +3,6 @@
 from damagemap.engine import Aggregator
 from damagemap.engine.layers import WITNESSES
 
-_REPORTS = "SELECT * FROM damagemap.layer_posts WHERE event_id = :event_id AND is_report"
 # Reports are first gathered into groups that count in the same rows, which are far fewer.
 _GATHERED = """
     count(*) AS reports,
@@ -11,9 +10,8 @@ _GATHERED = """
     array_agg((repeat_key, NOT is_confirmed, created_at, id, author))
         FILTER (WHERE weight = 1 AND repeat_key IS NOT NULL) AS copies
 """
-_CLAIM = "analyzer, hazard, other_hazards, damage_type, severity"
 _DAY = "CAST(created_at AT TIME ZONE :timezone AS date)"
-_OF_FACET = "groups WHERE (medium, kind, name) = (facet.medium, facet.kind, facet.name)"
+_OF_FACET = "groups WHERE (medium, kind, name, sign) = (f.medium, f.kind, f.name, f.sign)"
 
 
 def _witnesses(groups: str) -> str:
@@ -47,39 +45,15 @@ class DamageCounts(Aggregator):
     }
     sql = f"""
     WITH alike AS (
-        SELECT r.hazards, r.damage_types, r.severity, v.hazard AS reviewed_hazard,
-               v.severity AS reviewed_severity, ARRAY(
-                   SELECT (text 'text', {_CLAIM}) FROM damagemap.findings WHERE post_id = r.id
-                   UNION ALL
-                   SELECT (text 'photo', {_CLAIM})
-                   FROM damagemap.post_photos p, LATERAL (
-                       SELECT * FROM damagemap.findings WHERE photo_id = (
-                           SELECT photo_id FROM damagemap.photo_links WHERE id = p.link_id
-                       ) OFFSET 0
-                   ) f
-                   WHERE p.post_id = r.id
-               ) AS findings, {_GATHERED}
-        FROM ({_REPORTS} ORDER BY id) r LEFT JOIN damagemap.reviews v ON v.post_id = r.id
-        GROUP BY 1, 2, 3, 4, 5, 6
-    ), scope AS MATERIALIZED (
-        SELECT hazards, ARRAY(
-            SELECT a.name FROM damagemap.event_analyzers e
-            JOIN damagemap.analyzers a ON a.id = e.analyzer_id WHERE e.event = :event AND e.decides
-        ) AS deciders
-        FROM damagemap.events WHERE name = :event
+        SELECT sign, hazards, damage_types, severity, findings, {_GATHERED}
+        FROM affected_reports GROUP BY 1, 2, 3, 4, 5
     ), groups AS MATERIALIZED (
-        SELECT facets.*, reports, authors, copies
-        FROM scope s, alike r, LATERAL (
+        SELECT facets.*, sign, reports, authors, copies
+        FROM alike r, LATERAL (
             SELECT DISTINCT medium, kind, name
             FROM (
-                SELECT medium, coalesce(reviewed_hazard, h.hazard) AS hazard, damage_type,
-                       coalesce(reviewed_severity, f.severity) AS severity
-                FROM unnest(findings) AS f (
-                         medium text, analyzer text, hazard text, other_hazards text[],
-                         damage_type text, severity text
-                     ), damagemap.hazard_in_event(f.hazard, other_hazards, s.hazards) h (hazard)
-                WHERE analyzer = ANY (s.deciders) AND f.severity IS DISTINCT FROM 'none'
-                  AND (f.hazard IS NULL OR h.hazard IS NOT NULL)
+                SELECT * FROM jsonb_to_recordset(findings)
+                    AS f (medium text, hazard text, damage_type text, severity text)
                 UNION ALL
                 SELECT 'any', NULL, NULL, r.severity
                 UNION ALL
@@ -92,8 +66,17 @@ class DamageCounts(Aggregator):
             WHERE name IS NOT NULL
         ) facets
     )
-    SELECT *, {_witnesses(_OF_FACET)} AS witnesses
-    FROM (SELECT medium, kind, name, sum(reports) AS reports FROM groups GROUP BY 1, 2, 3) facet
+    SELECT medium, kind, name, sum(reports) AS reports, sum(witnesses) AS witnesses
+    FROM (
+        SELECT medium, kind, name, reports, witnesses FROM damagemap.damage_counts
+        WHERE event = :event AND NOT :afresh
+        UNION ALL
+        SELECT medium, kind, name, sign * reports, sign * {_witnesses(_OF_FACET)}
+        FROM (
+            SELECT medium, kind, name, sign, sum(reports) AS reports FROM groups GROUP BY 1, 2, 3, 4
+        ) f
+    ) terms
+    GROUP BY 1, 2, 3 HAVING sum(reports) > 0
     """
 
 
@@ -109,21 +92,21 @@ class DailyCounts(Aggregator):
         "severe": ("integer", "Reports of severe damage."),
     }
     sql = f"""
-    WITH days AS (
-        SELECT day, sum(posts) AS posts FROM (
-            SELECT CAST(day AS date), posts FROM damagemap.daily_counts
-            WHERE event = :event AND NOT :afresh
-            UNION ALL
-            SELECT {_DAY}, sign FROM changed_posts
-        ) tallies
-        GROUP BY day HAVING sum(posts) > 0
-    ), reported AS (
-        SELECT {_DAY} AS day, count(*) FILTER (WHERE severity = 'severe') AS severe, {_GATHERED}
-        FROM ({_REPORTS}) r GROUP BY 1
-    )
-    SELECT to_char(d.day, 'YYYY-MM-DD') AS day,
-           d.day::timestamp AT TIME ZONE :timezone AS starts_at, posts,
-           coalesce(reports, 0) AS reports, coalesce(severe, 0) AS severe,
-           {_witnesses("(SELECT) one")} AS witnesses
-    FROM days d LEFT JOIN reported r ON ARRAY[r.day] = ARRAY[d.day]
+    SELECT to_char(day, 'YYYY-MM-DD') AS day, day::timestamp AT TIME ZONE :timezone AS starts_at,
+           sum(posts) AS posts, sum(reports) AS reports, sum(severe) AS severe,
+           sum(witnesses) AS witnesses
+    FROM (
+        SELECT CAST(day AS date), posts, reports, severe, witnesses FROM damagemap.daily_counts
+        WHERE event = :event AND NOT :afresh
+        UNION ALL
+        SELECT {_DAY}, sum(sign), 0, 0, 0 FROM changed_posts GROUP BY 1
+        UNION ALL
+        SELECT day, 0, sign * reports, sign * severe, sign * {_witnesses("(SELECT) one")}
+        FROM (
+            SELECT {_DAY} AS day, sign, count(*) FILTER (WHERE severity = 'severe') AS severe,
+                   {_GATHERED}
+            FROM affected_reports GROUP BY 1, 2
+        ) reported
+    ) terms
+    GROUP BY terms.day HAVING sum(posts) > 0
     """

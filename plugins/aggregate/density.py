@@ -43,7 +43,7 @@ _POSTS_IN_BLOCK = """
     SELECT * FROM damagemap.layer_posts
     WHERE event_id = b.event_id AND strip = b.y AND radius_m <= :bandwidth_m
       AND longitude BETWEEN b.x * b.width - 1e-9 AND (b.x + 1) * b.width + 1e-9
-      AND floor(longitude / b.width) = b.x
+      AND floor(longitude / b.width) = b.x OFFSET 0
 """
 # A post changes the weights of all reports in its block, and those reach a bandwidth further.
 WIDEN = f"""
@@ -183,8 +183,8 @@ class HazardDensity(Density):
         SELECT hazard, w.id, w.weight * CASE w.severity WHEN 'severe' THEN 2 ELSE 1 END AS weight
         FROM blocks b, LATERAL (
             SELECT named AS hazard, array_agg(id) AS ids
-            FROM ({_POSTS_IN_BLOCK} AND is_report) p, string_to_table(hazards, ',') named
-            GROUP BY named
+            FROM ({_POSTS_IN_BLOCK}) p, string_to_table(hazards, ',') named
+            WHERE is_report GROUP BY named
         ) hazards, damagemap.witnesses(ids) w
     )
     {KERNEL}

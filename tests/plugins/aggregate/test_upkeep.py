@@ -86,6 +86,40 @@ def test_additions_moves_verdicts_and_purges_leave_what_a_full_refresh_would(sto
     )
 
 
+def test_counts_and_places_are_corrected_to_what_a_recount_gives(storm):
+    random, layers = np.random.default_rng(0), storm.engine.registry.aggregators
+    kept = ("damage_counts", "daily_counts", "damage_places")
+    storm.engine.registry.aggregators = {name: layers[name] for name in kept}
+    choices = {
+        "at": [(-95.3633, 29.7633), (-95.2091, 29.6911), (-97.0544, 28.0206), None],
+        "author": [*"abcdefghijklmnopqrstuvwxyz", None],
+        "says": ["ab", "cd", "ef", "gh", None, None, None, None],
+        "flags": [[], [], ["second_hand"], ["needs_help"]],
+        "hazard": ["flood", "wind"],
+        "severity": ["minor", "severe"],
+        "damage_type": ["tree", "vehicle", None],
+        "water_depth_m": [None, 0.5, 1, 1.5, 2],
+        "hours": [*range(72), None],
+    }
+
+    def reports(count):
+        return [
+            storm.report(**{name: of[random.integers(len(of))] for name, of in choices.items()})
+            for _ in range(count)
+        ]
+
+    storm.add(*(posts := reports(40)))
+    for first in range(0, 24, 8):
+        rejected, confirmed, regraded, moved, *purged = posts[first : first + 8]
+        storm.add(*reports(3))
+        storm.review(rejected, verdict="rejected")
+        storm.review(confirmed, verdict="confirmed")
+        storm.review(regraded, hazard="wildfire", severity="severe")
+        storm.review(moved, geom="SRID=4326;POINT(-97.0036 28.8053)")
+        storm.engine.purge([post.source_id for post in purged])
+        assert contents(storm) == afresh(storm)
+
+
 def test_a_change_is_followed_down_a_whole_line_of_incidents(storm):
     line = [storm.report(storm.offset(200 * step), hours=step) for step in range(40)]
     storm.add(*line, storm.report(storm.offset(7750), hours=None))
