@@ -22,4 +22,4 @@ from .queue import post_queue, queue_migrations
 from .results import damage_reports, outcomes
 from .reviews import review_claims, review_history, reviews
 from .search import post_words, search_queue
-from .sheets import post_versions, sheets
+from .sheets import VERSIONED, post_versions, sheets

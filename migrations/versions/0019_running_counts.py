@@ -2,10 +2,10 @@
 
 from damagemap.migrations import grant_to_readers, run_sql
 
-revision = "0018"
-down_revision = "0017"
+revision = "0019"
+down_revision = "0018"
 
 
 def upgrade() -> None:
-    run_sql("versions/0018_running_counts")
+    run_sql("versions/0019_running_counts")
     grant_to_readers("post_counts", "outcome_counts")
