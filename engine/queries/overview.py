@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, select, text
 
-from damagemap.models import Event
+from damagemap.models import METRES_PER_DEGREE, Event
 from damagemap.models.tables import IS_PIN, damage_types, events
 
 from ..db.counts import event_counts
@@ -17,7 +17,6 @@ from .rows import rows
 
 Bounds = tuple[float, float, float, float]
 MAX_PLACES = 2_000
-METRES_PER_DEGREE = 111_320
 NEWEST = text("""
     SELECT max(created_at) FROM damagemap.layer_posts
     WHERE event_id = (SELECT id FROM damagemap.events WHERE name = :event)

@@ -15,7 +15,7 @@ from ..core import Engine
 from ..plugin.analyzers import Embedding, ImageAnalyzer
 from ..queries import overview
 from ..queries.filters import Filters
-from ..util.errors import DamagemapError, NotFoundError, PluginError, describe
+from ..util.errors import DamagemapError, NotFoundError, PluginError, describe, require_known
 from .background import Upkeep
 
 
@@ -43,9 +43,9 @@ class AppState:
         """A misspelt name must not look like a quiet event."""
         event = self.event(filters.event or "")
         if filters.hazard:
-            _require("hazard", filters.hazard, [*self.ask(overview.hazard_colours), "unknown"])
+            require_known("hazard", filters.hazard, [*self.ask(overview.hazard_colours), "unknown"])
         if filters.damage_type:
-            _require("damage type", filters.damage_type, self.ask(overview.damage_type_names))
+            require_known("damage type", filters.damage_type, self.ask(overview.damage_type_names))
         place = select(places.c.key).filter_by(key=filters.place)
         if filters.place and not self.ask(lambda connection: connection.scalar(place)):
             raise DamagemapError(f"There is no place with the key {filters.place!r}.")
@@ -66,12 +66,6 @@ class AppState:
                 except Exception as error:
                     raise PluginError(f"Photos cannot be searched: {describe(error)}") from error
         raise PluginError("No installed analyzer can search photos by description.")
-
-
-def _require(kind: str, given: list[str], known: list[str]) -> None:
-    for name in given:
-        if name not in known:
-            raise DamagemapError(f"There is no {kind} {name!r}; choose from {', '.join(known)}.")
 
 
 def _site(request: Request) -> AppState:
