@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import orjson
 from sqlalchemy import Connection, select, text
 from sqlalchemy.dialects.postgresql import insert
 
@@ -15,6 +14,7 @@ from ..db.results import merge
 from ..db.transactions import any_of, copy_rows
 from ..photos.overlay import heatmap_png
 from ..places.chooser import Placement
+from ..places.locations import write_locations
 from ..plugin.analyzers import Analyzer, Medium
 from ..plugin.validation import Answer
 from ..util.errors import PluginError
@@ -25,22 +25,6 @@ FINDING_COLUMNS = (
     "analyzer_id", "analyzer", "hazard", "other_hazards", "damage_type", "severity",
     "probability", "dav", "water_depth_m", "flags", "evidence", "heatmap",
 )  # fmt: skip
-LOCATE = text("""
-    UPDATE damagemap.posts p
-    SET (geom, location_method, location_precision, location_radius_m, place_name, unplaced_address)
-        = (ST_Point(l.longitude, l.latitude, 4326), l.method, l.precision, l.radius_m, l.place_name,
-           l.unplaced_address)
-    FROM json_to_recordset(CAST(:locations AS json)) l (
-        id int, longitude float8, latitude float8, method text, precision text, radius_m float8,
-        place_name text, unplaced_address text
-    )
-    WHERE p.id = l.id AND p.id = ANY (CAST(:ids AS int[]))
-      AND p.location_method IS DISTINCT FROM 'review'
-      AND (ST_X(geom), ST_Y(geom), location_method, location_precision, location_radius_m,
-           p.place_name, p.unplaced_address) IS DISTINCT FROM
-          (l.longitude, l.latitude, l.method, l.precision, l.radius_m, l.place_name,
-           l.unplaced_address)
-""")
 NOTE_UNLOCATABLE = text("""
     INSERT INTO damagemap.outcomes (post_id, event_id, status, location_error)
     SELECT p.id, e.id, 'failed', :error
@@ -207,8 +191,7 @@ def _record_locations(
 ) -> None:
     if not locations:
         return
-    rows = [{"id": id, **_columns(found)} for id, found in locations.items()]
-    connection.execute(LOCATE, {"locations": orjson.dumps(rows).decode(), "ids": list(locations)})
+    write_locations(connection, {id: _columns(found) for id, found in locations.items()})
     outcomes = tables.outcomes
     cleared = outcomes.update().where(outcomes.c.location_error.is_not(None))
     connection.execute(

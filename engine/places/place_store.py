@@ -18,6 +18,7 @@ from ..db.transactions import any_of, write_transaction
 from ..plugin.places import NamedPlace, PlaceSource
 from ..util.errors import PluginError, describe
 from ..util.hashing import fingerprint_of
+from .locations import write_names
 
 # As in `damagemap.place_cell`.
 CELLS_PER_DEGREE = 4
@@ -60,8 +61,6 @@ UNNAMED = text("""
     SELECT id, damagemap.place_cell(geom) AS cell FROM damagemap.posts
     WHERE event = :event AND location_radius_m IS NOT NULL AND NOT is_named AND geom IS NOT NULL
 """)
-# The trigger `name_post` does the work.
-NAME = text("UPDATE damagemap.posts SET geom = geom WHERE id = ANY (CAST(:ids AS int[]))")
 MAY_WRITE = text("SELECT has_table_privilege('damagemap.place_cells', 'INSERT')")
 
 
@@ -102,7 +101,7 @@ class PlaceStore:
                 self._load({row.cell for row in rows})
                 with write_transaction(self._database) as connection:
                     post_ids = [row.id for row in rows]
-                    connection.execute(NAME, {"ids": post_ids})
+                    write_names(connection, post_ids)
                     merge(connection, post_ids)
 
     def _load(self, cells: set[int]) -> None:
