@@ -314,6 +314,7 @@ class Engine:
         if event is not None:
             self.event(event)
         chosen = Purge(ids, source, author, event, before, author_of)
+        failures = self.look_up_handle(author, source) if author else []
         aggregators = self.registry.aggregators
         count, events, faults = purge_with_layers(self.database, chosen, aggregators.values())
         self._forget()
@@ -322,7 +323,18 @@ class Engine:
             LocateStep(self.database, self.event(name), self.registry.locators).update_statistics()
         if faults:
             raise PluginError(f"The posts are purged, but a layer still counts them: {faults[0]}")
+        if failures:
+            raise DamagemapError(
+                f"Posts purged: {count:,}. Any that came without a handle remain: {failures[0]} "
+                "Try again, or name one of them with --author-of."
+            )
         return count
+
+    def look_up_handle(self, handle: str, source: str | None = None) -> list[str]:
+        """Learn its account from the feeds that store no handles, and give any failures."""
+        from .ingest.handles import look_up_handle
+
+        return look_up_handle(self.database, self.registry.feeds.values(), handle, source)
 
     def prepare(self, progress: Progress = silent) -> None:
         """Download and build everything, so that later runs need no network."""

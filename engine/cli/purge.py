@@ -33,6 +33,8 @@ def purge(
     before = None if older_than is None else datetime.now(UTC) - timedelta(days=older_than)
     chosen = Purge(ids or (), source, author, event, before, author_of)
     with common.open_engine(database) as engine:
+        if author:
+            engine.look_up_handle(author, source)
         with engine.database.connect() as connection:
             question = f"Purge {_posts(chosen.count(connection))}?"
         common.confirm(f"{question} Purged posts cannot be restored or imported again.", yes)

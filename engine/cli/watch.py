@@ -11,14 +11,16 @@ import typer
 
 from . import common
 from .common import console, errors
+from .run_options import RunOptions, with_run_options
 from .summary import print_summary
 
 if TYPE_CHECKING:
     from ..live.watch import Update
 
 
+@with_run_options
 def watch(
-    event: Annotated[str, typer.Option("--event", "-e", help="The disaster's name.")],
+    options: RunOptions,
     folders: Annotated[
         list[Path] | None, typer.Argument(help="Folders that exports and photos are dropped into.")
     ] = None,
@@ -41,50 +43,21 @@ def watch(
         float, typer.Option(min=0.1, help="Seconds between one search and the next.")
     ] = 60,
     once: Annotated[bool, typer.Option("--once", help="Stop when caught up.")] = False,
-    bbox: common.BoundingBox = None,
-    hazard: common.Hazards = None,
-    timezone: common.Timezone = None,
-    start: common.Start = None,
-    end: common.End = None,
-    column: common.Columns = None,
-    source: common.Source = None,
-    replace: common.Replace = False,
-    trusted: common.Trusted = None,
-    keep: common.Keep = None,
-    positions: common.Positions = None,
-    analyzer: common.Analyzers = None,
-    profile: common.Profile = None,
-    offline: common.Offline = False,
-    allow_private_hosts: common.AllowPrivateHosts = False,
-    allow_outside_files: common.AllowOutsideFiles = False,
-    database: common.Database = None,
 ) -> None:
     """Keep an event current from live searches and folders, until Ctrl-C."""
     from ..live.watch import watch
 
-    with common.open_engine(
-        database, allow_private_hosts=allow_private_hosts, allow_outside_files=allow_outside_files
-    ) as engine:
-        changes = common.event_changes(engine, event, bbox, hazard, timezone, start, end)
-        engine.save_event(event, **changes)
+    with options.open_engine() as engine:
+        engine.save_event(options.event, **options.event_changes(engine))
         updates = watch(
             engine,
-            event,
             feeds=[(name, query) for name, _, query in (f.partition("=") for f in feed or ())],
             folders=folders or (),
             since=since,
             budget=budget,
             interval_s=interval,
             once=once,
-            columns=common.parse_columns(column),
-            source=source,
-            replace=replace,
-            trusted=trusted,
-            keep=common.parse_keep(keep),
-            positions=positions,
-            analyzers=common.split_commas(analyzer),
-            profile=profile,
-            offline=offline,
+            **options.keywords(),
         )
         last, had_problems = None, False
         with closing(updates), suppress(KeyboardInterrupt):

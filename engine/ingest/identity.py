@@ -119,10 +119,10 @@ class KeyedHashes:
         found = iter(_digests(plain, self._key))
         return [next(found) if each else None for each in handles]
 
-    def handles(self, posts: PostBatch) -> set[Handle]:
-        if not any(posts.handle):
+    def handles(self, handles: Sequence[str | None], authors: Sequence[str | None]) -> set[Handle]:
+        if not any(handles):
             return set()
-        pairs = zip(self.authors(posts.handle), self.authors(posts.author), strict=True)
+        pairs = zip(self.authors(handles), self.authors(authors), strict=True)
         return {Handle(handle, author) for handle, author in pairs if handle and author}
 
     def tombstone(self, scope: str | None, *key: object) -> bytes:

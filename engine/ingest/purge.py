@@ -23,6 +23,7 @@ from damagemap.models.tables import (
 from ..db.transactions import any_of, notify_gis
 from ..util.errors import DamagemapError
 from .containers import remove_if_unpacked
+from .handles import hashes_of
 from .identity import KeyedHashes
 from .tombstones import Key, Tombstones, account_key, author_key, post_keys, sheet_row_keys
 
@@ -57,15 +58,15 @@ class Purge:
             raise DamagemapError("Give an author or one of their posts, not both.")
 
     def count(self, connection: Connection) -> int:
-        chosen = self._chosen(posts, self._author_hash(connection)).subquery()
+        chosen = self._chosen(posts, self._authors(connection)).subquery()
         return connection.execute(select(func.count()).select_from(chosen)).scalar_one()
 
     def apply(self, connection: Connection) -> tuple[int, set[str]]:
         """Delete them, and bar them from the event or from all. Gives their count and events."""
         hashes = KeyedHashes(connection)
-        author_hash = self._author_hash(connection)
+        authors = self._authors(connection)
         tombstones = Tombstones(connection, hashes, self.event or "")
-        chosen = self._chosen(posts, author_hash)
+        chosen = self._chosen(posts, authors)
         if self.ids:
             _refuse_shared_ids(connection.execute(chosen))
         count, touched, last_id = 0, set(), 0
@@ -78,15 +79,15 @@ class Purge:
             delete_rows(connection, ids)
             count, last_id = count + len(batch), ids[-1]
             touched |= {row.event for row in batch}
-        touched |= self._purge_versions(connection, tombstones, author_hash)
-        if author_hash and not (self.ids or self.source or self.before):
-            tombstones.add([author_key(author_hash)])
-        self._purge_rejected(connection, author_hash, touched)
+        touched |= self._purge_versions(connection, tombstones, authors)
+        if authors and not (self.ids or self.source or self.before):
+            tombstones.add(map(author_key, authors))
+        self._purge_rejected(connection, authors, touched)
         return count, touched
 
-    def _author_hash(self, connection: Connection) -> bytes | None:
+    def _authors(self, connection: Connection) -> list[bytes]:
         if not self.author_of:
-            return KeyedHashes(connection).author(self.author)
+            return hashes_of(connection, self.author) if self.author else []
         given = {"source": self.source, "event": self.event}
         authors = connection.scalars(
             select(posts.c.author_hash)
@@ -100,11 +101,13 @@ class Purge:
             )
         if not (authors and authors[0]):
             raise DamagemapError(f"No post with an author has the id or link {self.author_of}.")
-        return authors[0]
+        return list(authors)
 
-    def _chosen(self, table: Table, author_hash: bytes | None) -> Select[Any]:
-        given = {"source": self.source, "event": self.event, "author_hash": author_hash}
+    def _chosen(self, table: Table, authors: list[bytes]) -> Select[Any]:
+        given = {"source": self.source, "event": self.event}
         chosen = select(*table.c[IDENTIFYING]).filter_by(**{k: v for k, v in given.items() if v})
+        if authors:
+            chosen = chosen.where(any_of(table.c.author_hash, authors))
         if self.before:
             chosen = chosen.where(table.c.created_at < self.before)
         return chosen.where(any_of(table.c.source_id, self.ids)) if self.ids else chosen
@@ -117,11 +120,11 @@ class Purge:
                 yield from sheet_row_keys(row.sheet_id, row)
 
     def _purge_versions(
-        self, connection: Connection, tombstones: Tombstones, author_hash: bytes | None
+        self, connection: Connection, tombstones: Tombstones, authors: list[bytes]
     ) -> set[str]:
         """Withdrawn rows go with all their versions. A post that stays loses only those chosen."""
         versions = post_versions.c
-        chosen = self._chosen(post_versions, author_hash)
+        chosen = self._chosen(post_versions, authors)
         withdrawn = chosen.with_only_columns(versions.post_id).where(versions.change == "withdrawn")
         is_withdrawn = versions.post_id.in_(withdrawn.correlate(None))
         deleting = post_versions.delete().returning(*versions[IDENTIFYING])
@@ -131,16 +134,16 @@ class Purge:
         return {row.event for row in rows}
 
     def _purge_rejected(
-        self, connection: Connection, author_hash: bytes | None, touched: Collection[str]
+        self, connection: Connection, authors: list[bytes], touched: Collection[str]
     ) -> None:
         """A cause quotes its record, and an unreadable record may be anyone's."""
         rejected = rejected_records.c
         if self.event:
             scope = rejected.event == self.event
         else:
-            scope = true() if author_hash else any_of(rejected.event, touched)
-        if author_hash:
-            theirs = rejected.author_hash == author_hash
+            scope = true() if authors else any_of(rejected.event, touched)
+        if authors:
+            theirs = any_of(rejected.author_hash, authors)
             connection.execute(rejected_records.delete().where(scope, theirs))
             scope &= rejected.author_hash.is_(None)
         connection.execute(rejected_records.update().where(scope).values(cause=WITHHELD))

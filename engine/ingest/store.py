@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 import sqlalchemy
-from sqlalchemy import Connection, func, select, text
+from sqlalchemy import Connection, func, select
 from sqlalchemy.dialects.postgresql import insert
 
 from damagemap.models import Deletion, Event, Post, PostBatch, Rejected, SheetSummary
@@ -20,8 +20,9 @@ from ..plugin.ingestors import Incoming
 from ..util.errors import DamagemapError
 from ..util.gc_tuning import infrequent_gc
 from ..util.iterables import chunks
-from ..util.prefetch import prefetch
+from ..util.prefetch import frequent_thread_switches, prefetch
 from ..util.progress import Progress, silent
+from .handles import save_handles
 from .identity import Handle, KeyedHashes
 from .intake import Intake
 from .loose_photos import store_loose_photos
@@ -51,6 +52,7 @@ States = dict[str, SheetState]
 
 
 @infrequent_gc()
+@frequent_thread_switches()
 def store(
     database: sqlalchemy.Engine,
     event: Event,
@@ -149,8 +151,7 @@ class _Batch:
             duplicate=read - intake.stored - intake.updated, sheets=tuple(self.summaries)
         )
         intake += self._store_rejected(connection, tombstones)
-        if self.handles:
-            _store_handles(connection, self.handles)
+        save_handles(connection, self.handles)
         if self.deletions:
             intake += Intake(deleted=delete_posts(connection, self.deletions))
         return intake, {} if self.ends_file else states
@@ -197,16 +198,6 @@ class _Batch:
         return Intake(rejected=len(kept), duplicate=barred, purged=barred, rejected_files=files)
 
 
-def _store_handles(connection: Connection, seen: Sequence[Handle]) -> None:
-    statement = text("""
-        INSERT INTO damagemap.handles
-        SELECT * FROM unnest(CAST(:handles AS bytea[]), CAST(:authors AS bytea[]))
-        ON CONFLICT DO NOTHING
-    """)
-    handles, authors = map(list, zip(*seen, strict=True))
-    connection.execute(statement, {"handles": handles, "authors": authors})
-
-
 def _as_rows(
     event: Event, hashes: KeyedHashes, records: Iterable[Any]
 ) -> Iterator[Storable | Handle | list[PostRow]]:
@@ -214,7 +205,7 @@ def _as_rows(
     for kind, run in groupby(records, type):
         if issubclass(kind, Post | PostBatch):
             for batch in _as_batches(kind, run):
-                yield from hashes.handles(batch)
+                yield from hashes.handles(batch.handle, batch.author)
                 yield from chunks(rows_of(event, hashes, batch), BATCH_RECORDS)
         else:
             yield from run

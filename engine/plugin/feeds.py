@@ -65,6 +65,10 @@ class Feed(Plugin, ABC):
         Overlap is harmless, since a post is stored once. A stream yields empty pages when quiet.
         """
 
+    def account_of(self, handle: str) -> str | None:
+        """For a purge: the `author` that a handle's posts have, if they came without the handle."""
+        return None
+
     def deleted(self, source_ids: Sequence[str], cursor: Cursor) -> Iterable[str]:
         """Those that the service confirms are gone. Ask about as many of the first as it allows."""
         return ()

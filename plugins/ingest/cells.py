@@ -4,7 +4,6 @@ import html
 import json
 import re
 import unicodedata
-from functools import lru_cache
 
 from damagemap.engine.plugin import PHOTO_SUFFIXES, VIDEO_SUFFIXES
 from damagemap.engine.util import InputError
@@ -60,7 +59,6 @@ def exact_id(value: object) -> str:
     return protected[protected.lastindex or 0] if protected else text
 
 
-@lru_cache(4096)
 def author_of(cell: str | None) -> str | None:
     return None if not cell or is_blank(cell) or _NOBODY.fullmatch(cell[:100]) else cell.strip()
 
@@ -68,7 +66,9 @@ def author_of(cell: str | None) -> str | None:
 def clean_text(cell: str) -> str:
     """Without HTML's entities, and without the garbling of UTF-8 that was once opened as ANSI."""
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), cell) if "&" in cell else cell
-    if not text.isascii() and _MAY_BE_GARBLED.search(text):
+    if text.isascii():
+        return text.strip()
+    if _MAY_BE_GARBLED.search(text):
         from ftfy import fix_encoding
 
         text = fix_encoding(text)

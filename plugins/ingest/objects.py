@@ -12,6 +12,7 @@ from .geometries import centre_of_box, geojson_centre
 from .vocabulary import TERMS, words_of
 
 _MAX_DEPTH = 3
+_NESTED = dict | list
 _NAME_KEYS = ("username", "screen_name", "handle", "full_name", "name", "id")
 _LINK_KEYS = frozenset({"url", "path", "download_url"})
 _GEOJSON_CRS = re.compile(r'"crs"\s*:\s*\{[^[]*?"(?:name"\s*:\s*"([^"]+)|code"\s*:\s*"?(\d+))')
@@ -64,7 +65,7 @@ def _cells(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
     for key, value in record.items():
         if isinstance(value, str):
             cells[prefix + key] = value
-        elif not isinstance(value, dict | list):
+        elif not isinstance(value, _NESTED):
             cells[prefix + key] = "" if value is None else str(value)
         elif prefix.count(".") < _MAX_DEPTH:
             cells |= {
@@ -76,11 +77,13 @@ def _cells(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
 
 
 def _nested(key: str, value: dict[str, Any] | list[Any]) -> dict[str, str]:
+    if value == []:
+        return {key: ""}
     items = value if isinstance(value, list) else [value]
     if words_of(key.rpartition(".")[2]) & TERMS["photos"].heads[0] and all(
         not isinstance(item, dict) or item.keys() & _LINK_KEYS for item in items
     ):
-        return {key: json.dumps([photo_link(photo) for photo in items]) if items else ""}
+        return {key: json.dumps([photo_link(photo) for photo in items])}
     if isinstance(value, list):
         plain = [item for item in value if isinstance(item, str | int | float)]
         are_numbers = plain and not any(isinstance(item, str) for item in plain)

@@ -1,6 +1,7 @@
 """Search on X, API v2. X charges for each post read."""
 
 import logging
+import re
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -66,6 +67,12 @@ class XSearch(WindowedFeed):
             TwitterV2().read_record(body, self.title, f"page before {query['end_time']}")
         )
         return records, body["meta"].get("next_token")
+
+    def account_of(self, handle: str) -> str | None:
+        if handle.isdigit() or not re.fullmatch(r"\w{1,15}", handle, re.ASCII):
+            return None
+        body = self.service.json("GET", f"/2/users/by/username/{handle}", token=self.token)
+        return body.get("data", {}).get("id")
 
     def deleted(self, source_ids: Sequence[str], cursor: Cursor) -> Iterable[str]:
         return self._compliance.deleted(source_ids)

@@ -1,3 +1,4 @@
+import json
 from datetime import UTC, datetime
 from pathlib import Path
 from zipfile import ZipFile
@@ -19,6 +20,22 @@ def load(run_with, toys, write_posts, write_photo):
         {"id": 3, "author": "ben", "created_at": "2017-08-30", "photos": "shared.jpg", **place},
     )
     return lambda event="storm": run_with([toys.ToyText(), toys.ToyPhoto()], posts, event=event)
+
+
+def test_an_account_is_purged_by_any_handle_that_it_was_seen_with(engine, tmp_path):
+    def post(did, key, handle):
+        record = {"text": "Roof gone", "createdAt": "2024-10-01T10:00:00Z"}
+        view = {"uri": f"at://{did}/app.bsky.feed.post/{key}", "record": record}
+        return json.dumps(view | {"author": {"did": did, "handle": handle}})
+
+    handles = "ana.bsky.social", "ana.example", "handle.invalid"
+    posts = [post("did:plc:a", key, handle) for key, handle in enumerate(handles)]
+    (tmp_path / "a.jsonl").write_text("\n".join([*posts, post("did:plc:b", 1, "bo.example")]))
+    engine.store(engine.save_event("storm"), tmp_path / "a.jsonl")
+
+    assert engine.purge(author="handle.invalid") == 0
+    assert engine.purge(author="@Ana.bsky.social") == 3
+    assert engine.store("storm", tmp_path / "a.jsonl").purged == 3
 
 
 @pytest.mark.parametrize(

@@ -65,6 +65,29 @@ def test_the_budget_outlasts_a_restart(x, service, engine, cli):
     assert "SECRET" not in str(engine.sql("SELECT * FROM damagemap.feed_cursors"))
 
 
+def test_a_purge_asks_x_whose_handle_it_is(x, service, engine, cli, monkeypatch):
+    def answer(request):
+        if "/users/" in request.path:
+            return {"data": {"id": "5"}} if request.path.endswith("/ana") else {"errors": [{}]}
+        page = x(request)
+        for tweet in page["data"] if "meta" in page else ():
+            tweet["author_id"] = str(int(tweet["id"]) % 10)
+        return page
+
+    service.answer = answer
+    assert cli("purge", "--author", "ana", "--yes").exit_code == 0
+    assert service.requests == []
+    cli(*WATCH, "--budget", 20)
+
+    assert "Purged 0 posts" in cli("purge", "--author", "bo", "--yes").stdout
+    assert "Purge 2 posts?" in cli("purge", "--author", "@ana").output
+    assert "Purged 2 posts" in cli("purge", "--author", "@ana", "--yes").stdout
+
+    monkeypatch.delenv("X_BEARER_TOKEN")
+    outcome = cli("purge", "--author", "bo", "--yes")
+    assert outcome.exit_code == 1 and "set X_BEARER_TOKEN" in outcome.stderr
+
+
 def test_a_missing_key_is_said_at_once(x, database_url, cli, monkeypatch):
     monkeypatch.delenv("X_BEARER_TOKEN")
     outcome = cli(*WATCH)
