@@ -37,6 +37,7 @@ class PostBatch(Record):
     photos: list[tuple[Text, ...]] = []
     positions: list[Positions] = []
     trusted: list[bool] = []
+    assessed: list[bool] = []
     severity: list[Severity | None] = []
     fema_grade: list[FemaGrade | None] = []
     kept: list[dict[Text, Text] | None] = []

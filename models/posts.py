@@ -40,6 +40,8 @@ class Post(Record):
     """What `point` marks. A sender's gives way to the text or a photo's GPS; a scene's never."""
     trusted: bool = False
     """Field data: a confirmed report, whose own `severity` and `fema_grade` stand."""
+    assessed: bool = True
+    """False for a site that the team could not inspect, whose row is then never trusted."""
     severity: Severity | None = None
     """`none` says that there is no damage."""
     fema_grade: FemaGrade | None = None

@@ -80,7 +80,7 @@ def complete(connection: Connection, copies: Sequence[tuple[StoredRow, PostRow]]
     changed = []
     for old, row in copies:
         if old.id in linked or old[1:-1] != row[:-2]:
-            whole = fuller(PostRow._make((*old[1:-1], None, ())), row)
+            whole = fuller(PostRow._make((*old[1:-1], None, (), True)), row)
             if old.id in linked or old[1:-1] != whole[:-2]:
                 changed.append((old, whole))
     if changed:

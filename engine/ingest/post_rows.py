@@ -43,12 +43,13 @@ class PostRow(NamedTuple):
     photo_sha256: str | None
     geom: bytes | None
     photos: tuple[str, ...]
+    assessed: bool
 
 
-COLUMNS = PostRow._fields[:-1]
+COLUMNS = PostRow._fields[:-2]
 FLAGS = ("at_scene", "trusted")
 StoredRow = Any
-"""Has the fields of `PostRow` but for `geom`, and `id`."""
+"""Has the fields of `PostRow` but for `geom` and `assessed`, and `id`."""
 _StoredRow = namedtuple("_StoredRow", ("id", *COLUMNS[:-1], "photos"))  # type: ignore[misc]
 STORED = f"""
     SELECT id, {", ".join(COLUMNS[:-1])}, CASE WHEN digest IS NOT NULL THEN ARRAY(
@@ -95,6 +96,7 @@ def rows_of(event: Event, hashes: KeyedHashes, posts: PostBatch) -> list[PostRow
         nothing,
         ewkb_points(posts.longitude, posts.latitude),
         [photos and tuple(dict.fromkeys(photos)) for photos in posts.photos],
+        posts.assessed,
     )
     return _rows(columns)
 
@@ -124,7 +126,10 @@ def with_fields(rows: list[PostRow], **fields: object) -> list[PostRow]:
 
 def with_options(rows: list[PostRow], options: SheetOptions, **fields: object) -> list[PostRow]:
     at_scene = options.positions and options.positions == "scene"
-    return with_fields(rows, trusted=options.trusted, at_scene=at_scene, **fields)
+    rows = with_fields(rows, trusted=options.trusted, at_scene=at_scene, **fields)
+    if options.trusted:
+        return [row if row.assessed else row._replace(trusted=False) for row in rows]
+    return rows
 
 
 def stored_with_ids(connection: Connection, event: str, rows: Sequence[PostRow]) -> list[StoredRow]:

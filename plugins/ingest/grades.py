@@ -20,7 +20,9 @@ _SPELLINGS = {
     "lieve, hafif, orta, az, ringan, sedang, rusak ringan, rusak sedang, 一部損壊, 一部破損",
     "none": "none, no, not, undamaged, unaffected, not affected, no visible, no apparent, intact, "
     "little or no, false, sin, ninguno, sem, nenhum, aucun, kein, nessuno, hasarsız, 被害なし",
-    "ungraded": "yes, true, inaccessible, no access, not assessed, not inspected, pending, green",
+    "ungraded": "yes, true",
+    # A green placard says that a building is safe to enter, and not whether it is damaged.
+    "unassessed": "inaccessible, no access, not assessed, not inspected, pending, green",
 }
 _MEANINGS: dict[str, dict[str, Any]] = {
     **{grade: {"fema_grade": grade} for grade in _FEMA_GRADES},
@@ -28,6 +30,7 @@ _MEANINGS: dict[str, dict[str, Any]] = {
     "light": {"severity": "minor"},
     "none": {"severity": "none"},
     "ungraded": {},
+    "unassessed": {"assessed": False},
 }
 
 

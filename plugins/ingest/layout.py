@@ -245,6 +245,7 @@ class Layout:
         if not (columns := self.of.get("severity", []) + self.of.get("fema_grade", [])):
             return {}
         found: dict[str, Any] = {name: [None] * block.size for name in ("severity", "fema_grade")}
+        found["assessed"] = [True] * block.size
         for column, cells in zip(columns, self._cells(block, columns), strict=True):
             for row, grade in enumerate(block.map(partial(self._grade, column), cells, default={})):
                 for name, value in grade.items():

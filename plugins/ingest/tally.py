@@ -13,6 +13,7 @@ class Tally:
 
     def __init__(self, file: InputFile, sheet: str = "") -> None:
         self._name = f"{file}, sheet {sheet!r}" if sheet else str(file)
+        self._is_trusted = file.trusted
         self._fields: dict[str, dict[str, None]] = {}
         self._headers: dict[str, None] = {}
         self._assumed: dict[str, None] = {}
@@ -30,6 +31,8 @@ class Tally:
             self.assume(f"times are in {layout.moments.zone}")
         if layout.is_social and layout.of.keys() & {"latitude", "coordinates"}:
             self.assume("these are posts of social media")
+        if layout.of.keys() & {"fema_grade", "severity"} and not self._is_trusted:
+            self.assume("its own grades count only with --trusted")
         return layout
 
     def counted(self, records: Iterable[PostBatch | Rejected]) -> Iterator[PostBatch | Rejected]:

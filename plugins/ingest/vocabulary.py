@@ -95,7 +95,7 @@ FILLERS = _words(
 TERMS = {
     "id": _terms(
         "id_str id source_id post_id tweet_id status_id message_id report_id record_id object_id "
-        "uuid unique_key key",
+        "uuid unique_key work_order work_order_id work_order_no work_order_number key",
         "id identifier identificador identifiant kimlik",
         "key uuid guid fid oid folio ticket ref reference referencia protocolo",
         "number no num nr nro numero nummer nomor номер 番号 编号 編號 번호",

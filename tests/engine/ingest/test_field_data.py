@@ -45,6 +45,21 @@ def test_a_trusted_rows_grade_stands_until_a_reviewer_gives_another(inspect, eng
     assert engine.sql(GRADES)[0] == ("damage", "confirmed", "severe", "destroyed")
 
 
+@pytest.mark.parametrize("grade", ["Inaccessible", "Not assessed"])
+def test_a_site_that_was_not_inspected_is_no_confirmed_report(inspect, engine, grade):
+    inspect("Major", trusted=True)
+
+    assert inspect(grade).updated == 1
+
+    assert engine.sql(GRADES)[0] == ("no_damage", None, "none", None)
+    assert inspect(grade).duplicate == 3
+
+
+def test_the_summary_says_when_a_sheets_grades_do_not_count(inspect):
+    assert "--trusted" in inspect("Major").sheets[0].assumed[0]
+    assert inspect("Major", trusted=True).sheets[0].assumed == ()
+
+
 def test_kept_columns_reach_the_reports_and_are_remembered(inspect, engine):
     inspect("Major", trusted=True, keep=["Parcel"])
 
