@@ -1,10 +1,10 @@
-"""Storing a million posts, against ogr2ogr loading the same file into an indexed table."""
+"""Storing posts from a sheet, against ogr2ogr loading the same file into an indexed table."""
 
+import resource
 import subprocess
 from pathlib import Path
 
 from damagemap.engine import Engine
-from damagemap.engine.ingest.inputs import read_inputs
 
 from .feeds import write_feed
 from .harness import Row, fresh_engine, timed
@@ -19,18 +19,22 @@ PEER_TABLE = """
 
 
 def measure(data: Path, scale: float) -> list[Row]:
-    count = int(1_000_000 * scale)
+    _compare(data, 1_000)  # Loads the modules.
+    return [_compare(data, int(count * scale)) for count in (20_000, 200_000, 1_000_000)]
+
+
+def _compare(data: Path, count: int) -> Row:
     with fresh_engine() as engine:
         feed = write_feed(engine.config.home / "feed.csv", data, count)
         engine.sql(PEER_TABLE)
         peer, _ = timed(lambda: _ogr2ogr(engine, feed))
         engine.sql("CHECKPOINT")
         event = engine.save_event("storm")
-        posts = read_inputs([feed], engine.registry.ingestors.values(), timezone=event.timezone)
-        ours, intake = timed(lambda: engine.store(event, posts))
+        ours, intake = timed(lambda: engine.store(event, feed))
         [(loaded,)] = engine.sql("SELECT count(*) FROM public.peer")
-    note = f"{loaded:,} and {intake.stored:,} rows"
-    return [Row(f"Storing {count:,} posts", "ogr2ogr, indexed table", peer, ours, note)]
+    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+    note = f"{loaded:,} and {intake.stored:,} rows; {ours / count * 1e6:.0f} µs each; {peak_mb} MB"
+    return Row(f"Storing {count:,} posts", "ogr2ogr, indexed table", peer, ours, note)
 
 
 def _ogr2ogr(engine: Engine, feed: Path) -> None:
