@@ -10,7 +10,7 @@ from .ingest.intake import Intake as Intake
 from .ingest.sheets import open_sheets as open_sheets
 from .ingest.sheets import read_rows as read_rows
 from .live.watch import watch as watch
-from .ml.inference import Int8 as Int8
+from .ml.conversion import Int8 as Int8
 from .ml.inference import Network as Network
 from .ml.torch_layers import with_convolutions as with_convolutions
 from .photos.photo import Photo as Photo

@@ -7,9 +7,10 @@ from importlib import import_module
 
 import typer
 
+from ..util import progress
 from ..util.gc_tuning import infrequent_gc
 from . import db, load
-from .common import errors
+from .common import errors, setup_bar
 
 # Each is a function in the module of its name.
 COMMANDS = """
@@ -36,6 +37,7 @@ app.add_typer(load.app, name="load")
 def main(arguments: Sequence[str] | None = None) -> None:
     # Whatever retries says why in its own words, and the library's line says nothing.
     logging.getLogger("stamina").setLevel(logging.ERROR)
+    progress.setup_display = setup_bar
     try:
         app(arguments, prog_name="damagemap")
     except Exception as error:

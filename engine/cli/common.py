@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -226,7 +226,7 @@ def print_lines(lines: Iterable[tuple[str, str]]) -> None:
 
 
 @contextmanager
-def progress_bars() -> Iterator[Progress]:
+def progress_bars(prefix: str = "") -> Iterator[Progress]:
     from rich import progress
 
     columns = (*progress.Progress.get_default_columns()[:2], progress.MofNCompleteColumn())
@@ -241,7 +241,14 @@ def progress_bars() -> Iterator[Progress]:
 
         def show(step: str, done: int, total: int | None) -> None:
             if step not in tasks:
-                tasks[step] = bars.add_task(step, total=total)
+                tasks[step] = bars.add_task(prefix + step, total=total)
             bars.update(tasks[step], completed=done, total=total)
 
         yield show
+
+
+def setup_bar(step: str) -> AbstractContextManager[Progress]:
+    """A row below any other bars. A log gets one line."""
+    if not errors.is_terminal:
+        errors.print(f"{step.removesuffix(' (MB)')}, which happens once.")
+    return progress_bars("First run: ")

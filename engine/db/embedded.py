@@ -70,7 +70,8 @@ def _install(name: str, specs: list[str]) -> Path:
     # Root's own cache is closed to the unprivileged user that runs root's server.
     cache = site_cache_path("damagemap") if _is_root() else cache_folder()
     prefix = cache.resolve() / name
-    return cached(str(prefix), lambda draft: _download(specs, draft, prefix)) / "bin"
+    step = f"Installing {' and '.join(spec.split()[0] for spec in specs)}"
+    return cached(str(prefix), lambda draft: _download(specs, draft, prefix), step) / "bin"
 
 
 def _download(specs: list[str], draft: Path, prefix: Path) -> None:
@@ -83,7 +84,7 @@ def _download(specs: list[str], draft: Path, prefix: Path) -> None:
             virtual_packages=rattler.VirtualPackage.detect(),
         )
         await rattler.install(
-            packages, draft, alternative_target_prefix=prefix, show_progress=sys.stderr.isatty()
+            packages, draft, alternative_target_prefix=prefix, show_progress=False
         )
 
     try:

@@ -25,17 +25,20 @@ UNINDEXED_SHARE = 0.02
 
 
 def perceptual_hashes(image: Image.Image) -> np.ndarray:
-    """A frequency hash and a gradient hash of each view, as a flat array of int64."""
-    import imagehash
+    """A frequency hash (pHash) and a gradient hash (dHash) of each view, as flat int64."""
+    from scipy.fft import dct
 
     side = 96
     grey = image.convert("L").resize((side, side), Image.Resampling.BILINEAR)
-    bits = []
-    for left, top, right, bottom in VIEWS:
-        box = (left * side, top * side, (1 - right) * side, (1 - bottom) * side)
-        view = grey.resize((32, 32), Image.Resampling.BILINEAR, box)
-        bits += [imagehash.phash(view).hash, imagehash.dhash(view).hash]
-    return np.packbits(bits).view("<i8")
+    boxes = [
+        (left * side, top * side, (1 - right) * side, (1 - bottom) * side)
+        for left, top, right, bottom in VIEWS
+    ]
+    views = [grey.resize((32, 32), Image.Resampling.BILINEAR, box) for box in boxes]
+    low = dct(dct(np.array(views), axis=1)[:, :8], axis=2)[:, :, :8]
+    small = np.array([view.resize((9, 8), Image.Resampling.LANCZOS) for view in views])
+    bits = low > np.median(low, axis=(1, 2), keepdims=True), small[..., 1:] > small[..., :-1]
+    return np.packbits(np.stack(bits, axis=1)).view("<i8")
 
 
 class CopyIndex:

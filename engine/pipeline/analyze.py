@@ -30,15 +30,16 @@ class AnalyzeStep:
         self, analyzers: Sequence[EnabledAnalyzer], version_ids: Mapping[str, int], work: Work
     ) -> None:
         self._analyzers, self._version_ids, self.work = analyzers, version_ids, work
-        self._loaded: dict[str, bool] = {}
+        self._load_errors: dict[str, PluginError | None] = {}
         self._failed_now: set[tuple[int, int]] = set()
 
     @property
     def unloadable(self) -> list[str]:
-        return [name for name, loaded in self._loaded.items() if not loaded]
+        return [name for name in self.work.problems if self._load_errors.get(name)]
 
     def analyze(self, batch: Batch, results: Results, defer_evidence: bool = False) -> None:
         """With `defer_evidence`, photos are not given to analyzers that only add to a report."""
+        self._load_for_photos(batch)
         for entry in self._of_medium("text"):
             results.unfinished |= self._run(entry, batch, results)
         self._mark_reported(batch)
@@ -127,13 +128,24 @@ class AnalyzeStep:
                     subjects.second_hand.add((id, version))
         return waiting
 
+    def _load_for_photos(self, batch: Batch) -> None:
+        """A first run then converts their networks before any model is taking up memory."""
+        entries = self._of_medium("image")
+        if any(self._due(entry, batch.subjects["image"]) for entry in entries if entry.decides):
+            for entry in entries:
+                self._load_error(entry)
+
     def _load(self, entry: EnabledAnalyzer) -> bool:
+        if error := self._load_error(entry):
+            self.work.problems[entry.analyzer.name] = f"{error}; its work stays pending"
+        return not error
+
+    def _load_error(self, entry: EnabledAnalyzer) -> PluginError | None:
         name = entry.analyzer.name
-        if name not in self._loaded:
+        if name not in self._load_errors:
+            self._load_errors[name] = None
             try:
                 load_checked(entry.analyzer)
-                self._loaded[name] = True
             except PluginError as error:
-                self._loaded[name] = False
-                self.work.problems[name] = f"{error}; its work stays pending"
-        return self._loaded[name]
+                self._load_errors[name] = error
+        return self._load_errors[name]

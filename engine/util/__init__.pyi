@@ -10,6 +10,7 @@ from .iterables import chunks as chunks
 from .languages import language_of as language_of
 from .limits import MAX_PHOTO_BYTES as MAX_PHOTO_BYTES
 from .limits import MAX_RECORD_CHARACTERS as MAX_RECORD_CHARACTERS
+from .subprocesses import in_subprocess as in_subprocess
 from .times import DateOrder as DateOrder
 from .times import at_clock as at_clock
 from .times import date_order_of as date_order_of

@@ -52,8 +52,12 @@ def own_key(stored: str) -> str | None:
 
 def cpu_fingerprint() -> str:
     """Follows the instruction sets, since virtual machines give unlike CPUs one name."""
-    flags = []
+    return fingerprint_of(platform.machine(), platform.processor(), sorted(cpu_flags()))
+
+
+def cpu_flags() -> list[str]:
+    """The CPU's instruction sets. Only Linux lists them."""
+    lines = []
     with suppress(OSError):
         lines = Path("/proc/cpuinfo").read_text().splitlines()
-        flags = next((line for line in lines if line.startswith(("flags", "Features"))), "").split()
-    return fingerprint_of(platform.machine(), platform.processor(), sorted(flags))
+    return next((line for line in lines if line.startswith(("flags", "Features"))), "").split()

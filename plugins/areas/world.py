@@ -10,7 +10,7 @@ from pathlib import Path
 
 from damagemap.engine import PlaceSource
 from damagemap.engine.plugin import NamedPlace
-from damagemap.engine.util import cached
+from damagemap.engine.util import cached, in_subprocess
 from damagemap.models import METRES_PER_DEGREE, Box
 
 from .names import GEONAMES, US_TERRITORIES, search_key
@@ -103,7 +103,8 @@ def _edition() -> str:
 
 @cache
 def _index() -> sqlite3.Connection:
-    uri = (cached(f"places/{_edition()}", _build) / FILE_NAME).as_uri()
+    folder = cached(f"places/{_edition()}", in_subprocess(_build), "Indexing the world's places")
+    uri = (folder / FILE_NAME).as_uri()
     return sqlite3.connect(f"{uri}?immutable=1", uri=True, check_same_thread=False)
 
 

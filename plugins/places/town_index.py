@@ -1,7 +1,6 @@
 """The world's towns and regions by name, in a file that opens at once."""
 
 import sqlite3
-import sys
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from importlib.metadata import version
@@ -9,7 +8,7 @@ from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
-from damagemap.engine.util import cached
+from damagemap.engine.util import cached, in_subprocess
 
 from .distances import LonLat, metres_between
 from .place import Place
@@ -89,12 +88,11 @@ def index_version() -> str:
 
 @cache
 def town_index() -> TownIndex:
-    return TownIndex(cached(f"towns/{index_version()}", _build))
+    name = f"towns/{index_version()}"
+    return TownIndex(cached(name, in_subprocess(_build), "Indexing the names of towns"))
 
 
 def _build(folder: Path) -> None:
     from .index_builder import build
 
-    if sys.stderr.isatty():
-        print("Indexing the world's towns, which is done only once...", file=sys.stderr)
     build(folder / FILE_NAME)

@@ -3,12 +3,11 @@
 from pathlib import Path
 
 import torch
-from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torchvision.models import VGG, vgg19
 
-from damagemap.engine.ml import Normalize
+from damagemap.engine.ml import Normalize, hub_file
 
 Weights = dict[str, Tensor]
 
@@ -25,7 +24,7 @@ _EXTRA_CONVOLUTIONS = {16: 256, 25: 512, 34: 512}
 
 def imagenet_weights() -> Weights:
     """ImageNet VGG16 as a VGG19 that computes the same: its extra layers are the identity."""
-    vgg16 = load_file(hf_hub_download(BACKBONE, "model.safetensors", revision=REVISION))
+    vgg16 = load_file(hub_file(BACKBONE, REVISION))
     weights = torchvision_names(vgg16)
     for old, new in reversed(list(zip(_VGG16_CONVOLUTIONS, _THEIR_PLACES_IN_VGG19, strict=True))):
         for kind in ("weight", "bias"):

@@ -15,6 +15,10 @@ BACKBONE_FILE = "backbone.safetensors"
 SIDE = 224
 
 
+def _calibration_batches() -> list[np.ndarray]:
+    return [calibration_pictures(SIDE)]
+
+
 class Backbone:
     """The ResNet18 in a model's folder, or the ImageNet one if it has none."""
 
@@ -22,7 +26,7 @@ class Backbone:
         self.file = folder / BACKBONE_FILE
         origin = file_fingerprint(self.file) if self.file.exists() else "imagenet"
         example = np.zeros((1, SIDE, SIDE, 3), np.uint8)
-        int8 = Int8(lambda: [calibration_pictures(SIDE)])
+        int8 = Int8(_calibration_batches)
         self.network = Network(f"resnet18-{origin}", self.build, example, int8)
 
     def build(self) -> Any:
@@ -42,9 +46,9 @@ class Backbone:
 
 
 def imagenet_file() -> Path:
-    from huggingface_hub import hf_hub_download
+    from damagemap.engine.ml import hub_file
 
-    return Path(hf_hub_download(IMAGENET, "model.safetensors", revision=REVISION))
+    return hub_file(IMAGENET, REVISION)
 
 
 def read_resnet18(checkpoint: Path) -> Any:

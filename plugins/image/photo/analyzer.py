@@ -22,7 +22,7 @@ from damagemap.models import Finding
 from .backbones import SIGLIP_KEY, dino_features, head_inputs, run_siglip, siglip_features
 from .cascade import SHIPPED, Cascade, load_backbones
 from .maps import map_key
-from .sentences import embed_in_memory
+from .sentences import download_text_tower, embed_in_memory
 
 TRAINED_HAZARDS = ("wind", "flood", "wildfire", "earthquake")
 
@@ -54,6 +54,10 @@ class PhotoAnalyzer(ImageAnalyzer):
     def load(self) -> None:
         _ = self._cascade
         load_backbones()
+
+    def prepare(self) -> None:
+        self.load()
+        download_text_tower()
 
     def analyze(self, batch: Sequence[Photo]) -> list[list[Finding]]:
         gate, classifier, dino = self._cascade.gate, self._cascade.classifier, dino_features(batch)

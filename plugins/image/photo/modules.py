@@ -6,19 +6,19 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
-from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn.functional import layer_norm
 
 from damagemap.engine import with_convolutions
-from damagemap.engine.ml import Normalize
+from damagemap.engine.ml import Normalize, hub_file, hub_model
 
 
-def pretrained(kind: Any, name: str, revision: str) -> nn.Module:
+def pretrained(kind: Any, name: str, revision: str, tower: str = "") -> nn.Module:
     # It would list the other tower's weights as unused, and warn of a missing loss when traced.
     transformers.logging.set_verbosity_error()
-    return kind.from_pretrained(name, revision=revision).eval()
+    transformers.logging.disable_progress_bar()
+    return kind.from_pretrained(hub_model(name, revision, tower)).eval()
 
 
 def standardised(tokens: Tensor) -> Tensor:
@@ -49,7 +49,7 @@ class SiglipEncoder(nn.Module):
 
     def __init__(self, name: str, revision: str, keep_float: Sequence[str]) -> None:
         super().__init__()
-        model = pretrained(transformers.SiglipVisionModel, name, revision)
+        model = pretrained(transformers.SiglipVisionModel, name, revision, "vision_model")
         self.model = with_convolutions(model, keep_float)
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
@@ -66,10 +66,8 @@ class TextTower:
     """It was trained on sentences padded to this many tokens, and reads the last."""
 
     def __init__(self, name: str, revision: str) -> None:
-        self.model = pretrained(transformers.SiglipTextModel, name, revision)
-        self.tokenizer = Tokenizer.from_file(
-            hf_hub_download(name, "tokenizer.json", revision=revision)
-        )
+        self.model = pretrained(transformers.SiglipTextModel, name, revision, "text_model")
+        self.tokenizer = Tokenizer.from_file(str(hub_file(name, revision, "tokenizer.json")))
         self.tokenizer.enable_truncation(self.LENGTH)
         self.tokenizer.enable_padding(length=self.LENGTH, pad_id=0)
 

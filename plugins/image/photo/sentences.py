@@ -24,6 +24,14 @@ def embed_in_memory(sentence: str) -> np.ndarray:
     return l2_normalize(_text_tower()(sentence.lower()))
 
 
+def download_text_tower() -> None:
+    """Only searches and added hazards need it, so a run does not wait for it."""
+    from damagemap.engine.ml import hub_file, hub_model
+
+    hub_model(*SIGLIP_MODEL, "text_model")
+    hub_file(*SIGLIP_MODEL, "tokenizer.json")
+
+
 def _embedding(sentence: str) -> np.ndarray:
     folder = cached(
         f"sentences/{fingerprint_of(SIGLIP_MODEL, sentence)}",

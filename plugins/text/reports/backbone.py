@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import count
 from pathlib import Path
 
 import numpy as np
+import orjson
 from safetensors import safe_open
 from tokenizers import Encoding, Tokenizer
+from tokenizers.models import Unigram
 
 from damagemap.engine.util import cached
 
@@ -16,12 +19,15 @@ PADDING = 1
 PASSAGE_TOKENS = 96
 """Longer texts are read in overlapping passages, so that a report cannot be diluted or cut off."""
 _OVERLAP_TOKENS = 24
+_UNKNOWN = 3
+_SHORT_CHARACTERS = 1000
+_texts_read = count()
 
 
 def backbone_file(name: str) -> Path:
-    from huggingface_hub import hf_hub_download
+    from damagemap.engine.ml import hub_file
 
-    return Path(hf_hub_download(BACKBONE, name, revision=REVISION))
+    return hub_file(BACKBONE, REVISION, name)
 
 
 @cache
@@ -32,14 +38,36 @@ def _local_copy() -> Path:
         with safe_open(backbone_file("model.safetensors"), "np") as file:
             table = file.get_tensor("embeddings.word_embeddings.weight")
         np.save(folder / "embeddings.npy", table.astype(np.float16))
-        (folder / "tokenizer.json").write_bytes(backbone_file("tokenizer.json").read_bytes())
 
     return cached(f"backbones/minilm-{REVISION}", save)
 
 
 @cache
-def _tokenizer() -> Tokenizer:
-    tokenizer = Tokenizer.from_file(str(_local_copy() / "tokenizer.json"))
+def _tokenizer_parts() -> tuple[str, list[str], list[float]]:
+    """The tokenizer without its vocabulary, then the vocabulary's pieces and their scores."""
+
+    def save(folder: Path) -> None:
+        described = orjson.loads(backbone_file("tokenizer.json").read_bytes())
+        vocabulary = described["model"]["vocab"]
+        described["model"]["vocab"] = vocabulary[: _UNKNOWN + 1]
+        parts = orjson.dumps(described).decode(), *zip(*vocabulary, strict=True)
+        (folder / "parts.json").write_bytes(orjson.dumps(parts))
+
+    return orjson.loads((cached(f"tokenizers/minilm-{REVISION}", save) / "parts.json").read_bytes())
+
+
+@cache
+def _tokenizer(only_for: str | None = None) -> Tokenizer:
+    """Indexing all 250,000 pieces takes a second, and one text needs only those that it holds."""
+    described, pieces, scores = _tokenizer_parts()
+    tokenizer = Tokenizer.from_str(described)
+    if only_for is not None:
+        words = tokenizer.pre_tokenizer.pre_tokenize_str(
+            tokenizer.normalizer.normalize_str(only_for)
+        )
+        text = "".join(word for word, _ in words)
+        pieces = [piece if piece in text else "" for piece in pieces]
+    tokenizer.model = Unigram(list(zip(pieces, scores, strict=True)), _UNKNOWN, False)
     tokenizer.no_padding()
     tokenizer.enable_truncation(PASSAGE_TOKENS, stride=_OVERLAP_TOKENS)
     # "<pad>" in a post is read as the letters that it is.
@@ -53,7 +81,8 @@ def _embeddings() -> np.ndarray:
 
 
 def passages(cleaned: str) -> list[Encoding]:
-    first = _tokenizer().encode(cleaned)
+    is_first = next(_texts_read) == 0 and len(cleaned) < _SHORT_CHARACTERS
+    first = _tokenizer(cleaned if is_first else None).encode(cleaned)
     return [first, *first.overflowing]
 
 

@@ -10,7 +10,7 @@ import pytest
 import torch
 
 from damagemap.engine import DamagemapError, Int8, Network
-from damagemap.engine.ml import inference, read_checkpoint
+from damagemap.engine.ml import inference, read_checkpoint, runtime
 from damagemap.engine.photos import calibration_pictures
 
 
@@ -92,6 +92,51 @@ def test_a_warm_start_has_no_torch_or_telemetry_and_keeps_to_its_cores():
     assert streams == "1" or not hasattr(os, "sched_setaffinity")
 
 
+COLD_START = """
+import sys, numpy
+from damagemap.engine import Int8, Network
+from layers import layer
+inputs = numpy.ones((1, 64, 4, 4), "float32")
+inputs[:, :, 0, 0] = 0
+print(Network("cold", layer, inputs, Int8(lambda: [inputs]))(inputs).max())
+print([name for name in ("torch", "nncf") if name in sys.modules])
+"""
+LAYERS = """
+def layer():
+    import torch
+    layer = torch.nn.Conv2d(64, 16, 1, bias=False)
+    torch.nn.init.ones_(layer.weight)
+    return layer
+"""
+
+
+def test_a_cold_start_keeps_the_converters_and_their_logs_out_of_the_process(tmp_path):
+    (tmp_path / "layers.py").write_text(LAYERS)
+    command = [sys.executable, "-c", COLD_START]
+    ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    largest, imported = ended.stdout.split()
+    assert (float(largest), imported, ended.stderr) == (pytest.approx(64, rel=0.02), "[]", "")
+
+
+def test_a_network_is_compiled_only_when_it_is_called(tmp_path):
+    Network("bright", bright_layer, np.ones((1, 64, 4, 4), np.float32)).load()
+    assert list(tmp_path.rglob("*.xml")) and not list(tmp_path.rglob("*.blob"))
+
+
+@pytest.mark.parametrize("precision", ["int8", "bfloat16"])
+def test_a_lower_precision_gives_nearly_the_results_of_floats(precision):
+    torch.manual_seed(0)
+    module = torch.nn.Sequential(torch.nn.Linear(64, 64), torch.nn.GELU(), torch.nn.Linear(64, 8))
+    inputs = np.random.default_rng(0).normal(size=(4, 6, 64)).astype(np.float32)
+    exact, lower = (
+        Network("dense", lambda: module, inputs, variable_length=True, precision=each)(inputs)
+        for each in ("float", precision)
+    )
+    np.testing.assert_allclose(lower, exact, atol=0.02)
+    # A CPU without bfloat16 computes it in floats.
+    assert precision == "bfloat16" or not np.array_equal(lower, exact)
+
+
 @pytest.fixture
 def gpu(monkeypatch):
     """A stand-in, which gives the CPU's results after `fault`."""
@@ -131,8 +176,9 @@ def test_a_faulty_gpu_gives_way_to_the_cpu(gpu, caplog, fault):
 
 def test_each_kind_of_cpu_compiles_for_itself(tmp_path, monkeypatch):
     for cpu in ("avx512", "avx2", "avx512"):
-        monkeypatch.setattr(inference, "cpu_fingerprint", lambda cpu=cpu: cpu)
-        Network("bright", bright_layer, np.ones((1, 64, 4, 4), np.float32)).load()
+        monkeypatch.setattr(runtime, "cpu_fingerprint", lambda cpu=cpu: cpu)
+        inputs = np.ones((1, 64, 4, 4), np.float32)
+        Network("bright", bright_layer, inputs)(inputs)
     assert sorted(blob.parent.name for blob in tmp_path.rglob("*.blob")) == [
         "compiled",
         "compiled-avx2",

@@ -1,11 +1,13 @@
 from importlib.resources import files
 from io import BytesIO
 
+import imagehash
+import numpy as np
 import pytest
 from PIL import Image
 
 from damagemap.engine.photos.decode import decode
-from damagemap.engine.photos.near_duplicates import group_copies, perceptual_hashes
+from damagemap.engine.photos.near_duplicates import VIEWS, group_copies, perceptual_hashes
 
 ORIGINALS = sorted((files("damagemap.engine") / "demo" / "photos").glob("*.jpg"))
 
@@ -39,3 +41,14 @@ def test_copies_join_their_original_whichever_comes_first(copy, fewest_to_index,
 
     assert group_copies(originals + copies) == [0, 1, 2, 3, 4, 5] * 2
     assert group_copies(copies + originals) == [0, 1, 2, 3, 4, 5] * 2
+
+
+def test_the_hashes_are_imagehashs_as_are_those_already_stored():
+    flat = [Image.new("RGB", (50, 50), "white"), Image.linear_gradient("L")]
+    for image in [*flat, *(decode(path.read_bytes()) for path in ORIGINALS)]:
+        grey, bits = image.convert("L").resize((96, 96), Image.Resampling.BILINEAR), []
+        for left, top, right, bottom in VIEWS:
+            box = (left * 96, top * 96, (1 - right) * 96, (1 - bottom) * 96)
+            view = grey.resize((32, 32), Image.Resampling.BILINEAR, box)
+            bits += [imagehash.phash(view).hash, imagehash.dhash(view).hash]
+        assert perceptual_hashes(image).tobytes() == np.packbits(bits).tobytes()

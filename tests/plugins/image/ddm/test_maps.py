@@ -64,9 +64,7 @@ def test_the_starting_vgg19_computes_what_vgg16_does(flood):
     with torch.device("meta"):
         vgg16 = timm.create_model("vgg16")
     vgg16.load_state_dict(
-        vgg.load_file(
-            vgg.hf_hub_download(vgg.BACKBONE, "model.safetensors", revision=vgg.REVISION)
-        ),
+        vgg.load_file(vgg.hub_file(vgg.BACKBONE, vgg.REVISION)),
         assign=True,
     )
     vgg19 = vgg.assemble(vgg.imagenet_weights())

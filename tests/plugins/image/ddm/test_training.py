@@ -56,7 +56,7 @@ def test_true_vgg19_weights_are_trained_and_kept_whole(backwards, tmp_path, monk
     start = vgg19().state_dict()
     torch.save(start, tmp_path / "vgg19.pth")
     monkeypatch.setenv("DAMAGEMAP_CACHE", str(tmp_path))
-    monkeypatch.setattr(vgg, "hf_hub_download", None)
+    monkeypatch.setattr(vgg, "hub_file", None)
     train(backwards, tmp_path, depth=depth, start=tmp_path / "vgg19.pth", epochs=3, rate=0.003)
     trained = vgg.load_vgg(tmp_path / NETWORK_FILE).state_dict()
     torch.testing.assert_close(
