@@ -38,22 +38,19 @@ def _local_copy() -> Path:
         with safe_open(backbone_file("model.safetensors"), "np") as file:
             table = file.get_tensor("embeddings.word_embeddings.weight")
         np.save(folder / "embeddings.npy", table.astype(np.float16))
+        described = orjson.loads(backbone_file("tokenizer.json").read_bytes())
+        vocabulary = described["model"]["vocab"]
+        described["model"]["vocab"] = vocabulary[: _UNKNOWN + 1]
+        parts = orjson.dumps(described).decode(), *zip(*vocabulary, strict=True)
+        (folder / "tokenizer_parts.json").write_bytes(orjson.dumps(parts))
 
-    return cached(f"backbones/minilm-{REVISION}", save)
+    return cached(f"backbones/minilm-2-{REVISION}", save)
 
 
 @cache
 def _tokenizer_parts() -> tuple[str, list[str], list[float]]:
     """The tokenizer without its vocabulary, then the vocabulary's pieces and their scores."""
-
-    def save(folder: Path) -> None:
-        described = orjson.loads(backbone_file("tokenizer.json").read_bytes())
-        vocabulary = described["model"]["vocab"]
-        described["model"]["vocab"] = vocabulary[: _UNKNOWN + 1]
-        parts = orjson.dumps(described).decode(), *zip(*vocabulary, strict=True)
-        (folder / "parts.json").write_bytes(orjson.dumps(parts))
-
-    return orjson.loads((cached(f"tokenizers/minilm-{REVISION}", save) / "parts.json").read_bytes())
+    return orjson.loads((_local_copy() / "tokenizer_parts.json").read_bytes())
 
 
 @cache
