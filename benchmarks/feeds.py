@@ -17,26 +17,35 @@ def real_texts(data: Path) -> list[str]:
 
 
 def write_feed(
-    path: Path, data: Path, count: int, first: int = 0, photos: Sequence[str] = ()
+    path: Path,
+    data: Path,
+    count: int,
+    first: int = 0,
+    photos: Sequence[str] = (),
+    geotagged_share: float = 1,
 ) -> Path:
     """Posts across Houston, each with its own text and point. The first ones carry the photos."""
     with path.open("w", newline="", encoding="utf-8") as file:
         sheet = csv.writer(file)
         sheet.writerow(COLUMNS)
-        sheet.writerows(_rows(real_texts(data), range(first, first + count), photos))
+        sheet.writerows(
+            _rows(real_texts(data), range(first, first + count), photos, geotagged_share)
+        )
     return path
 
 
-def _rows(texts: Sequence[str], numbers: range, photos: Sequence[str]) -> Iterator[tuple]:
+def _rows(
+    texts: Sequence[str], numbers: range, photos: Sequence[str], geotagged_share: float
+) -> Iterator[tuple]:
     chance, carried = random.Random(numbers.start), iter(photos)
     west, south, east, north = HOUSTON
     for number in numbers:
+        point = round(chance.uniform(south, north), 6), round(chance.uniform(west, east), 6)
         yield (
             901_000_000_000_000_000 + number,
             (LANDFALL + timedelta(seconds=chance.randrange(14 * 86400))).isoformat(),
             f"user{chance.randrange(200_000)}",
             f"{texts[number % len(texts)]} {number}",
-            round(chance.uniform(south, north), 6),
-            round(chance.uniform(west, east), 6),
+            *(point if chance.random() < geotagged_share else (None, None)),
             next(carried, ""),
         )

@@ -1,33 +1,132 @@
-"""How time and memory change as an event grows, through the `run` command."""
+"""How the cost of a post changes as a database grows.
+
+The texts go through `keywords`, since a network's time, the same at any size, would hide the rest.
+"""
 
 import os
+import signal
 import subprocess
 import sys
+import time
+from collections.abc import Callable, Iterator
+from itertools import count
 from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import psutil
+from playwright.sync_api import sync_playwright
+
+from damagemap.engine import Engine
+from damagemap.models import Box
 
 from .feeds import HOUSTON, write_feed
 from .harness import Row, fresh_engine, timed
+from .map_queries import draw, new_page, served
+
+SIZES = (20_000, 200_000, 1_000_000)
+FEW = 300
+GEOTAGGED_SHARE = 0.25
+ROUNDS = 3
+# West of the feed's box, so that no other pin is in view.
+SPOT = (-95.9, 29.8)
+REPORT = "created_at,text,latitude,longitude\n2017-08-27T12:00Z,{},{:.5f},{:.5f}\n"
+HAS_PINS = """async (wanted) => {
+    const { map } = await import("./static/map.js");
+    const pins = () => new Set(map.queryRenderedFeatures({ layers: ["reports"] }).map((f) => f.id));
+    while (pins().size < wanted) await new Promise((resolve) => setTimeout(resolve, 50));
+    return pins().size;
+}"""
+_first_ids = count(time.time_ns() // 1000, SIZES[-1])
 
 
 def measure(data: Path, scale: float) -> list[Row]:
-    small, large = int(100_000 * scale), int(1_000_000 * scale)
-    with fresh_engine() as engine:
-        rows = [_run(engine.config.home, data, f"`run`, {small:,} texts", small)]
-    with fresh_engine() as engine:
-        home = engine.config.home
-        rows.append(_run(home, data, f"`run`, {large:,} texts", large))
-        rows.append(_run(home, data, "`run`, 100 more in that event", 100, first=large))
+    rows = []
+    for size in SIZES:
+        with fresh_engine() as engine:
+            rows.append(whole_run(engine, data, round(size * scale)))
+            if size == SIZES[-1]:
+                rows += [*small_runs(engine, data), file_to_map(engine)]
     return rows
 
 
-def _run(home: Path, data: Path, work: str, count: int, first: int = 0) -> Row:
-    feed = write_feed(home / "feed.csv", data, count, first)
-    command = [sys.executable, "-m", "damagemap.engine", "run", str(feed), "--event", "storm"]
-    command.append(f"--bbox={','.join(map(str, HOUSTON))}")
-    environment = os.environ | {"DAMAGEMAP_HOME": str(home), "DAMAGEMAP_DATABASE_URL": ""}
-    process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL)
-    seconds, (_, status, usage) = timed(lambda: os.wait4(process.pid, 0))
-    if status:
-        raise subprocess.CalledProcessError(status, command)
-    note = f"{count / seconds:,.0f} posts a second, peak {usage.ru_maxrss / 2**20:.2f} GB"
-    return Row(work, "", None, seconds, note)
+def whole_run(engine: Engine, data: Path, size: int) -> Row:
+    _run_here(engine, _feed(engine, data, FEW), "warm-up")
+    feed, before = _feed(engine, data, size), _cpu_seconds(engine)
+    seconds, _ = timed(lambda: _run_here(engine, feed, "storm"))
+    ours, server = ((b - a) / size * 1e6 for a, b in zip(before, _cpu_seconds(engine), strict=True))
+    note = f"CPU a post: {ours:.0f} µs in Python and {server:.0f} µs in the server"
+    return Row(f"`run`, {size:,} texts", "", None, seconds, note)
+
+
+def small_runs(large: Engine, data: Path) -> Iterator[Row]:
+    """A few posts in a new event and in the large one, in turn with a database without those."""
+    names = (f"new {number}" for number in _first_ids)
+    for way, run in {"by the command": _run_command, "in a running program": _run_here}.items():
+        with fresh_engine() as empty:
+            sides = [(empty, None), (large, None), (large, "storm")]
+            rounds = [
+                [_time(run, engine, data, event or next(names)) for engine, event in sides]
+                for _ in range(1 + ROUNDS)
+            ]
+        alone, beside, among = map(median, zip(*rounds[1:], strict=True))
+        for where, seconds in {"beside": beside, "among": among}.items():
+            yield Row(f"{FEW} posts {where} those, {way}", "an empty database", alone, seconds)
+
+
+def file_to_map(engine: Engine) -> Row:
+    """From saving a sheet in a watched folder to its pin on an open map."""
+    longitude, latitude = SPOT
+    with TemporaryDirectory() as folder, served(engine) as address, sync_playwright() as playwright:
+        watch = _command(engine, "watch", folder, "--event", "storm")
+        try:
+            with new_page(playwright) as page:
+                draw(page, f"{address}&event=storm#15/{latitude}/{longitude}")
+                times = []
+                for number in range(1 + ROUNDS):
+                    wanted = page.evaluate(HAS_PINS, 0) + 1
+                    text = f"The flood has destroyed our house ({next(_first_ids)})"
+                    row = REPORT.format(text, latitude + 1.1e-4, longitude + 1.1e-4 * (number + 1))
+                    Path(folder, f"{number}.csv").write_text(row, encoding="utf-8")
+                    times.append(timed(lambda wanted=wanted: page.evaluate(HAS_PINS, wanted))[0])
+                    page.wait_for_timeout(3000)
+        finally:
+            watch.send_signal(signal.SIGINT)
+            watch.wait()
+    note = f"the slowest of {ROUNDS} took {max(times[1:]):.1f} s"
+    return Row("From a watched folder to an open map", "3 s", None, median(times[1:]), note)
+
+
+def _time(
+    run: Callable[[Engine, Path, str], None], engine: Engine, data: Path, event: str
+) -> float:
+    feed = _feed(engine, data, FEW)
+    return timed(lambda: run(engine, feed, event))[0]
+
+
+def _feed(engine: Engine, data: Path, size: int) -> Path:
+    path = engine.config.home / "feed.csv"
+    return write_feed(path, data, size, next(_first_ids), geotagged_share=GEOTAGGED_SHARE)
+
+
+def _run_here(engine: Engine, feed: Path, event: str) -> None:
+    engine.run([feed], event=event, box=Box.from_edges(HOUSTON), analyzers=["keywords"])
+
+
+def _run_command(engine: Engine, feed: Path, event: str) -> None:
+    box = f"--bbox={','.join(map(str, HOUSTON))}"
+    if status := _command(engine, "run", str(feed), "--event", event, box, "-a", "keywords").wait():
+        raise subprocess.CalledProcessError(status, "damagemap run")
+
+
+def _command(engine: Engine, *arguments: str) -> subprocess.Popen[bytes]:
+    settings = {"DAMAGEMAP_HOME": str(engine.config.home), "DAMAGEMAP_DATABASE_URL": ""}
+    command = [sys.executable, "-m", "damagemap.engine", *arguments]
+    return subprocess.Popen(command, env=os.environ | settings, stdout=subprocess.DEVNULL)
+
+
+def _cpu_seconds(engine: Engine) -> tuple[float, float]:
+    """Of this process, and of all the server's, those that have ended included."""
+    [(backend,)] = engine.sql("SELECT pg_backend_pid()")
+    server = psutil.Process(backend).parent()
+    return time.process_time(), sum(sum(p.cpu_times()[:4]) for p in (server, *server.children()))

@@ -29,11 +29,12 @@ REGION = Box(west=-99, south=28, east=-93, north=32)
 # Half of the reports are spread over the region and half crowd into twenty cities. A fifth are
 # coarse, and of the third that have a photo, most share it.
 POSTS = """
-INSERT INTO damagemap.posts (event, source, source_id, text, created_at, author_hash,
+INSERT INTO damagemap.posts (event, source, source_id, text, created_at, author_hash, is_named,
                              location_method, location_precision, location_radius_m, geom)
 SELECT 'storm', 'invented', n, repeat('water in the street ', 5),
-       timestamptz '2017-08-25Z' + random() * interval '7 days', int4send(n / 3), 'coordinates',
-       CASE WHEN coarse THEN 'town' ELSE 'exact' END, CASE WHEN coarse THEN 9000 ELSE 30 END,
+       timestamptz '2017-08-25Z' + random() * interval '7 days', int4send(n / 3), true,
+       'coordinates', CASE WHEN coarse THEN 'town' ELSE 'exact' END,
+       CASE WHEN coarse THEN 9000 ELSE 30 END,
        CASE WHEN coarse THEN ST_Point(x, y, 4326)
             WHEN n % 2 = 0 THEN ST_Point(-99 + 6 * random(), 28 + 4 * random(), 4326)
             ELSE ST_Point(x + 0.2 * (random() - random()), y + 0.2 * (random() - random()), 4326)
@@ -83,6 +84,14 @@ TILES = {
     "a few streets' tile": ((14, -95.32, 29.75), EVERY_PIN + FIRST_COPIES, "copies folded"),
 }
 DRAWN_MS = "() => performance.getEntriesByName('drawn')[0]?.startTime"
+# Reading a pixel waits until the browser has really drawn what it was asked to.
+FINISH_DRAWING = """
+const mark = performance.mark.bind(performance);
+performance.mark = (name) => {
+    const gl = name === "drawn" && document.querySelector("#map canvas").getContext("webgl2");
+    if (gl) gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, new Uint8Array(4));
+    return mark(name);
+};"""
 EMPTY_MAP = """
 import { Map } from "../vendor/maplibre-gl.mjs";
 const style = { version: 8, sources: {}, layers: [{ id: "sea", type: "background" }] };
@@ -178,6 +187,7 @@ def new_page(playwright: Playwright) -> Iterator[Page]:
 
 def draw(page: Page, address: str) -> float:
     """Seconds until every tile of the first view is drawn, by the page's own clock."""
+    page.add_init_script(FINISH_DRAWING)
     page.goto(address)
     return page.wait_for_function(DRAWN_MS, polling=100).json_value() / 1000
 

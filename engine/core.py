@@ -7,90 +7,35 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from datetime import datetime
-from functools import cached_property, partial
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
-
-from pydantic import ValidationError
+from typing import TYPE_CHECKING, Any
 
 from damagemap.models import Box, Event
 
-from .layers import incidents
 from .plugin.enabled import EnabledAnalyzer, enable_analyzers
-from .plugin.registry import DEFAULT_PROFILE, Registry
-from .util.config import Config
+from .plugin.registry import DEFAULT_PROFILE
 from .util.errors import DamagemapError, PluginError, describe
 from .util.progress import Progress, silent
+from .workspace import Workspace
 
 if TYPE_CHECKING:
-    import sqlalchemy
-
     from .ingest.importer import Importer
     from .ingest.intake import Intake
     from .ingest.options import SheetOptions
-    from .photos.store import PhotoStore
     from .pipeline.analyze import Work
     from .pipeline.assess import Assessment
     from .pipeline.steps import Pipeline
     from .pipeline.summary import Summary
-    from .places.place_store import PlaceStore
 
 
-class Engine:
+class Engine(Workspace):
     """Holds the plugins and, from first use, the database.
 
     `plugins` are objects or modules with hook implementations, beside the installed ones.
     Keywords override fields of `Config`, such as `database_url` and `home`.
     """
-
-    def __init__(
-        self, config: Config | None = None, plugins: Iterable[object] = (), **overrides: Any
-    ) -> None:
-        try:
-            self.config = Config(**(dict(config or {}) | overrides))
-        except (ValidationError, ValueError) as error:
-            raise DamagemapError(
-                f"Check damagemap.toml and the DAMAGEMAP_ variables: {describe(error)}"
-            ) from error
-        self.registry = Registry(self.config, plugins, core=incidents)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        """Close the connections. The embedded server keeps running."""
-        if database := vars(self).pop("database", None):
-            database.dispose()
-
-    @cached_property
-    def database(self) -> sqlalchemy.Engine:
-        """Started, if it is the embedded one, and migrated."""
-        from .db.connection import connect, database_url
-        from .db.schema import upgrade
-
-        database = connect(database_url(self.config))
-        upgrade(database)
-        return database
-
-    @cached_property
-    def photo_store(self) -> PhotoStore:
-        from .photos.store import PhotoStore
-
-        if (url := self.config.photo_store) is None:
-            folder = self.config.home / "photos"
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            url = str(folder)
-        return PhotoStore(url, self.config.photo_store_limit)
-
-    @property
-    def place_store(self) -> PlaceStore:
-        from .places.place_store import PlaceStore
-
-        return PlaceStore(self.database, self.registry.place_sources.values())
 
     def run(
         self,
@@ -236,60 +181,6 @@ class Engine:
         is_default = not analyzers and profile in (None, DEFAULT_PROFILE)
         return enable_analyzers(chosen, chosen_by_user=not is_default)
 
-    def sql(self, query: str, **parameters: Any) -> list[sqlalchemy.Row[*tuple[Any, ...]]]:
-        """Run and commit a statement. `:name` stands for the keyword of that name."""
-        from .db.user_sql import query_rows
-
-        with query_rows(self.database, query, parameters) as result:
-            return list(result) if result.returns_rows else []
-
-    def events(self) -> list[Event]:
-        from .db.events import list_events
-
-        with self.database.connect() as connection:
-            return list_events(connection)
-
-    def event(self, name: str) -> Event:
-        from .db.events import load_event
-
-        with self.database.connect() as connection:
-            return load_event(connection, name)
-
-    def credits(self, event: str | None = None) -> list[str]:
-        """Whom to credit for the places and streets in this event's results, or in any event's."""
-        from .queries.credits import data_credits
-
-        with self.database.connect() as connection:
-            return data_credits(connection, event, self.registry.place_sources.values())
-
-    def save_event(self, name: str, **changes: Any) -> Event:
-        """Create an event, or change the given fields of `Event`."""
-        from .db.events import save_event, save_hazards
-        from .db.transactions import write_transaction
-
-        known = self.registry.hazards
-        if unknown := [each for each in changes.get("hazards") or () if each not in known]:
-            raise DamagemapError(f"No hazard is named {unknown[0]!r}. Hazards: {', '.join(known)}.")
-        with write_transaction(self.database) as connection:
-            save_hazards(connection, known.values())
-            return save_event(connection, name, **changes)
-
-    def rename_event(self, name: str, new_name: str) -> Event:
-        from .db.events import exclusive_event, rename_event
-
-        with exclusive_event(self.database, name) as connection:
-            return rename_event(connection, name, new_name)
-
-    def delete_event(self, name: str) -> int:
-        """Remove an event and count its posts. Unlike `purge`, it bars none from a later import."""
-        from .db.events import exclusive_event
-        from .ingest.purge import delete_event
-
-        with exclusive_event(self.database, name) as connection:
-            count = delete_event(connection, name)
-        self._forget()
-        return count
-
     def retry_failed(self, event: Event | str) -> None:
         """Give the event's failed photo links and analyses a fresh set of attempts."""
         from .db.queue import reset_attempts
@@ -350,12 +241,3 @@ class Engine:
                 plugin.prepare()
             except Exception as error:
                 raise PluginError(f"{plugin.name} is not prepared: {describe(error)}") from error
-
-    def _forget(self) -> None:
-        """Remove what is kept outside the database of posts that are gone."""
-        self.photo_store.remove_discarded(self.database)
-        for plugin in (*self.registry.locators.values(), *self.registry.analyzers.values()):
-            plugin.forget()
-
-    def _event(self, event: Event | str) -> Event:
-        return self.event(event) if isinstance(event, str) else event

@@ -128,11 +128,16 @@ def coarse_places(connection: Connection, filters: Filters) -> list[CoarsePlace]
                coalesce(ST_Y(p.geom), c.latitude) AS latitude,
                coalesce(p.radius_m, c.radius_m) AS radius_m, reports, needs_help
         FROM (
-            SELECT {CIRCLE_KEY} AS key, min(place_name) AS place_name, count(*) AS reports,
+            SELECT {CIRCLE_KEY} AS key, min(place_name) AS place_name, sum(reports) AS reports,
                    min(ST_X(geom)) AS longitude, min(ST_Y(geom)) AS latitude,
-                   max(location_radius_m) AS radius_m,
-                   count(*) FILTER (WHERE {UNRESOLVED_CALL}) AS needs_help
-            FROM damagemap.damage_reports post WHERE {filters.where} AND NOT {IS_PIN}
+                   max(location_radius_m) AS radius_m, sum(needs_help) AS needs_help
+            FROM (
+                -- Reports with one location have one key, so it is looked up once.
+                SELECT min(id) AS id, geom, location_radius_m, place_name, count(*) AS reports,
+                       count(*) FILTER (WHERE {UNRESOLVED_CALL}) AS needs_help
+                FROM damagemap.damage_reports WHERE {filters.where} AND NOT {IS_PIN}
+                GROUP BY geom, location_radius_m, place_name
+            ) post
             GROUP BY 1 ORDER BY needs_help DESC, reports DESC, 1 LIMIT {MAX_PLACES}
         ) c LEFT JOIN damagemap.places p USING (key)
         ORDER BY needs_help DESC, reports DESC, key"""

@@ -11,7 +11,7 @@ from damagemap.models.record import Text
 from damagemap.models.tables import IS_NEAR_MISS, IS_PIN
 
 from .filters import UNRESOLVED_CALL, Filters
-from .rows import has_layer, rows
+from .rows import by_id, has_layer, rows
 
 RowId = Annotated[int, Field(ge=0, lt=2**31)]
 ReportQueue = Literal["all", "unreviewed", "needs_help", "unlocated", "unpinned", "confirmed"]
@@ -108,10 +108,8 @@ def list_posts(connection: Connection, listing: Listing) -> list[Row]:
                   AND {_OTHER_QUEUES[listing.queue]}
                   AND (coalesce(probability, 0), post_id) < (:after_urgency, :after_id)
                 ORDER BY 2 DESC, 1 DESC OFFSET 0
-            ) queued, LATERAL (
-                SELECT * FROM damagemap.post_results
-                WHERE id = queued.post_id AND {" AND ".join(conditions)} OFFSET 0
-            ) post LIMIT :limit"""
+            ) queued, LATERAL {by_id("post_results", "queued.post_id")} post
+            WHERE {" AND ".join(conditions)} LIMIT :limit"""
     return [Row(**row) for row in rows(connection, query, **listing.values)]
 
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
 from .filters import Filters
-from .rows import has_layer, rows
+from .rows import by_id, has_layer, rows
 
 
 class Ranking(Filters):
@@ -48,6 +48,7 @@ class RankedPlace(Ranked):
     place_key: str
     name: str
     kind: str
+    county: str | None
     state: str | None
     population: int | None
     basis: str
@@ -59,9 +60,9 @@ class RankedPlace(Ranked):
 def _matching_members(filters: Filters) -> str:
     """Of the incident `i`."""
     return f"""(
-        SELECT count(*) FROM unnest(string_to_array(i.report_ids, ',')::integer[]) member, LATERAL (
-            SELECT FROM damagemap.damage_reports WHERE id = member AND {filters.where} OFFSET 0
-        ) report
+        SELECT count(*) FROM unnest(string_to_array(i.report_ids, ',')::integer[]) member,
+             LATERAL {by_id("damage_reports", "member")} report
+        WHERE {filters.where}
     )"""
 
 
@@ -89,7 +90,7 @@ def top_places(connection: Connection, ranking: PlaceRanking) -> list[RankedPlac
         matching = f"""JOIN (
             SELECT place_key, count(*) AS matching
             FROM (SELECT id FROM damagemap.damage_reports WHERE {ranking.where}) r,
-                 LATERAL (SELECT * FROM damagemap.posts WHERE id = r.id OFFSET 0) p,
+                 LATERAL {by_id("layer_posts", "r.id")} p,
                  unnest(ARRAY[locality_key, county_key, state_key]) place_key
             GROUP BY 1
         ) filtered USING (place_key)"""

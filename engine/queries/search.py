@@ -14,7 +14,7 @@ from ..plugin.analyzers import Embedding
 from ..util.devices import DEVICE_MARK
 from .filters import Filters
 from .post_lists import ROW_COLUMNS, Row, RowId
-from .rows import rows
+from .rows import by_id, rows
 
 # A common word fills a page from the latest posts. For any other, the word index is quicker.
 LATEST_POSTS = 20_000
@@ -78,10 +78,7 @@ def search_texts(connection: Connection, search: Search) -> Found:
             matches += f" INTERSECT SELECT id FROM damagemap.damage_reports WHERE {search.where}"
         query = f"""
             SELECT {ROW_COLUMNS}, 0 AS urgency FROM ({matches} ORDER BY post_id DESC OFFSET 0) m,
-            LATERAL (
-                SELECT * FROM damagemap.post_results WHERE id = m.post_id AND {search.where}
-                OFFSET 0
-            ) post LIMIT :limit"""
+            LATERAL {by_id("post_results", "m.post_id")} post WHERE {search.where} LIMIT :limit"""
         found = rows(connection, query, **values)
         if len(found) == search.limit:
             break

@@ -37,11 +37,12 @@ _INDEX_SCANS_ONLY = text("""
 """)
 _IN_TILE = "geom && ST_MakeEnvelope(:west, :south, :east, :north, 4326)"
 _IN_SQUARE = "geom && square.box"
-_SQUARES = """(
-    SELECT ST_MakeEnvelope(x * :side, y * :side, (x + 1) * :side, (y + 1) * :side) AS outline,
-           ST_MakeEnvelope(:west + (:east - :west) * x / :squares, edges[y + 2],
-                           :west + (:east - :west) * (x + 1) / :squares, edges[y + 1], 4326)
-               AS box
+_OUTLINE = "ST_MakeEnvelope(x * :side, y * :side, (x + 1) * :side, (y + 1) * :side)"
+_SQUARES = f"""(
+    SELECT {_OUTLINE} AS outline, ST_MakeEnvelope(
+               :west + (:east - :west) * x / :squares, edges[:squares - y],
+               :west + (:east - :west) * (x + 1) / :squares, edges[:squares - y + 1], 4326
+           ) AS box
     FROM generate_series(0, :squares - 1) x, generate_series(0, :squares - 1) y,
          CAST(:edges AS float8[]) edges
 ) square"""
@@ -79,7 +80,8 @@ class Tile:
         }
 
     def squares(self, count: int) -> dict[str, Any]:
-        edges = [self.latitude(row / count) for row in range(count + 1)]
+        """The latitudes of their `edges` run from south to north, and their rows the other way."""
+        edges = [self.latitude(row / count) for row in range(count, -1, -1)]
         return {"squares": count, "side": EXTENT / count, "edges": edges}
 
 
@@ -146,10 +148,16 @@ def shading_tile(connection: Connection, tile: Tile, filters: Filters, layer: Ag
     each = f"""SELECT id, value, ST_AsMVTGeom(ST_Transform(geom, 3857), ST_TileEnvelope(:z, :x, :y),
                                               {EXTENT}, 16) AS shape FROM found"""
     squares = f"""
-        SELECT NULL::integer AS id, crowd.value, square.outline AS shape FROM {_SQUARES}, LATERAL (
-            SELECT max(value) AS value FROM (SELECT {source} AND {_IN_SQUARE}) shapes
-            HAVING count(*) > 0
-        ) crowd"""
+        SELECT NULL::integer AS id, max(value) AS value, {_OUTLINE} AS shape
+        FROM (
+            SELECT width_bucket(ST_XMin(geom), :west, :east, :squares) - 1 AS first_x,
+                   width_bucket(ST_XMax(geom), :west, :east, :squares) - 1 AS last_x,
+                   :squares - width_bucket(ST_YMax(geom), CAST(:edges AS float8[])) AS first_y,
+                   :squares - width_bucket(ST_YMin(geom), CAST(:edges AS float8[])) AS last_y,
+                   max(value) AS value
+            FROM (SELECT geom, {source} AND {_IN_TILE}) shapes GROUP BY 1, 2, 3, 4
+        ) spans, generate_series(first_x, last_x) x, generate_series(first_y, last_y) y
+        WHERE least(x, y) >= 0 AND greatest(x, y) < :squares GROUP BY x, y"""
     encoded = _encode_few(connection, f"SELECT id, geom, {source} AND {_IN_TILE}", each, values)
     if encoded is None:
         return _encode(connection, squares, values | tile.squares(SHAPE_SQUARES))

@@ -69,10 +69,18 @@ class Setup(BaseModel):
 
 
 def _freshness(connection: Connection, site: State, event: str) -> Freshness:
-    site.upkeep.note_viewed(event)
     return Freshness(
         layers_at=changes.layers_refreshed_at(connection, event),
         layers_error=site.upkeep.errors.get(event),
+    )
+
+
+def _pulse(connection: Connection, site: State, event: str) -> Pulse:
+    return Pulse(
+        **dict(_freshness(connection, site, event)),
+        revision=changes.revision(connection, event),
+        events=[each.name for each in list_events(connection)],
+        claims=current_claims(connection),
     )
 
 
@@ -97,7 +105,7 @@ def read_setup(site: State, event: Text | None = None) -> Setup:
         credits=engine.credits(name),
     )
     if chosen:
-        setup.pulse = read_pulse(site, chosen.name)
+        setup.pulse = site.ask(_pulse, site, chosen.name)
         setup.is_invented = site.ask(is_invented, chosen.name)
         setup.timezone = chosen.timezone.key
         setup.bounds, setup.is_mostly_coarse = site.ask(overview.first_view, chosen)
@@ -110,20 +118,15 @@ def read_setup(site: State, event: Text | None = None) -> Setup:
 @router.get("/pulse", tags=["event"])
 def read_pulse(site: State, event: Text) -> Pulse:
     """Whether anything has changed. Cheap enough to ask every second."""
-    site.event(event)
-    with site.engine.database.connect() as connection:
-        return Pulse(
-            **dict(_freshness(connection, site, event)),
-            revision=changes.revision(connection, event),
-            events=[each.name for each in list_events(connection)],
-            claims=current_claims(connection),
-        )
+    site.upkeep.note_viewed(site.event(event).name)
+    return site.ask(_pulse, site, event)
 
 
 @router.get("/status", tags=["event"])
 def read_status(site: State, filters: Filtered) -> Status:
     """Counts and freshness."""
     event = site.check(filters).name
+    site.upkeep.note_viewed(event)
     return Status(
         **dict(site.ask(overview.count_posts, event)),
         **dict(site.ask(overview.count_reports, filters)),

@@ -37,11 +37,18 @@ function outline() {
   ];
 }
 
+/** The towns that are large enough for the zoom, without those that another layer names. */
+export const townsFilter = (named) => [
+  "all",
+  [">=", ["get", "thousands"], ["step", ["zoom"], 400, 5, 100, 6, 50, 7, 0]],
+  ["!", ["in", ["get", "name"], ["literal", named]]],
+];
+
 export const towns = () => ({
   id: "towns",
   type: "symbol",
   ...from("outline", "towns"),
-  filter: [">=", ["get", "thousands"], ["step", ["zoom"], 400, 5, 100, 6, 50, 7, 0]],
+  filter: townsFilter([]),
   layout: {
     "text-field": ["get", "name"],
     "text-font": FONT,

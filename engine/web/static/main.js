@@ -3,7 +3,7 @@ import { fill, find, make, option, toast } from "./dom.js";
 import { startFilters } from "./filters.js";
 import { startLegend } from "./legend.js";
 import { follow, startPolling } from "./live.js";
-import { firstTiles, startAreas, startMap } from "./map.js";
+import { firstView, startAreas, startMap } from "./map.js";
 import { shadingName } from "./mapstyle.js";
 import { startOutbox } from "./outbox.js";
 import { startPanel } from "./panel.js";
@@ -94,7 +94,7 @@ async function start() {
   ];
   for (const part of parts) part();
   // These read the whole event, and in a large one would hold up the tiles.
-  await firstTiles();
+  await firstView;
   for (const part of [startStatus, startRanks, startAreas, startTimeline, startPolling]) part();
 }
 

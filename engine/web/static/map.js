@@ -2,6 +2,7 @@
 
 import * as maplibre from "../vendor/maplibre-gl.mjs";
 import { getFiltered } from "./api.js";
+import { townsFilter } from "./basemap.js";
 import { circle } from "./coordinates.js";
 import { follow } from "./live.js";
 import {
@@ -24,6 +25,8 @@ const RETRY_MS = 1000;
 maplibre.prewarm();
 
 export let map;
+/** Resolves once the first view is painted. */
+export let firstView;
 let areas = [];
 let places = [];
 
@@ -55,6 +58,12 @@ export function showRankedPlaces(loaded) {
       label: place.rank ? `${place.rank}. ${place.name}` : place.name,
     });
   draw("places", places.map(mark));
+  labelTownsOnce();
+}
+
+function labelTownsOnce() {
+  const labelled = switchedLayers()["places-label"] ? places : [];
+  map.setFilter("towns", townsFilter(labelled.map(({ name }) => name)));
 }
 
 function showAreas(loaded) {
@@ -220,7 +229,8 @@ export async function startMap() {
   followTiles("shading", "layers_at");
   on("filters", followTiles("reports", "revision"));
   on("filters", followTiles("incidents", "layers_at"));
-  map.once("load", () => performance.mark("drawn"));
+  firstView = awaitFirstTiles();
+  Promise.all([firstView, map.once("load")]).then(() => performance.mark("drawn"));
   // Unlike "load", this does not wait for street tiles that may never come.
   await map.once("style.load");
   map.addImage("badge", badge(), { pixelRatio: 2, stretchX: [[14, 26]] });
@@ -229,7 +239,7 @@ export async function startMap() {
     const over = featuresAt(point, ["reports", "leaders", "incidents", "places"], 3).length > 0;
     map.getCanvasContainer().classList.toggle("over-report", over);
   });
-  onChange(switchedLayers, () => showLayers(switchedLayers()));
+  onChange(switchedLayers, () => (showLayers(switchedLayers()), labelTownsOnce()));
   onChange(() => state.view.shading, shade);
   on("post", showPost);
   // A link's own position stands over that of its open post.
@@ -243,12 +253,20 @@ export function startAreas() {
   load();
 }
 
-/** Resolves when the first reports and shading have come, or have had their chance. */
-export const firstTiles = () =>
-  new Promise((resolve) => {
-    const awaited = new Set(chosenShading() ? ["reports", "shading"] : ["reports"]);
+/**
+ * Paints nothing until the first reports and shading have come, or have had their chance. Without a
+ * GPU, a frame for each tile that arrives would take longer than all the rest.
+ */
+async function awaitFirstTiles() {
+  const awaited = new Set(["outline", "reports", ...(chosenShading() ? ["shading"] : [])]);
+  map.painter.render = () => {};
+  await new Promise((resolve) => {
     map.on("sourcedata", ({ sourceId, isSourceLoaded, tile }) => {
       if (tile && isSourceLoaded && awaited.delete(sourceId) && !awaited.size) resolve();
     });
+    map.once("load", resolve);
     setTimeout(resolve, FIRST_TILES_MS);
   });
+  delete map.painter.render;
+  map.redraw();
+}

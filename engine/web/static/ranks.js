@@ -65,11 +65,18 @@ function openPlace(place) {
   announce("scope", { name: place.name, parameters: { place: place.place_key } });
 }
 
-const placeRow = (place) =>
+/** A county is named only to tell namesakes in one state apart. */
+function placeTitle({ name, county, state, kind }, listed) {
+  const namesakes = listed.filter((each) => each.name === name && each.state === state);
+  const parts = [name, namesakes.length > 1 && county, kind !== "state" && state];
+  return parts.filter(Boolean).join(", ");
+}
+
+const placeRow = (place, _, listed) =>
   row(
     place,
     () => (showCircle(place, place.radius_m * 1.3), openPlace(place)),
-    place.kind === "state" || !place.state ? place.name : `${place.name}, ${place.state}`,
+    placeTitle(place, listed),
     make(
       "p.words",
       {},

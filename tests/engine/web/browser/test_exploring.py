@@ -7,6 +7,9 @@ from damagemap.models import Point, Post
 
 
 def test_exploring_the_map(storm, ids, visit, shows, wait_until):
+    def labels(layer):
+        return {each["name"] for each in page.drawn(layer)}
+
     page = visit()
     shows(page, "help", "photo", "tree", "markup")
     for layer in ("land", "shading", "leaders", "areas"):
@@ -38,6 +41,10 @@ def test_exploring_the_map(storm, ids, visit, shows, wait_until):
     ids["late"] = storm.sql("SELECT max(id) FROM damagemap.posts")[0][0]
     shows(page, "help", "photo", "tree", "markup", "late")
     page.says("#event", "second")
+
+    wait_until(lambda: labels("towns") >= {"Houston"})
+    page.locator("nav").get_by_text("Places").click()
+    wait_until(lambda: page.drawn("places-label") and "Houston" not in labels("towns"))
 
     page.locator("nav").get_by_text("Incidents").click()
     quoted = page.locator("#incidents .words").first.inner_text()
