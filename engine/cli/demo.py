@@ -93,7 +93,7 @@ def _results(engine: Engine) -> Iterator[tuple[str, str]]:
     rows = engine.sql(LANGUAGES, event=EVENT)
     yield "Reports", ", ".join(f"{r.reports} {names.get(r.language, r.language)}" for r in rows)
     for number, town in enumerate(engine.sql(WORST_TOWNS, event=EVENT)):
-        evidence = f"{town.witnesses} witnesses, {town.severe} severe reports"
+        evidence = f"{town.witnesses} witnesses, {town.severe} severe"
         yield "" if number else "Worst hit", f"{town.rank}. {town.name}: {evidence}"
     briefing = engine.config.home.resolve() / "demo-briefing.html"
     briefing.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
