@@ -1,6 +1,7 @@
 """`damagemap sql`."""
 
 import csv
+import json
 import sys
 from typing import Annotated
 
@@ -40,4 +41,6 @@ def sql(
 
 
 def _plain(value: object) -> object:
+    if isinstance(value, dict):
+        return json.dumps(value, ensure_ascii=False)
     return value.hex() if isinstance(value, bytes) else value

@@ -222,7 +222,7 @@ export async function startMap() {
   });
   map.touchZoomRotate.disableRotation();
   map.addControl(new maplibre.NavigationControl({ showCompass: false }));
-  map.addControl(new maplibre.ScaleControl());
+  map.addControl(new maplibre.ScaleControl(), "bottom-right"); // Above the credits, however long.
   followStreets();
   followTiles("outline", "never");
   followTiles("pack", "layers_at");

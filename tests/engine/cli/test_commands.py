@@ -49,6 +49,7 @@ def test_sql_keeps_text_as_text(database_url, cli):
 
     assert cli("sql", query, "--csv").stdout == "a,b,c\n'=1+1,[bold]50%:x\x1b,-3\n"
     assert "[bold]50%:x " in cli("sql", query).stdout
+    assert '{"á": null}' in cli("sql", "SELECT jsonb_build_object('á', NULL)").stdout
     assert 'relation "nothing" does not exist' in cli("sql", "TABLE nothing").stderr
 
 
