@@ -1,6 +1,7 @@
 """Corrects and withdraws posts, keeping what they were in `post_versions`."""
 
 from collections.abc import Collection, Sequence
+from operator import attrgetter
 
 import orjson
 from sqlalchemy import Connection, func, select, text
@@ -28,6 +29,7 @@ ARCHIVE = text(f"""
          LATERAL (SELECT * FROM damagemap.posts WHERE id = wanted OFFSET 0) p
 """)
 GIVEN = COLUMNS[1:-1]
+_given = attrgetter(*GIVEN)
 # Until the locators have seen a moved post, it lies where its row says.
 UPDATE = text(f"""
     UPDATE damagemap.posts p
@@ -62,7 +64,7 @@ def apply_updates(
         connection.execute(ARCHIVE, given)
     relinked = relink(connection, [(old, row) for old, row in pairs if old.photos or row.photos])
     corrected |= {old.id: row for old, row in pairs if relinked.get(old.id)}
-    due = [(old, row) for old, row in pairs if old.id in relinked or old[2:-1] != row[1:-2]]
+    due = [(old, row) for old, row in pairs if old.id in relinked or _given(old) != _given(row)]
     if due:
         update_rows(connection, due)
     return list(corrected.values())
