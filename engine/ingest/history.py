@@ -1,7 +1,6 @@
 """Corrects and withdraws posts, keeping what they were in `post_versions`."""
 
 from collections.abc import Collection, Sequence
-from operator import attrgetter
 
 import orjson
 from sqlalchemy import Connection, func, select, text
@@ -12,7 +11,7 @@ from ..db.results import merge, refresh_first_seen, reopen
 from ..db.transactions import any_of
 from .matching import details
 from .photo_links import relink
-from .post_rows import COLUMNS, PostRow, StoredRow, ids_of
+from .post_rows import COLUMNS, PostRow, StoredRow, differs, ids_of
 from .purge import delete_rows
 
 ARCHIVED = ", ".join(("event", *VERSIONED))
@@ -29,7 +28,6 @@ ARCHIVE = text(f"""
          LATERAL (SELECT * FROM damagemap.posts WHERE id = wanted OFFSET 0) p
 """)
 GIVEN = COLUMNS[1:-1]
-_given = attrgetter(*GIVEN)
 # Until the locators have seen a moved post, it lies where its row says.
 UPDATE = text(f"""
     UPDATE damagemap.posts p
@@ -64,7 +62,7 @@ def apply_updates(
         connection.execute(ARCHIVE, given)
     relinked = relink(connection, [(old, row) for old, row in pairs if old.photos or row.photos])
     corrected |= {old.id: row for old, row in pairs if relinked.get(old.id)}
-    due = [(old, row) for old, row in pairs if old.id in relinked or _given(old) != _given(row)]
+    due = [(old, row) for old, row in pairs if old.id in relinked or differs(old, row)]
     if due:
         update_rows(connection, due)
     return list(corrected.values())

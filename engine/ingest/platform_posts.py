@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from .history import update_rows
 from .intake import Intake
 from .photo_links import add_photos, link_new_posts, unlink_photos
-from .post_rows import PostRow, StoredRow, insert_rows, stored_with_ids
+from .post_rows import PostRow, StoredRow, differs, insert_rows, stored_with_ids
 from .purge import discard_unused_links
 from .tombstones import Tombstones
 
@@ -79,9 +79,9 @@ def complete(connection: Connection, copies: Sequence[tuple[StoredRow, PostRow]]
         discard_unused_links(connection, unlinked)
     changed = []
     for old, row in copies:
-        if old.id in linked or old[1:-1] != row[:-2]:
+        if old.id in linked or differs(old, row):
             whole = fuller(PostRow._make((*old[1:-1], None, (), True)), row)
-            if old.id in linked or old[1:-1] != whole[:-2]:
+            if old.id in linked or differs(old, whole):
                 changed.append((old, whole))
     if changed:
         update_rows(connection, changed)

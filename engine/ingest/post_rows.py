@@ -58,6 +58,12 @@ STORED = f"""
     ) END AS photos
     FROM damagemap.posts
 """
+_stored_values = attrgetter(*COLUMNS[:-1])
+
+
+def differs(old: StoredRow, row: PostRow) -> bool:
+    """In any column. Their photos are not compared."""
+    return _stored_values(old) != _stored_values(row)
 
 
 def rows_of(event: Event, hashes: KeyedHashes, posts: PostBatch) -> list[PostRow]:
