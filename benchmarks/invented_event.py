@@ -1,19 +1,9 @@
-"""The situation report of a million posts: whole, for a period, and for an area."""
+"""An analyzed event of any size, written straight into the database."""
 
-from pathlib import Path
-
-from damagemap.engine import Engine, write_report
+from damagemap.engine import Engine
 from damagemap.engine.db.transactions import run_verbatim
 from damagemap.models import Box
 
-from .harness import Row, fresh_engine, timed
-
-POSTS = 1_000_000
-SCOPES = {
-    "whole": {},
-    "`--since 12h`": {"since": "12h"},
-    "`--area`, the largest county": {"area": "Harris County, TX"},
-}
 # Over a week, two in five posts are located, most only to one of 200 towns and the rest exactly.
 # One in nineteen is a report, and one report in 53 a call for help. Triggers are off for speed.
 FILL = """
@@ -53,17 +43,3 @@ def fill(engine: Engine, count: int) -> None:
     engine.aggregate(engine.save_event("storm", box=Box.parse("-98,27.5,-93.5,31")))
     with engine.database.begin() as connection:
         run_verbatim(connection, FILL.format(count=count))
-
-
-def measure(data: Path, scale: float) -> list[Row]:
-    count = round(POSTS * scale)
-    with fresh_engine() as engine:
-        fill(engine, count)
-        engine.aggregate("storm")
-
-        def row(name: str) -> Row:
-            path = engine.config.home / "report.html"
-            seconds, _ = timed(lambda: write_report(engine, path, **SCOPES[name]))
-            return Row(f"Report of {count:,} posts, {name}", "10 s", None, seconds)
-
-        return [row(name) for name in SCOPES]
