@@ -16,6 +16,7 @@ import sqlalchemy
 
 from damagemap.engine import Engine
 from damagemap.engine.db.connection import connect
+from damagemap.engine.db.counts import event_counts
 from damagemap.engine.db.embedded import install
 
 MADE = Path(__file__).parent / "released_home/made"
@@ -96,6 +97,21 @@ def test_new_columns_follow_the_released_ones(released, upgraded, relation):
     [row] = upgraded.sql(f"SELECT * FROM {relation} LIMIT 1")
 
     assert list(row._fields[: len(columns)]) == columns
+
+
+def test_the_running_counts_start_from_what_was_stored(upgraded):
+    with upgraded.database.begin() as connection:
+        connection.exec_driver_sql("SET LOCAL ROLE released_reader")
+        counts = event_counts(connection, "storm")
+    assert counts.statuses == dict(
+        upgraded.sql("SELECT status, count(*) FROM post_results GROUP BY 1")
+    )
+    assert [(counts.located,)] == upgraded.sql("SELECT count(location_method) FROM posts")
+    assert upgraded.sql("TABLE clue_tallies")
+
+    upgraded.sql("DELETE FROM posts")
+
+    assert upgraded.sql("TABLE clue_tallies") == upgraded.sql("TABLE outcome_counts") == []
 
 
 def test_a_reviewers_grade_reaches_the_report(upgraded):
