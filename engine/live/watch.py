@@ -3,7 +3,7 @@
 import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from math import inf
 from os import PathLike
@@ -95,18 +95,23 @@ def watch(
     ]
     sources += [FollowedFolder(engine, saved, Path(folder), options, once) for folder in folders]
 
-    total, backoff, links = Intake(), LinkBackoff(), None
+    total, backoff = Intake(), LinkBackoff()
+    links = summary = None
     with _Collectors(sources, interval_s, once) as collectors:
         for news in collectors.batches():
-            if not (backoff.release_due() or news or _layers_lag(engine, event)):
-                continue
             intake, problems = news or (Intake(), [])
             total += intake
-            with closing(engine.pipeline(event, analyzers, profile, offline)) as pipeline:
-                pipeline.links.resume(links, backoff)
-                links = pipeline.links
-                summary = pipeline.finish(total, engine.aggregate, silent)
-            yield Update(intake, problems, summary)
+            has_changed = intake.read or intake.deleted or intake.withdrawn
+            if backoff.release_due() or has_changed or not summary or _layers_lag(engine, event):
+                with closing(engine.pipeline(event, analyzers, profile, offline)) as pipeline:
+                    pipeline.links.resume(links, backoff)
+                    links, summary = (
+                        pipeline.links,
+                        pipeline.finish(total, engine.aggregate, silent),
+                    )
+            elif not news:
+                continue
+            yield Update(intake, problems, replace(summary, intake=total))
 
 
 def _layers_lag(engine: Engine, event: str) -> bool:
