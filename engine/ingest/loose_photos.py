@@ -11,7 +11,7 @@ from ..util.links import is_link, split_frame
 from .history import apply_updates, inherit, withdraw
 from .identity import link_hash
 from .intake import Intake
-from .photo_links import link_new_posts
+from .photo_links import link_arrived_files, link_new_posts
 from .platform_posts import complete
 from .post_rows import STORED, PostRow, StoredRow, insert_rows, stored_with_ids, with_free_keys
 from .tombstones import Tombstones
@@ -51,6 +51,7 @@ def store_loose_photos(
     allowed = tombstones.allowed(distinct)
     event, hashes = tombstones.event, [row.photo_sha256 for row in allowed]
     by_content = {old.photo_sha256: old for old in _with_content(connection, event, hashes)}
+    link_arrived_files(connection, [row.photos[0] for row in allowed])
     links = [link_hash(row.photos[0]) for row in allowed]
     carried = set(connection.scalars(CARRIED, {"event": event, "hashes": hashes, "links": links}))
     same_ids = stored_with_ids(connection, event, allowed)

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from sqlalchemy import Connection, text
 
+from ..db.results import merge, reopen
 from ..util.links import is_link, split_frame
-from .identity import link_hash, photo_name
+from .identity import digest, link_hash, photo_name
 from .post_rows import PostRow, StoredRow, ids_of
 from .purge import discard_unused_links
 
@@ -43,6 +44,18 @@ UNLINK = text("""
     DELETE FROM damagemap.post_photos WHERE post_id = ANY (CAST(:ids AS int[])) RETURNING link_id
 """)
 
+NAMED_WHILE_MISSING = text("""
+    SELECT pp.post_id, pp.position, l.link, l.id
+    FROM unnest(CAST(:hashes AS bytea[])) wanted,
+         LATERAL (SELECT * FROM damagemap.photo_links WHERE link_hash = wanted OFFSET 0) l,
+         LATERAL (SELECT * FROM damagemap.post_photos WHERE link_id = l.id OFFSET 0) pp
+    WHERE l.photo_id IS NULL
+""")
+UNLINK_PLACES = text("""
+    DELETE FROM damagemap.post_photos
+    WHERE post_id = ANY (CAST(:ids AS int[])) AND link_id = ANY (CAST(:links AS int[]))
+""")
+
 Link = tuple[str, bytes]
 
 
@@ -54,6 +67,17 @@ def link_new_posts(connection: Connection, rows: Sequence[PostRow]) -> None:
 def add_photos(connection: Connection, rows: Iterable[tuple[int, PostRow]]) -> set[int]:
     """Give posts the photos that they lack, and return the ids of those that got any."""
     return _link(connection, {id: [(p, link_hash(p)) for p in row.photos] for id, row in rows})
+
+
+def link_arrived_files(connection: Connection, paths: Sequence[str]) -> None:
+    """Give these files to the posts that named them before they were there."""
+    named = connection.execute(NAMED_WHILE_MISSING, {"hashes": list(map(digest, paths))}).all()
+    if named:
+        ids, links = [each.post_id for each in named], [each.id for each in named]
+        connection.execute(UNLINK_PLACES, {"ids": ids, "links": links})
+        _fill(connection, [(id, place, link, link_hash(link)) for id, place, link, _ in named])
+        discard_unused_links(connection, links)
+        merge(connection, reopen(connection, ids))
 
 
 def unlink_photos(connection: Connection, post_ids: list[int]) -> Sequence[int]:
@@ -98,8 +122,10 @@ def _is_same_photo(had: StoredRow, path: str, is_same_row: bool) -> bool:
 
 def _link(connection: Connection, links: dict[int, list[Link]]) -> set[int]:
     wanted = [(id, n, *link) for id, own in links.items() for n, link in enumerate(own)]
-    if not wanted:
-        return set()
+    return _fill(connection, wanted) if wanted else set()
+
+
+def _fill(connection: Connection, wanted: list[tuple[int, int, str, bytes]]) -> set[int]:
     names = ("post_ids", "positions", "links", "hashes")
     columns = dict(zip(names, map(list, zip(*wanted, strict=True)), strict=True))
     return set(connection.scalars(LINK_PHOTOS, columns))

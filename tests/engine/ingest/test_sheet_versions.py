@@ -289,6 +289,17 @@ def test_a_photo_is_one_post_under_any_name_until_a_row_carries_it(send, engine,
     ]
 
 
+def test_a_photo_that_comes_after_its_row_joins_it(
+    run_with, toys, write_posts, write_photo, statuses
+):
+    run_with([toys.ToyPhoto()], write_posts(row(1, photos="late.jpg")))
+    assert statuses() == {"1": "pending"}
+
+    run_with([toys.ToyPhoto()], write_photo("late.jpg", blue=True))
+
+    assert statuses() == {"1": "damage"}
+
+
 def test_a_post_that_changes_during_its_analysis_is_analyzed_again(run_with, toys, engine):
     tweet = Post(source="twitter", source_id="1", id_is_global=True, text="flooded")
     engine.store(engine.save_event("storm"), [tweet])
