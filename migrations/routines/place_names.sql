@@ -142,11 +142,12 @@ BEGIN
 END $$;
 
 -- A batch is named by the statement that locates it, which is several times quicker.
+-- Shapes are compared as bytes, since a restore has no search path to find PostGIS's `=` by.
 CREATE OR REPLACE TRIGGER name_post
 BEFORE UPDATE OF geom, location_radius_m, place_name ON damagemap.posts FOR EACH ROW
 WHEN (current_setting('damagemap.naming', true) IS DISTINCT FROM 'on'
-      AND (OLD.geom, OLD.location_radius_m, OLD.place_name)
-          IS DISTINCT FROM (NEW.geom, NEW.location_radius_m, NEW.place_name))
+      AND (OLD.geom::bytea, OLD.location_radius_m, OLD.place_name)
+          IS DISTINCT FROM (NEW.geom::bytea, NEW.location_radius_m, NEW.place_name))
 EXECUTE FUNCTION damagemap.name_post();
 
 -- A pack's places come and go with its gazetteer, and so do the names that they gave.
