@@ -83,6 +83,7 @@ class Pipeline:
         """Find the reports first, and then add the evidence that decides nothing."""
         self.links.store.remove_discarded(self.database)
         with session_lock(self.database, f"analyze {self.event.name}"):
+            self._places.prepare()
             self.start()
             pending = queue.pending_batches(self.database, self.event, self.fingerprint)
             deferred: list[Sequence[int]] = []

@@ -71,6 +71,13 @@ class PlaceStore:
             sorted((s.name, s.version, s.settings.model_dump_json()) for s in self._sources)
         )
 
+    def prepare(self) -> None:
+        """Have the sources build their indexes now, before the models take up memory."""
+        for source in self._sources:
+            # `name_posts` meets the same fault later, and reports it.
+            with suppress(Exception):
+                source.prepare()
+
     def load_around(self, locations: Iterable[Location]) -> None:
         """Call this before locations are recorded, so that their posts are named at once."""
         # `name_posts` meets the same fault later, and reports it.
