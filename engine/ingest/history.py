@@ -29,16 +29,18 @@ ARCHIVE = text(f"""
 """)
 GIVEN = COLUMNS[1:-1]
 # Until the locators have seen a moved post, it lies where its row says.
+# Each post looks its row up by id, since a join could be planned as a loop over both.
 UPDATE = text(f"""
     UPDATE damagemap.posts p
-    SET ({", ".join(GIVEN)}) = ({", ".join(f"n.{name}" for name in GIVEN)}),
-        geom = CASE WHEN p.location_method IS DISTINCT FROM 'review'
-                     AND (p.longitude, p.latitude) IS DISTINCT FROM (n.longitude, n.latitude)
-                    THEN coalesce(ST_Point(n.longitude, n.latitude, 4326), p.geom)
-                    ELSE p.geom END,
-        revision = p.revision + 1
-    FROM jsonb_populate_recordset(NULL::damagemap.posts, CAST(:rows AS jsonb)) n
-    WHERE p.id = n.id AND p.id = ANY (CAST(:ids AS int[]))
+    SET revision = p.revision + 1, ({", ".join(GIVEN)}, geom) = (
+        SELECT {", ".join(f"n.{name}" for name in GIVEN)},
+            CASE WHEN p.location_method IS DISTINCT FROM 'review'
+                  AND (p.longitude, p.latitude) IS DISTINCT FROM (n.longitude, n.latitude)
+                 THEN coalesce(ST_Point(n.longitude, n.latitude, 4326), p.geom)
+                 ELSE p.geom END
+        FROM jsonb_populate_record(NULL::damagemap.posts, CAST(:rows AS jsonb) -> p.id::text) n
+    )
+    WHERE p.id = ANY (CAST(:ids AS int[]))
 """)
 WITHDRAWN = text("""
     SELECT post_id, source_id, digest, text FROM damagemap.post_versions
@@ -71,7 +73,7 @@ def apply_updates(
 def update_rows(connection: Connection, pairs: Sequence[tuple[StoredRow, PostRow]]) -> None:
     """Write the rows over the stored posts, and queue those for analysis."""
     ids = [old.id for old, _ in pairs]
-    rows = [{"id": old.id, **dict(zip(GIVEN, row[1:], strict=False))} for old, row in pairs]
+    rows = {str(old.id): dict(zip(GIVEN, row[1:], strict=False)) for old, row in pairs}
     encoded = orjson.dumps(rows, default=lambda value: rf"\x{value.hex()}").decode()
     connection.execute(UPDATE, {"rows": encoded, "ids": ids})
     if reworded := [old.id for old, row in pairs if old.text != row.text]:
