@@ -92,12 +92,11 @@ class Pipeline:
             sizes = process(batch.tolist() for batch in pending)
             _follow(sizes, progress, "Analyzing", sum(map(len, pending)))
             update_observed_hazards(self.database, self.event, self._hazards)
-            if aggregate and sum(map(len, deferred)) > queue.BATCH_PHOTOS:
-                aggregate(self.event)
-            if deferred:
-                _follow(
-                    self.process(deferred), progress, "Adding evidence", sum(map(len, deferred))
-                )
+            if waiting := sum(map(len, deferred)):
+                # The layers need not wait for more than a batch of evidence.
+                if aggregate and waiting > queue.BATCH_PHOTOS:
+                    aggregate(self.event)
+                _follow(self.process(deferred), progress, "Adding evidence", waiting)
             queue.drop_finished(self.database, self.event, self.fingerprint)
 
     def start(self) -> None:
@@ -127,9 +126,8 @@ class Pipeline:
                     batch = self._read(post_ids, photos)
                 results = Results(unfinished=batch.awaiting_photos())
                 self.analyze_step.analyze(batch, results, bool(defer))  # 4. Analyze
-                self._locate(
-                    batch, results, self.analyze_step.second_hand_posts(batch)
-                )  # 5. Locate
+                second_hand = self.analyze_step.second_hand_posts(batch)
+                self._locate(batch, results, second_hand)  # 5. Locate
                 if defer and results.deferred:
                     defer(sorted(results.deferred))
                 if recording:

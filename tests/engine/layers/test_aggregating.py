@@ -172,7 +172,7 @@ def test_qgis_is_notified_only_of_a_change(storm, database_url):
 
 
 def test_the_aggregator_in_the_manual_works(storm):
-    manual = (Path(__file__).parents[3] / "docs" / "sql-and-gis.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[3] / "docs/plugins/aggregator.md").read_text(encoding="utf-8")
     example = {}
     exec(re.search(r"```python\n(.*?)```", manual, re.S)[1], example)
     storm.sql("UPDATE damagemap.damage_reports SET damage_types = 'power_outage', place_name = 'X'")
