@@ -30,9 +30,9 @@ class OpenVinoRunner:
             "INFERENCE_PRECISION_HINT": "bf16" if self._bfloat16 else "f32",
             # Several workers would all pin themselves to the same cores.
             "ENABLE_CPU_PINNING": False,
+            "CACHE_DIR": str(self._folder / f"compiled-{cpu_fingerprint()}"),
         }
         with FileLock(f"{self._folder}.lock"):
-            options["CACHE_DIR"] = str(_compiled_folder(self._folder))
             model = openvino.Core().compile_model(self._folder / "model.xml", "CPU", options)
         queue = openvino.AsyncInferQueue(model)
         queue.set_callback(_keep_outputs)
@@ -48,14 +48,6 @@ class OpenVinoRunner:
                 self._queue.start_async(part, result)
             self._queue.wait_all()
         return tuple(np.concatenate(output) for output in zip(*results, strict=True))
-
-
-def _compiled_folder(folder: Path) -> Path:
-    """`compiled` belongs to the first kind of CPU that used it, and each other gets its own."""
-    first, cpu = folder / "compiled.cpu", cpu_fingerprint()
-    if not first.exists():
-        first.write_text(cpu)
-    return folder / ("compiled" if first.read_text() == cpu else f"compiled-{cpu}")
 
 
 def _keep_outputs(request: Any, result: list[np.ndarray]) -> None:

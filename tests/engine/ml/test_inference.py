@@ -180,8 +180,8 @@ def test_each_kind_of_cpu_compiles_for_itself(tmp_path, monkeypatch):
         inputs = np.ones((1, 64, 4, 4), np.float32)
         Network("bright", bright_layer, inputs)(inputs)
     assert sorted(blob.parent.name for blob in tmp_path.rglob("*.blob")) == [
-        "compiled",
         "compiled-avx2",
+        "compiled-avx512",
     ]
 
 
