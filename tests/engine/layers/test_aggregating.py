@@ -175,8 +175,8 @@ def test_the_aggregator_in_the_manual_works(storm):
     manual = (Path(__file__).parents[3] / "docs/plugins/aggregator.md").read_text(encoding="utf-8")
     example = {}
     exec(re.search(r"```python\n(.*?)```", manual, re.S)[1], example)
-    storm.sql("UPDATE damagemap.damage_reports SET damage_types = 'power_outage', place_name = 'X'")
+    storm.sql("UPDATE damagemap.damage_reports SET damage_types = 'gas', locality = 'X'")
 
     assert run(storm, *example["register_aggregators"]()) == []
 
-    assert storm.sql("SELECT place_name, witnesses FROM damagemap.outages") == [("X", 5)]
+    assert storm.sql("SELECT locality, witnesses FROM damagemap.gas_leaks") == [("X", 5)]
