@@ -6,8 +6,8 @@ from pathlib import Path
 import torch
 from transformers import Dinov2Model, SiglipVisionModel
 
-from damagemap.engine.ml import hub_model
 from damagemap.plugins.image.photo.backbones import DINO_MODEL, DINO_SIDE, SIGLIP_MODEL, SIGLIP_SIDE
+from damagemap.plugins.image.photo.modules import pretrained
 
 from .photo_files import torch_batches
 
@@ -17,11 +17,8 @@ class PlainBackbones:
 
     def __init__(self) -> None:
         self._models = [
-            (Dinov2Model.from_pretrained(hub_model(*DINO_MODEL)), DINO_SIDE),
-            (
-                SiglipVisionModel.from_pretrained(hub_model(*SIGLIP_MODEL, "vision_model")),
-                SIGLIP_SIDE,
-            ),
+            (pretrained(Dinov2Model, *DINO_MODEL), DINO_SIDE),
+            (pretrained(SiglipVisionModel, *SIGLIP_MODEL, "vision_model"), SIGLIP_SIDE),
         ]
 
     @torch.inference_mode()
