@@ -57,8 +57,6 @@ def head_inputs(siglip: np.ndarray, dino: np.ndarray) -> np.ndarray:
 
 
 def dino_features(photos: Sequence[Photo]) -> np.ndarray:
-    """DINOv2's features."""
-
     def compute(batch: Sequence[Photo]) -> np.ndarray:
         return DINO(pixels_of(batch, DINO_SIDE)).astype(np.float16)
 

@@ -42,29 +42,37 @@ def grade(head: Head | None, row: np.ndarray) -> Severity | None:
     return "severe" if odds > 0 else "minor"
 
 
+def damage_score(head: Head, rows: np.ndarray, zero_shot_weight: float) -> np.ndarray:
+    """Labels teach their sources' styles too, so the sentences get a bounded vote of their own."""
+    return -head.odds(rows) - zero_shot_weight * np.tanh(head.zero_shot_odds(rows) / 2)
+
+
 @dataclass(frozen=True)
 class DamageClassifier:
     heads: dict[str, Head]
     """`CAUSE`, whose first class is no damage, and any of `SEVERITY`, `DEPTH` and the tags."""
     calibration: np.ndarray
-    """Turns the head's odds and the gate's score into the log odds of damage."""
+    """Turns `damage_score` and the gate's score into the log odds of damage."""
     threshold: float
     """The probability from which a photo is damage."""
+    zero_shot_weight: float
 
     @classmethod
     def read(cls, folder: Path) -> Self:
         arrays = storage.read_arrays(folder / CALIBRATION_FILE)
         threshold = round(float(arrays.get("threshold", EVEN_ODDS_THRESHOLD)), 3)
-        return cls(read_heads(folder / FILE), arrays["calibration"], threshold)
+        zero_shot_weight = float(arrays.get("zero_shot_weight", 0))
+        return cls(read_heads(folder / FILE), arrays["calibration"], threshold, zero_shot_weight)
 
     def write(self, folder: Path) -> None:
         write_heads(folder / FILE, self.heads)
-        arrays = {"calibration": self.calibration, "threshold": np.array(self.threshold)}
-        storage.write(folder / CALIBRATION_FILE, arrays)
+        names = "calibration", "threshold", "zero_shot_weight"
+        storage.write(folder / CALIBRATION_FILE, {name: getattr(self, name) for name in names})
 
     def findings(self, row: np.ndarray, gate_score: float, threshold: float) -> list[Finding]:
         """One for each type of damage."""
-        scores = -self.heads[CAUSE].odds(row[None])[0], gate_score, 1
+        head = self.heads[CAUSE]
+        scores = damage_score(head, row[None], self.zero_shot_weight)[0], gate_score, 1
         probability, graphic = float(sigmoid(self.calibration @ scores)), self.tag(GRAPHIC, row)
         evidence: dict[str, JsonValue] = {"stage": "strong"}
         if graphic >= GRAPHIC_PROBABILITY:
@@ -72,7 +80,6 @@ class DamageClassifier:
             evidence |= NOT_A_SCENE
         if probability < threshold:
             return [Finding(severity="none", probability=probability, evidence=evidence)]
-        head = self.heads[CAUSE]
         shares = dict(zip(head.classes[1:], softmax(head.logits(row[None])[:, 1:])[0], strict=True))
         likeliest = max(shares, key=shares.__getitem__)
         hazard, others = self._hazards(row, likeliest, shares)

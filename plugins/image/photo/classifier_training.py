@@ -1,22 +1,22 @@
 """Fits the heads on SigLIP, and their calibration."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from damagemap.engine import Hazard
 
 from . import prompts
-from .classifier import CAUSE, DEPTH, OTHER, SEVERITY, DamageClassifier
+from .classifier import CAUSE, DEPTH, OTHER, SEVERITY, DamageClassifier, damage_score
 from .gate_training import calibrate
-from .heads import Head
-from .sentences import embed
+from .heads import DAMAGE_TEMPERATURE, Head
+from .sentences import zero_shot
 from .severity import LEVELS, fit_severity
 from .training_features import NONE, UNKNOWN, TrainingFeatures
 
-CAUSE_PENALTY = 2e-4
-CAUSE_PRIOR_WEIGHT = 0.5
+CAUSE_PENALTY = 1e-3
+CAUSE_PRIOR_WEIGHT = 1.5
+ZERO_SHOT_WEIGHT = 4
 DETAIL_PENALTY = 2e-4
 DETAIL_PRIOR_WEIGHT = 0.4
 MIN_LABELLED = 50
@@ -25,19 +25,31 @@ THRESHOLD = 0.05
 """The cheapest for calibrated probabilities, if a miss costs about twenty false alarms."""
 
 
+def cause_prior(hazards: Sequence[Hazard]) -> Head:
+    """No damage against each hazard and other damage, by sentences alone."""
+    harmless = [*prompts.ORDINARY, *(each for hazard in hazards for each in hazard.lookalikes)]
+    named = {h.name: [*h.photos, *prompts.SAME_LOOK.get(h.name, ())] for h in hazards}
+    sentences = {NONE: harmless, **named, OTHER: prompts.DAMAGE_OF_ANY_CAUSE}
+    return zero_shot(sentences, DAMAGE_TEMPERATURE)
+
+
 def fit_classifier(
     data: TrainingFeatures, hazards: Sequence[Hazard], scores: np.ndarray
 ) -> DamageClassifier:
     """`scores` are the gate's with each photo's fold held out."""
-    harmless = [*prompts.ORDINARY, *(each for hazard in hazards for each in hazard.lookalikes)]
-    named = {h.name: [*h.photos, *prompts.SAME_LOOK.get(h.name, ())] for h in hazards}
-    prior = _zero_shot({NONE: harmless, **named, OTHER: prompts.DAMAGE_OF_ANY_CAUSE})
-    has_siglip = data.has_siglip
+
+    def damage(fitted: TrainingFeatures, rows: np.ndarray) -> np.ndarray:
+        return damage_score(_fit_cause(prior, fitted), rows, ZERO_SHOT_WEIGHT)
+
+    def graphic(fitted: TrainingFeatures, rows: np.ndarray) -> np.ndarray:
+        return _fit_tag(prompts.GRAPHIC, fitted).odds(rows)
+
+    prior, has_siglip = cause_prior(hazards), data.has_siglip
     feed = data.calibration_set[has_siglip]
     folds, data, scores = data.folds[has_siglip], data[has_siglip], scores[has_siglip]
-    both = np.column_stack([-_held_out_odds(partial(_fit_cause, prior), data, folds), scores])
+    both = np.column_stack([_held_out(damage, data, folds), scores])
     # What is taken for a graphic is refused whatever its score.
-    scenes = _held_out_odds(partial(_fit_tag, prompts.GRAPHIC), data, folds) < 0
+    scenes = _held_out(graphic, data, folds) < 0
     calibration = calibrate(both[scenes & feed], data.damaged[scenes & feed])
     severities: dict[str, list[str]] = {
         level: [
@@ -48,28 +60,28 @@ def fit_classifier(
     }
     heads = {
         CAUSE: _fit_cause(prior, data),
-        SEVERITY: fit_severity(_zero_shot(severities), data),
+        SEVERITY: fit_severity(zero_shot(severities), data),
         DEPTH: _fit_depth(data),
         **{tag: _fit_tag(tag, data) for tag in prompts.TAGS},
     }
-    return DamageClassifier(heads, calibration, THRESHOLD)
+    return DamageClassifier(heads, calibration, THRESHOLD, ZERO_SHOT_WEIGHT)
 
 
-def _zero_shot(sentences: Mapping[str, Sequence[str]]) -> Head:
-    return Head.from_sentences({name: embed(each) for name, each in sentences.items()})
-
-
-def _held_out_odds(
-    fit: Callable[[TrainingFeatures], Head], data: TrainingFeatures, folds: np.ndarray
+def _held_out(
+    predict: Callable[[TrainingFeatures, np.ndarray], np.ndarray],
+    data: TrainingFeatures,
+    folds: np.ndarray,
 ) -> np.ndarray:
-    odds, folds = np.zeros(len(data)), folds % MAX_FOLDS
+    scores, folds = np.zeros(len(data)), folds % MAX_FOLDS
     for fold in np.unique(folds):
         held = folds == fold
-        odds[held] = fit(data[~held]).odds(data[held].inputs)
-    return odds
+        scores[held] = predict(data[~held], data[held].inputs)
+    return scores
 
 
 def _fit_cause(prior: Head, data: TrainingFeatures) -> Head:
+    # A poster of a flood would teach that floods are no damage. Another head refuses it.
+    data = data[~data.tagged(prompts.GRAPHIC)]
     causes = np.where(np.isin(data.causes, prior.classes), data.causes, OTHER)
     allowed = causes[:, None] == np.array(prior.classes)
     allowed[data.causes == UNKNOWN, 1:] = True
@@ -80,11 +92,11 @@ def _fit_tag(tag: str, data: TrainingFeatures) -> Head:
     yes, no = prompts.TAGS[tag]
     data = data[(data.shows != UNKNOWN) & (data.damaged | (tag == prompts.GRAPHIC))]
     shown = data.tagged(tag)
-    return _fit_detail(_zero_shot({"yes": yes, "no": no}), data, np.column_stack([shown, ~shown]))
+    return _fit_detail(zero_shot({"yes": yes, "no": no}), data, np.column_stack([shown, ~shown]))
 
 
 def _fit_depth(data: TrainingFeatures) -> Head:
-    prior = _zero_shot(prompts.DEPTHS)
+    prior = zero_shot(prompts.DEPTHS)
     data = data[(data.causes == "flood") & ((data.shows != UNKNOWN) | ~np.isnan(data.depths))]
     depths = np.array(prior.classes[:-1], float)
     nearest = abs(np.sqrt(data.depths[:, None]) - np.sqrt(depths)).argmin(axis=1)

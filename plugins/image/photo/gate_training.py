@@ -1,13 +1,17 @@
-"""Fits the gate to the labels, and to SigLIP's embeddings."""
+"""Fits the gate to imitate SigLIP: its view of damage, and its embeddings."""
 
 import numpy as np
 from scipy.linalg import inv, solve
 from sklearn.linear_model import LogisticRegression
 
 from .gate import Gate, Kernel
+from .heads import Head
 from .training_features import TrainingFeatures
 
 RIDGE = 0.1
+LABEL_WEIGHT = 0.15
+UNDECIDED = 0.4
+"""The sentences' vote that becomes a target of zero, which is also an unfamiliar photo's score."""
 RECALL = 0.98
 """Of damaged photos from events that the gate has not seen: of all, and of the feeds' alone."""
 MAX_THRESHOLD = -0.2
@@ -17,11 +21,11 @@ PREVALENCE = 0.05
 """The share of a raw feed's photos that show damage."""
 
 
-def fit_gate(data: TrainingFeatures) -> tuple[Gate, np.ndarray]:
+def fit_gate(data: TrainingFeatures, prior: Head) -> tuple[Gate, np.ndarray]:
     """The gate, and the score that each photo gets when its fold is held out."""
     kernel = Kernel.to(data.dino)(data.dino)
     damaged, has_siglip, folds = data.damaged, data.has_siglip, data.folds
-    dual_coef, scores = _regress(kernel, 2.0 * damaged - 1, RIDGE / data.sample_weight, folds)
+    dual_coef, scores = _regress(kernel, _targets(data, prior), RIDGE / data.sample_weight, folds)
     feed = data.calibration_set
     cuts = [np.quantile(scores[k], 1 - RECALL, method="lower") for k in (damaged, damaged & feed)]
     # Rounded down, so that storing it in half precision loses no further photo.
@@ -43,6 +47,14 @@ def fit_gate(data: TrainingFeatures) -> tuple[Gate, np.ndarray]:
         predicted[dismissed[has_siglip]],
     )
     return Gate(dual_coef, np.array(threshold), calibration, *parts), scores
+
+
+def _targets(data: TrainingFeatures, prior: Head) -> np.ndarray:
+    """Mostly the sentences' vote, which carries over to new sources better than labels do."""
+    votes = np.tanh(1 - prior.zero_shot_odds(data.siglip) / 2)
+    for kind in (data.damaged, ~data.damaged):
+        votes[kind & ~data.has_siglip] = votes[kind & data.has_siglip].mean()
+    return votes - UNDECIDED + np.where(data.damaged, LABEL_WEIGHT, -LABEL_WEIGHT)
 
 
 def calibrate(scores: np.ndarray, damaged: np.ndarray) -> np.ndarray:

@@ -8,18 +8,18 @@ from damagemap.engine import Hazard
 
 from .cascade import Cascade
 from .classifier import CAUSE, OTHER, SEVERITY
-from .heads import Head
+from .heads import DAMAGE_TEMPERATURE, Head
 from .sentences import embed
 from .severity import fit_severity, severity_head
 from .training_features import NONE, UNKNOWN, TrainingFeatures
 
 PARAPHRASE_COSINE = 0.89
 """A known sentence with this cosine to one of the hazard's says the same, and is no negative."""
-BIAS = 1.5
-"""In log odds: the hazard's few sentences compete with more than a hundred. On the training
-photos, this gives five hazards their best mean F1 for a raw feed."""
+BIAS = 2.75
+"""In log odds, for a hazard with one sentence, which competes with more than a hundred. Each
+further sentence adds to the hazard's score by itself, so the bias falls with their number."""
 PENALTY = 1e-4
-PRIOR_WEIGHT = 0.5
+PRIOR_WEIGHT = 1
 EXAMPLES_SHARE = 0.3
 """The weight of the hazard's own examples among all."""
 
@@ -33,7 +33,8 @@ def zero_shot_heads(hazard: Hazard, cascade: Cascade) -> dict[str, Head]:
         NONE: np.vstack([embed(hazard.lookalikes), known[NONE]]),
         OTHER: negatives[(negatives @ own.T).max(axis=1) < PARAPHRASE_COSINE],
     }
-    heads = {CAUSE: replace(Head.from_sentences(sentences), bias=np.array([BIAS, 0, 0]))}
+    bias = np.array([BIAS - np.log(len(own)) / DAMAGE_TEMPERATURE, 0, 0])
+    heads = {CAUSE: replace(Head.from_sentences(sentences, DAMAGE_TEMPERATURE), bias=bias)}
     if severity := severity_head(hazard.severities):
         heads[SEVERITY] = severity
     return heads

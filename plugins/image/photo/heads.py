@@ -11,6 +11,8 @@ from . import storage
 
 SIGLIP_SCALE = 100
 """About the factor by which SigLIP itself turns a cosine into a logit."""
+DAMAGE_TEMPERATURE = 2
+"""For telling damage from none, where several of a class's sentences fit a photo in part."""
 
 
 def logsumexp(logits: np.ndarray) -> np.ndarray:
@@ -25,6 +27,10 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
     return np.exp(-np.logaddexp(0, -logits))
 
 
+def _first_against_rest(logits: np.ndarray) -> np.ndarray:
+    return logits[:, 0] - logsumexp(logits[:, 1:])
+
+
 @dataclass(frozen=True)
 class Head:
     """Its features start with the photo's embedding, and may go on with others."""
@@ -35,18 +41,22 @@ class Head:
     """The weight of the sentences."""
     weight: np.ndarray
     bias: np.ndarray
+    temperature: float
+    """Above 1, a class's score depends less on its best sentence and more on the rest."""
 
     @classmethod
-    def from_sentences(cls, sentences: Mapping[str, np.ndarray]) -> Self:
-        return cls(sentences, np.ones(1), np.zeros((0, len(sentences))), np.zeros(len(sentences)))
+    def from_sentences(cls, sentences: Mapping[str, np.ndarray], temperature: float = 1) -> Self:
+        count = len(sentences)
+        return cls(sentences, np.ones(1), np.zeros((0, count)), np.zeros(count), temperature)
 
     @property
     def classes(self) -> list[str]:
         return list(self.sentences)
 
     def prior(self, features: np.ndarray) -> np.ndarray:
+        scale = SIGLIP_SCALE / self.temperature
         scores = [
-            logsumexp(SIGLIP_SCALE * features[:, : rows.shape[1]] @ rows.T)
+            logsumexp(scale * (features[:, : rows.shape[1]] @ rows.T))
             for rows in self.sentences.values()
         ]
         stacked = np.stack(scores, axis=1)
@@ -58,8 +68,11 @@ class Head:
 
     def odds(self, features: np.ndarray) -> np.ndarray:
         """The log odds of the first class against all the others."""
-        logits = self.logits(features)
-        return logits[:, 0] - logsumexp(logits[:, 1:])
+        return _first_against_rest(self.logits(features))
+
+    def zero_shot_odds(self, features: np.ndarray) -> np.ndarray:
+        """As `odds`, by the sentences alone."""
+        return _first_against_rest(self.prior(features))
 
     def fitted(
         self,
@@ -101,6 +114,7 @@ def write_heads(file: Path, heads: Mapping[str, Head]) -> None:
     for name, head in heads.items():
         parts = {f"sentences/{label}": rows for label, rows in head.sentences.items()}
         parts |= {"trust": head.prior_weight, "weight": head.weight, "bias": head.bias}
+        parts["temperature"] = np.array(head.temperature)
         arrays |= {f"{name}/{part}": values for part, values in parts.items()}
     storage.write(file, arrays, {name: head.classes for name, head in heads.items()})
 
@@ -111,6 +125,7 @@ def read_heads(file: Path) -> dict[str, Head]:
         name: Head(
             {label: arrays[f"{name}/sentences/{label}"] for label in classes},
             *(arrays[f"{name}/{part}"] for part in ("trust", "weight", "bias")),
+            float(arrays.get(f"{name}/temperature", 1)),
         )
         for name, classes in storage.read_names(file).items()
     }

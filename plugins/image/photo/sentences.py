@@ -1,6 +1,6 @@
 """Sentences as points in SigLIP's space, each computed once on a computer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
@@ -10,12 +10,17 @@ from damagemap.engine import fingerprint_of
 from damagemap.engine.util import cached
 
 from .backbones import SIGLIP_MODEL, SIGLIP_SIZE, l2_normalize
+from .heads import Head
 
 
 def embed(sentences: Sequence[str]) -> np.ndarray:
     rows = [_embedding(sentence.lower()) for sentence in sentences]
     _text_tower.cache_clear()
     return np.array(rows, np.float32).reshape(len(rows), SIGLIP_SIZE)
+
+
+def zero_shot(sentences: Mapping[str, Sequence[str]], temperature: float = 1) -> Head:
+    return Head.from_sentences({name: embed(each) for name, each in sentences.items()}, temperature)
 
 
 @lru_cache(16)

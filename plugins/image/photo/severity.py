@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from .heads import Head
-from .sentences import embed
+from .sentences import zero_shot
 from .training_features import TrainingFeatures
 
 LEVELS: tuple[Literal["severe", "minor"], ...] = ("severe", "minor")
@@ -19,7 +19,7 @@ def severity_head(severities: Mapping[Any, Sequence[str]]) -> Head | None:
     """None unless both levels are described."""
     if not all(map(severities.get, LEVELS)):
         return None
-    return Head.from_sentences({level: embed(severities[level]) for level in LEVELS})
+    return zero_shot({level: severities[level] for level in LEVELS})
 
 
 def fit_severity(prior: Head, data: TrainingFeatures) -> Head:

@@ -22,7 +22,7 @@ from damagemap.models import Labels
 
 from . import maps, storage
 from .cascade import SHIPPED
-from .classifier_training import fit_classifier
+from .classifier_training import cause_prior, fit_classifier
 from .gate_training import fit_gate
 from .labels import relabelled
 from .severity import LEVELS
@@ -37,11 +37,13 @@ MAP_EXAMPLES_PER_CLASS = 20
 METHOD = """\
 A cascade on two frozen backbones, both run in int8 on a CPU.
 
-- **Gate.** Kernel ridge regression on DINOv2 small at 112 pixels. A second regression predicts
-  SigLIP's embedding, so that a new hazard's sentences work on the gate's features.
+- **Gate.** Kernel ridge regression on DINOv2 small at 112 pixels, fitted to SigLIP's zero-shot
+  score of damage and, with less weight, to the labels. A second regression predicts SigLIP's
+  embedding, so that a new hazard's sentences work on the gate's features.
 - **Heads.** Linear heads on SigLIP 2 base and the gate's features correct the scores of sentences:
   for damage and its hazard, severity, each type of damage, water depth, scenes that do not show
-  their cause, and graphics. {embedded:,} photos trained them.
+  their cause, and graphics. {embedded:,} photos trained them. The score of damage adds the
+  zero-shot score to the head's, within a bound.
 - **Calibration, and the gate's threshold,** come from cross-validation that holds out whole events
   where it can. The gate passes 98% of the damaged photos so held out, and 98% of those in the
   events named as `feeds`. Those events alone set the calibration, if they have enough photos.
@@ -99,10 +101,9 @@ def train_cascade(training: Training[Photo], hazards: Sequence[Hazard]) -> Model
 
 def fit_cascade(data: TrainingFeatures, hazards: Sequence[Hazard], folder: Path) -> None:
     """Writes everything but the map. A hazard without examples gets no class."""
-    gate, scores = fit_gate(data)
-    classifier = fit_classifier(
-        data, [each for each in hazards if each.name in data.causes], scores
-    )
+    hazards = [each for each in hazards if each.name in data.causes]
+    gate, scores = fit_gate(data, cause_prior(hazards))
+    classifier = fit_classifier(data, hazards, scores)
     for part in (data, gate, classifier):
         part.write(folder)
 

@@ -6,12 +6,13 @@ import pytest
 from damagemap.plugins.image.photo.backbones import SIGLIP_SIZE, l2_normalize
 from damagemap.plugins.image.photo.gate import Kernel
 from damagemap.plugins.image.photo.gate_training import calibrate, fit_gate
-from damagemap.plugins.image.photo.heads import sigmoid
+from damagemap.plugins.image.photo.heads import Head, sigmoid
 from damagemap.plugins.image.photo.training_features import TrainingFeatures
 
 CAUSES = np.array(["none", "none", "flood"])
 LOOKS = np.random.default_rng(0).normal(size=(4, 64))
 MEANINGS = l2_normalize(np.random.default_rng(1).normal(size=(3, SIGLIP_SIZE)))
+PRIOR = Head.from_sentences({"none": MEANINGS[:2], "flood": MEANINGS[2:]})
 
 
 def dino_features_of(kinds, seed):
@@ -31,7 +32,7 @@ def data():
 
 @pytest.fixture(scope="module")
 def gate(data):
-    return fit_gate(data)[0]
+    return fit_gate(data, PRIOR)[0]
 
 
 def passed_share(gate, data, kind):
@@ -54,9 +55,18 @@ def test_the_gate_predicts_the_siglip_embedding(gate, data):
 def test_held_out_scores_know_nothing_of_their_own_labels(data):
     fold = data.events == "event 3"
     causes = np.where(fold, np.where(data.damaged, "none", "flood"), data.causes)
-    flipped = replace(data, causes=causes)
+    opposite = MEANINGS[np.where(data.damaged, 0, 2)] * data.has_siglip[:, None]
+    flipped = replace(data, causes=causes, siglip=np.where(fold[:, None], opposite, data.siglip))
     assert (flipped.folds == data.folds).all()
-    assert ((fit_gate(flipped)[1] > 0) == data.damaged)[fold].all()
+    assert ((fit_gate(flipped, PRIOR)[1] > 0) == data.damaged)[fold].all()
+
+
+def test_the_gate_passes_what_siglip_would_take_for_damage_whatever_its_label(data):
+    broad = Head.from_sentences({"none": MEANINGS[:1], "flood": MEANINGS[1:]})
+    embedded = data[data.has_siglip]
+    gate, _ = fit_gate(embedded, broad)
+    assert passed_share(gate, embedded, 1) == 1
+    assert passed_share(gate, embedded, 0) < 0.3
 
 
 def test_folds_keep_events_whole_unless_one_holds_most_of_a_cause(data):

@@ -1,5 +1,8 @@
+from dataclasses import replace
+
 import numpy as np
 
+from damagemap.plugins.image.photo.classifier import damage_score
 from damagemap.plugins.image.photo.heads import Head, read_heads, write_heads
 
 AXES = np.eye(4, dtype=np.float32)
@@ -28,10 +31,23 @@ def test_damage_of_unknown_cause_teaches_damage_and_leaves_the_cause_to_the_sent
     assert named(PRIOR.fitted(rows, allowed, np.ones(2), 1e-3, 1), rows) == ["wind", "none"]
 
 
+def test_at_a_higher_temperature_several_fair_sentences_outweigh_one_good_one():
+    sentences, row = {"one": AXES[:1], "several": AXES[1:]}, [[0.115, 0.1, 0.1, 0.1]]
+    assert [named(Head.from_sentences(sentences, t), row) for t in (1, 2)] == [["one"], ["several"]]
+
+
+def test_the_sentences_vote_on_damage_but_cannot_overrule_a_sure_head():
+    flood = AXES[1:2] * 0.2
+    doubtful, sure = (replace(PRIOR, bias=np.array([bias, 0, 0])) for bias in (22, 30))
+    assert damage_score(doubtful, flood, 0) < 0 < damage_score(doubtful, flood, 4)
+    assert damage_score(sure, flood, 4) < 0
+
+
 def test_heads_survive_saving(tmp_path):
     rows = np.random.default_rng(0).normal(0, 0.05, (30, 4)).astype(np.float32)
     allowed = np.eye(3, dtype=bool)[np.arange(30) % 3]
-    heads = {"fitted": PRIOR.fitted(rows, allowed, np.ones(30), 1e-2, 0.5), "prior": PRIOR}
+    fitted = PRIOR.fitted(rows, allowed, np.ones(30), 1e-2, 0.5)
+    heads = {"fitted": fitted, "prior": replace(PRIOR, temperature=2)}
     write_heads(tmp_path / "heads.safetensors", heads)
     for name, head in read_heads(tmp_path / "heads.safetensors").items():
         assert head.classes == PRIOR.classes
