@@ -12,7 +12,8 @@ from damagemap.plugins.image.photo.training_features import TrainingFeatures
 CAUSES = np.array(["none", "none", "flood"])
 LOOKS = np.random.default_rng(0).normal(size=(4, 64))
 MEANINGS = l2_normalize(np.random.default_rng(1).normal(size=(3, SIGLIP_SIZE)))
-PRIOR = Head.from_sentences({"none": MEANINGS[:2], "flood": MEANINGS[2:]})
+SENTENCES = 0.03 * MEANINGS  # As with real photos, the right sentence leads by about 3 in log odds.
+PRIOR = Head.from_sentences({"none": SENTENCES[:2], "flood": SENTENCES[2:]})
 
 
 def dino_features_of(kinds, seed):
@@ -62,7 +63,7 @@ def test_held_out_scores_know_nothing_of_their_own_labels(data):
 
 
 def test_the_gate_passes_what_siglip_would_take_for_damage_whatever_its_label(data):
-    broad = Head.from_sentences({"none": MEANINGS[:1], "flood": MEANINGS[1:]})
+    broad = Head.from_sentences({"none": SENTENCES[:1], "flood": SENTENCES[1:]})
     embedded = data[data.has_siglip]
     gate, _ = fit_gate(embedded, broad)
     assert passed_share(gate, embedded, 1) == 1

@@ -105,7 +105,7 @@ def test_training_needs_an_example_of_the_hazard(demo_folder, tmp_path):
 
 @pytest.fixture
 def snow(shared):
-    """The training photos of snow, which the default gate was taught to dismiss."""
+    """The training photos of snow, which are labelled as no damage."""
     with (shared / "photos" / "manifest.csv").open(encoding="utf-8") as sheet:
         rows = [row for row in csv.DictReader(sheet) if row["split"] == "train"]
     paths = [shared / "photos" / row["path"] for row in rows if row["original_label"] == "snow"]
@@ -118,12 +118,12 @@ def stages(analyzer, photos):
 
 def test_the_gate_does_not_hide_snow(snow):
     installed = analyzers(Snow())
-    assert stages(installed["photo"], snow).count("gate") > 0.9 * len(snow)
-    assert stages(installed["photo:snow"], snow).count("gate") < len(snow) / 3
+    default = zip(snow, stages(installed["photo"], snow), strict=True)
+    dismissed = [photo for photo, stage in default if stage == "gate"]
+    assert stages(installed["photo:snow"], dismissed).count("gate") < len(dismissed) / 3
     reports = found(installed["photo:snow"], dict(enumerate(snow)))
     assert {each.hazard for each in reports.values()} == {"snow"}
 
 
-@pytest.mark.xfail(strict=True, raises=AssertionError, reason="They find 18 of 26.")
 def test_three_sentences_find_most_snow(snow):
     assert len(found(analyzers(Snow())["photo:snow"], dict(enumerate(snow)))) >= 0.8 * len(snow)
