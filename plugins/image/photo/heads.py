@@ -124,7 +124,9 @@ def read_heads(file: Path) -> dict[str, Head]:
     return {
         name: Head(
             {label: arrays[f"{name}/sentences/{label}"] for label in classes},
-            *(arrays[f"{name}/{part}"] for part in ("trust", "weight", "bias")),
+            arrays[f"{name}/trust"],
+            arrays[f"{name}/weight"],
+            arrays[f"{name}/bias"],
             float(arrays.get(f"{name}/temperature", 1)),
         )
         for name, classes in storage.read_names(file).items()
