@@ -21,11 +21,15 @@ PREVALENCE = 0.05
 """The share of a raw feed's photos that show damage."""
 
 
-def fit_gate(data: TrainingFeatures, prior: Head) -> tuple[Gate, np.ndarray]:
-    """The gate, and the score that each photo gets when its fold is held out."""
+def fit_gate(data: TrainingFeatures, prior: Head, added: int = 0) -> tuple[Gate, np.ndarray]:
+    """The gate, and the score that each photo gets when its fold is held out.
+
+    The last `added` photos correct earlier weights, so their labels overrule the sentences.
+    """
     kernel = Kernel.to(data.dino)(data.dino)
     damaged, has_siglip, folds = data.damaged, data.has_siglip, data.folds
-    dual_coef, scores = _regress(kernel, _targets(data, prior), RIDGE / data.sample_weight, folds)
+    targets = _targets(data, prior, added)
+    dual_coef, scores = _regress(kernel, targets, RIDGE / data.sample_weight, folds)
     feed = data.calibration_set
     cuts = [np.quantile(scores[k], 1 - RECALL, method="lower") for k in (damaged, damaged & feed)]
     # Rounded down, so that storing it in half precision loses no further photo.
@@ -49,12 +53,14 @@ def fit_gate(data: TrainingFeatures, prior: Head) -> tuple[Gate, np.ndarray]:
     return Gate(dual_coef, np.array(threshold), calibration, *parts), scores
 
 
-def _targets(data: TrainingFeatures, prior: Head) -> np.ndarray:
+def _targets(data: TrainingFeatures, prior: Head, added: int) -> np.ndarray:
     """Mostly the sentences' vote, which carries over to new sources better than labels do."""
     votes = np.tanh(1 - prior.zero_shot_odds(data.siglip) / 2)
     for kind in (data.damaged, ~data.damaged):
         votes[kind & ~data.has_siglip] = votes[kind & data.has_siglip].mean()
-    return votes - UNDECIDED + np.where(data.damaged, LABEL_WEIGHT, -LABEL_WEIGHT)
+    labels = 2.0 * data.damaged - 1
+    is_added = np.arange(len(data)) >= len(data) - added
+    return np.where(is_added, labels, votes - UNDECIDED + LABEL_WEIGHT * labels)
 
 
 def calibrate(scores: np.ndarray, damaged: np.ndarray) -> np.ndarray:

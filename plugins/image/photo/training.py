@@ -95,14 +95,16 @@ def train_cascade(training: Training[Photo], hazards: Sequence[Hazard]) -> Model
     data = TrainingFeatures.of(examples, np.array(chosen, bool), feeds)
     data = earlier + data if earlier else data
     _train_map(given, options, training)
-    fit_cascade(data, hazards, training.folder)
+    fit_cascade(data, hazards, training.folder, added=len(examples) if earlier else 0)
     return ModelCard(METHOD.format(embedded=data.has_siglip.sum(), photos=len(data)), LIMITS)
 
 
-def fit_cascade(data: TrainingFeatures, hazards: Sequence[Hazard], folder: Path) -> None:
+def fit_cascade(
+    data: TrainingFeatures, hazards: Sequence[Hazard], folder: Path, added: int = 0
+) -> None:
     """Writes everything but the map. A hazard without examples gets no class."""
     hazards = [each for each in hazards if each.name in data.causes]
-    gate, scores = fit_gate(data, cause_prior(hazards))
+    gate, scores = fit_gate(data, cause_prior(hazards), added)
     classifier = fit_classifier(data, hazards, scores)
     for part in (data, gate, classifier):
         part.write(folder)

@@ -94,3 +94,9 @@ def test_probabilities_are_those_of_a_raw_feed():
 def test_the_feeds_alone_calibrate_if_they_have_enough_photos(data, in_feed, calibrating):
     doubled = replace(data + data, from_feed=np.arange(300) < in_feed)
     assert doubled.calibration_set.sum() == calibrating
+
+
+def test_the_labels_of_added_photos_overrule_the_sentences(data):
+    added = replace(data, causes=np.full(150, "flood"))[np.arange(0, 90, 3)]
+    rest = data[np.arange(150) % 3 > 0]
+    assert passed_share(fit_gate(rest + added, PRIOR, len(added))[0], rest + added, 0) == 1
