@@ -49,15 +49,21 @@ def write_features(selection: Selection, path: Path, driver: str, credits: str) 
         columns = columns | {"geom": Column(f"ST_AsBinary({shape})", "bytea")}
         options |= {"geometry_name": "geom", "geometry_type": geometry_type, "crs": "EPSG:4326"}
     schema, counts = _schema(columns), []
+    failures: list[BaseException] = []
 
     def record_batches() -> Iterable[Any]:
-        for rows in selection.batches(columns):
-            counts.append(len(rows))
-            yield _record_batch(map(_for_kml, rows) if driver == "KML" else rows, schema)
+        try:
+            for rows in selection.batches(columns):
+                counts.append(len(rows))
+                yield _record_batch(map(_for_kml, rows) if driver == "KML" else rows, schema)
+        except (Exception, KeyboardInterrupt) as error:  # pyogrio would lose the cause.
+            failures.append(error)
 
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         reader = pa.RecordBatchReader.from_batches(schema, record_batches())
         pyogrio.write_arrow(reader, path, layer=selection.layer, **options)
+    if failures:
+        raise failures[0]
     return sum(counts)
 
 

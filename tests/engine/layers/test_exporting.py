@@ -12,6 +12,7 @@ from pyarrow import parquet
 from shapely.geometry import shape
 
 from damagemap.engine import DamagemapError, export
+from damagemap.engine.export.selection import Selection
 from damagemap.models import Box
 
 pytestmark = pytest.mark.skipif(not shutil.which("ogr2ogr"), reason="needs GDAL's programs")
@@ -241,6 +242,26 @@ def test_a_layer_that_cannot_be_refreshed_is_not_exported_stale(storm, tmp_path)
     with pytest.raises(DamagemapError, match="incidents failed"):
         export(storm, tmp_path / "stale.csv", layers=["incidents"])
     assert export(storm, tmp_path / "cells.csv", layers=["damage_cells"])["damage_cells"] >= 2
+
+
+def test_a_database_error_is_named_and_leaves_no_partial_file(storm, cli, tmp_path, monkeypatch):
+    batches = Selection.batches
+
+    def disconnected(selection, columns):
+        yield from batches(selection, columns)
+        selection._connection.exec_driver_sql("SELECT pg_terminate_backend(pg_backend_pid())")
+
+    earlier = tmp_path / "earlier.gpkg"
+    export(storm, earlier)
+    content = earlier.read_bytes()
+    monkeypatch.setattr(Selection, "batches", disconnected)
+
+    for name in ("earlier.gpkg", "new.gpkg", "new.geojson", "new.kml"):
+        outcome = cli("export", tmp_path / name)
+        assert outcome.exit_code == 1
+        assert "Error: The database stopped the work" in outcome.stderr
+    assert list(tmp_path.iterdir()) == [earlier]
+    assert earlier.read_bytes() == content
 
 
 def test_the_project_lists_styled_refreshing_layers_and_no_password(storm, tmp_path):
