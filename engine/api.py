@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections import Counter
 from contextlib import closing
 from dataclasses import replace
@@ -24,11 +25,15 @@ if TYPE_CHECKING:
     from .places.packs import Pack
 
 PACK_LIMIT_BYTES = 10**9
+log = logging.getLogger(__name__)
 
 
 def review(engine: Engine, post_id: int, changes: Review, reviewer: str | None = None) -> None:
-    """Record a verdict. The post's result follows at once, and layers at the next `aggregate`."""
+    """Record a verdict. The post's result and its event's layers follow at once."""
     save_review(engine.database, post_id, changes, Signature(reviewer=reviewer))
+    for (event,) in engine.sql("SELECT event FROM damagemap.posts WHERE id = :id", id=post_id):
+        for fault in engine.aggregate(event):
+            log.warning("The review is saved, but a layer was not refreshed: %s", fault)
 
 
 def grant(
