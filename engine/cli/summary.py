@@ -45,6 +45,9 @@ def summary_lines(summary: Summary) -> Iterator[tuple[str, str]]:
         yield "", f"{intake.deleted:,} posts were removed, as their platform deleted them"
     if intake.zoneless:
         yield "", f"{intake.zoneless:,} times had no zone and were read in {summary.event.timezone}"
+    if intake.outside:
+        have = "1 post has" if intake.outside == 1 else f"{intake.outside:,} posts have"
+        yield "", f"{have} coordinates outside the event's area: check their signs and order"
     yield from _sheet_lines(intake.sheets)
     changes = sorted(dict.fromkeys(intake.changes), key=lambda c: (c.is_version, not c.gone))
     yield from (("Version", _describe_version(change)) for change in changes[:LISTED_VERSIONS])

@@ -42,6 +42,8 @@ class Intake:
     sheets: tuple[SheetSummary, ...] = ()
     """What was understood of each sheet."""
     rejected_files: tuple[str, ...] = ()
+    outside: int = 0
+    """Posts, new or seen before, whose own coordinates lie outside the event's area."""
 
     @property
     def read(self) -> int:

@@ -140,12 +140,11 @@ class _Batch:
     def store(self, connection: Connection, states: States) -> tuple[Intake, States]:
         tombstones = Tombstones(connection, self.hashes, self.event.name)
         intake, states = self._store_sheets(connection, tombstones, states)
-        if self.platform_rows:
-            intake += store_platform_posts(
-                connection, tombstones, distinct_posts(self.platform_rows)
-            )
+        if rows := distinct_posts(self.platform_rows):
+            intake += store_platform_posts(connection, tombstones, rows) + self._outside(rows)
         if self.photo_rows:
             intake += store_loose_photos(connection, tombstones, self.photo_rows)
+            intake += self._outside(self.photo_rows)
         read = sum(map(len, (*self.sheet_rows.values(), self.platform_rows, self.photo_rows)))
         intake += Intake(
             duplicate=read - intake.stored - intake.updated, sheets=tuple(self.summaries)
@@ -168,10 +167,17 @@ class _Batch:
             state = replace(state, rejected_ids=state.rejected_ids | rejected_ids)
             if name in self.sheet_rows or (name and self.ends_file):
                 batch = SheetBatch(connection, tombstones, self.start, name, state)
-                intake += batch.store(distinct_rows(self.sheet_rows.get(name, [])), self.ends_file)
+                rows = distinct_rows(self.sheet_rows.get(name, []))
+                intake += batch.store(rows, self.ends_file) + self._outside(rows)
                 state = batch.state
             states[name] = state
         return intake, states
+
+    def _outside(self, rows: Sequence[PostRow]) -> Intake:
+        if not (box := self.event.box):
+            return Intake()
+        points = map(attrgetter("longitude", "latitude"), rows)
+        return Intake(outside=sum(not box.contains(x, y) for x, y in points if x is not None))
 
     def _store_rejected(self, connection: Connection, tombstones: Tombstones) -> Intake:
         """A file's rejected records replace those of its last import."""

@@ -156,8 +156,8 @@ class FollowedFolder:
         if self._once:
             log.warning("%s is still being written; its last row waits.", change.entry)
         intake = self._store([change], is_growing=True)
-        # Its duplicates are counted when it has settled.
-        intake = replace(intake, duplicate=0, purged=0)
+        # These are counted when it has settled.
+        intake = replace(intake, duplicate=0, purged=0, outside=0)
         self._growing[change.path] = change.version, given + intake
         return intake
 

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 
 from damagemap.engine import DamagemapError, Engine, Review, export, review
+from damagemap.models import Box, Point, Post
 
 GRADES = "SELECT status, review, severity, fema_grade FROM post_results ORDER BY id"
 ROWS = [
@@ -136,3 +137,30 @@ def test_many_texts_are_assessed_at_once(toys):
     assert [each.status for each in assessed] == ["damage", "no_damage"]
     with pytest.raises(DamagemapError, match="Text 2 is None"):
         engine.assess(text=["flooded", None])
+
+
+@pytest.mark.parametrize("trust", ["--trusted", "--no-trusted"])
+def test_the_summary_counts_coordinates_outside_the_area(cli, database_url, tmp_path, trust):
+    def run(longitude):
+        path = tmp_path / "survey.csv"
+        rows = f"1,Roof gone,29.7,{longitude}\n2,Wall down,29.8,-95.3\n3,Shed leaning,,\n"
+        path.write_text(f"id,notes,lat,lon\n{rows}")
+        options = ("-e", "storm", "--area=-96,29,-95,30", "--offline", "-a", "keywords", trust)
+        outcome = cli("run", path, *options)
+        assert outcome.exit_code == 0
+        return " ".join(outcome.stdout.split())
+
+    assert "1 post has coordinates outside the event's area" in run(95.4)
+    assert "1 post has coordinates outside the event's area" in run(95.4)
+    assert "outside" not in run(-95.4)
+
+
+def test_only_the_posts_that_were_read_count_as_outside(engine):
+    engine.save_event("cyclone", box=Box.parse("177,-19,-178,-16"))
+    posts = [
+        Post(source="x", source_id=str(n), id_is_global=True, text="Roof gone", point=point)
+        for n, point in enumerate(Point(longitude=x, latitude=-17) for x in (178, -179, 0, 17.8))
+    ]
+
+    assert engine.store("cyclone", posts + posts).outside == 2
+    assert engine.store("cyclone", posts[:3]).outside == 1
