@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import torch
+from safetensors.torch import load_file
 from transformers import AutoModel, AutoTokenizer
 
 from damagemap.engine import Analyzer, read_rows
@@ -51,6 +52,7 @@ def locate(registry: Registry, posts: Sequence[Post]) -> list[Location | None]:
 def plain_classifier(weights: Path) -> Callable[[Sequence[str]], list[float]]:
     """Every layer on every post, in padded batches of 32."""
     tuned = Classifier(weights / FILE).eval()
+    exit_weights = load_file(weights / FILE)["exit_weights"]
     tokenizer = AutoTokenizer.from_pretrained(BACKBONE, revision=REVISION)
     embeddings = AutoModel.from_pretrained(BACKBONE, revision=REVISION).get_input_embeddings()
 
@@ -61,8 +63,8 @@ def plain_classifier(weights: Path) -> Callable[[Sequence[str]], list[float]]:
             cleaned = list(map(clean, texts[start : start + 32]))
             batch = tokenizer(cleaned, padding=True, truncation=True, return_tensors="pt")
             mask = batch["attention_mask"].float()
-            states, _ = tuned.lower(embeddings(batch["input_ids"]), mask)
-            probabilities += tuned.upper(states, mask)[:, 0].sigmoid().tolist()
+            logits, early = tuned(embeddings(batch["input_ids"]), mask)
+            probabilities += (logits[:, 0] + early @ exit_weights).sigmoid().tolist()
         return probabilities
 
     return classify

@@ -63,7 +63,7 @@ def print_details(judged: Judged) -> None:
     witnesses = [(labels, found) for labels, found in reports if is_first_hand(labels)]
     heard = [(labels, found) for labels, found in witnesses if found.is_damage]
     print(
-        "  reports past the early exit:",
+        "  reports past the early exits:",
         share([f.evidence["stage"] == "encoder" for _, f in reports]),
     )
     print("  first-hand recall:", share([found.is_damage for _, found in witnesses]))

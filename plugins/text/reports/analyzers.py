@@ -30,21 +30,28 @@ _SURE = 0.9
 """Needed without a damage word, since "snow in our yard" is milder than "storm in our yard"."""
 
 
+def _is_format_1(folder: Path) -> bool:
+    return (folder / "words.safetensors").exists()
+
+
 @lru_cache(maxsize=2)
 def _shared_reader(folder: Path, weights_hash: str) -> "Reader | Format1Reader":
-    from .reader import FILE, Reader
+    if _is_format_1(folder):
+        from .format_1 import Format1Reader
 
-    if (folder / FILE).exists():
-        return Reader(folder)
-    from .format_1 import Format1Reader
+        return Format1Reader(folder)
+    from .precision import fastest_reader
 
-    return Format1Reader(folder)
+    return fastest_reader(folder, weights_hash)
 
 
 class _Trained(TextAnalyzer):
-    version = "3"
-    languages = _LANGUAGES
+    version = "4"
     weights: Path = Path(__file__).with_name("weights")
+
+    @property
+    def languages(self) -> tuple[str, ...]:  # type: ignore[override]
+        return ("en", "es") if _is_format_1(self.weights) else _LANGUAGES
 
     def load(self) -> None:
         _ = self._reader

@@ -17,7 +17,7 @@ from tokenizers import Tokenizer
 from .backbone import backbone_file, embed
 from .cleaning import clean
 from .evidence import telling_words
-from .network import Lower, Upper, pretrained
+from .network import Final, pretrained
 from .outputs import DAMAGE_TYPES, FLAGS, HAZARDS, SEVERITIES
 from .reader import Reading, sigmoid, strength
 
@@ -102,8 +102,8 @@ class _Encoder:
                 parts = (each.chunk(len(modules)) for each in (weight, saved[f"{key}.bias"]))
                 for module, *values in zip(modules, *parts, strict=True):
                     module.weight.data, module.bias.data = values
-        self._lower, self._upper = Lower(bert).eval(), Upper(bert, len(_OUTPUTS)).eval()
-        self._upper.head.load_state_dict(
+        self._network = Final(bert, 0, len(_OUTPUTS)).eval()
+        self._network.head.load_state_dict(
             {name: saved[f"head.{name}"] for name in ("weight", "bias")}
         )
         described = json.loads(backbone_file("tokenizer.json").read_bytes()) | {"added_tokens": []}
@@ -115,4 +115,4 @@ class _Encoder:
     def __call__(self, passage: str) -> np.ndarray:
         tokens = [self._vocabulary[number] for number in self._tokenizer.encode(passage).ids]
         embedded, mask = map(torch.from_numpy, embed([tokens]))
-        return self._upper(self._lower(embedded, mask)[0], mask)[0].numpy()
+        return self._network(embedded, mask)[0].numpy()

@@ -1,7 +1,8 @@
-"""The classifier in torch: a multilingual MiniLM with an early exit."""
+"""The classifier in torch: a multilingual MiniLM with two early exits."""
 
 import copy
 from collections.abc import Mapping
+from itertools import pairwise
 from pathlib import Path
 
 import torch
@@ -10,9 +11,8 @@ from torch import Tensor, nn
 from transformers import BertConfig, BertModel
 
 from .backbone import backbone_file
-from .outputs import OUTPUTS
+from .outputs import EXIT_LAYERS, OUTPUTS
 
-EXIT_LAYER = 3
 _MASKED = -1e4
 
 
@@ -28,35 +28,39 @@ def pretrained() -> BertModel:
     return bert
 
 
-class _Layers(nn.Module):
-    def __init__(self, bert: BertModel, layers: slice) -> None:
+class Layers(nn.Module):
+    """A run of the encoder's layers. The first run also takes the position embeddings."""
+
+    def __init__(self, bert: BertModel, start: int, stop: int | None) -> None:
         super().__init__()
+        self.embeddings = None if start else bert.embeddings
         self.encoder = copy.deepcopy(bert.encoder)
-        self.encoder.layer = self.encoder.layer[layers]
+        self.encoder.layer = self.encoder.layer[start:stop]
 
     def encode(self, states: Tensor, mask: Tensor) -> Tensor:
+        if self.embeddings:
+            states = self.embeddings(inputs_embeds=states)
         return self.encoder(states, (1 - mask[:, None, None, :]) * _MASKED)[0]
 
 
-class Lower(_Layers):
+class Exit(Layers):
     """Scores each token as evidence of damage. The scores' log-sum-exp is the exit's logit."""
 
-    def __init__(self, bert: BertModel) -> None:
-        super().__init__(bert, slice(EXIT_LAYER))
-        self.embeddings = bert.embeddings
+    def __init__(self, bert: BertModel, start: int, stop: int) -> None:
+        super().__init__(bert, start, stop)
         self.head = nn.Linear(bert.config.hidden_size, 1)
-        nn.init.constant_(self.head.bias, -4)
+        nn.init.constant_(self.head.bias, -5)
 
-    def forward(self, embedded: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        states = self.encode(self.embeddings(inputs_embeds=embedded), mask)
+    def forward(self, states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        states = self.encode(states, mask)
         return states, self.head(states)[:, :, 0] + (1 - mask) * _MASKED
 
 
-class Upper(_Layers):
-    """From the lower layers' states to the logits of the outputs."""
+class Final(Layers):
+    """The last layers, and the logits of the outputs."""
 
-    def __init__(self, bert: BertModel, outputs: int = len(OUTPUTS)) -> None:
-        super().__init__(bert, slice(EXIT_LAYER, None))
+    def __init__(self, bert: BertModel, start: int, outputs: int) -> None:
+        super().__init__(bert, start, None)
         self.head = nn.Linear(2 * bert.config.hidden_size, outputs)
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
@@ -71,11 +75,20 @@ class Classifier(nn.Module):
     def __init__(self, file: Path | None = None) -> None:
         super().__init__()
         bert = pretrained()
-        self.lower, self.upper = Lower(bert), Upper(bert)
+        self.exits = nn.ModuleList(Exit(bert, *span) for span in pairwise((0, *EXIT_LAYERS)))
+        self.final = Final(bert, EXIT_LAYERS[-1], len(OUTPUTS))
         if file:
             saved = load_file(file)
             for name, weight in self.state_dict().items():
                 weight.copy_(saved[name] * saved[f"{name}.scale"] + _origin(name, weight))
+
+    def forward(self, states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        """With every layer run: the logits of the outputs, and those of the exits."""
+        early = []
+        for stage in self.exits:
+            states, token_scores = stage(states, mask)
+            early.append(token_scores.logsumexp(1))
+        return self.final(states, mask), torch.stack(early, 1)
 
     def save(self, file: Path, extra: Mapping[str, Tensor]) -> None:
         tensors, start = dict(extra), Classifier().state_dict()

@@ -18,6 +18,8 @@ SEVERITIES = ("minor", "severe")
 FLAGS = tuple(flag.value for flag in (Flag.SECOND_HAND, Flag.NEEDS_HELP, Flag.CASUALTIES))
 STATES_DEPTH = "water_depth_m"
 OUTPUTS = ("damage", *HAZARDS, *DAMAGE_TYPES, *SEVERITIES, *FLAGS, STATES_DEPTH)
+EXIT_LAYERS = (3, 6)
+"""After each of these layers the first is answered early, and a clear no ends the reading."""
 
 
 def with_implied(types: list[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""The lower layers read every text, and the upper ones those that the early exit lets through."""
+"""The first layers read every text, and later ones only those that no early exit dismisses."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,15 +11,16 @@ from safetensors import safe_open
 from tokenizers import Encoding
 
 from damagemap.engine import Network, file_fingerprint
+from damagemap.engine.ml import Precision
 from damagemap.models import Flag
 
 from .backbone import embed, passages
 from .cleaning import clean
 from .evidence import telling_words
-from .outputs import OUTPUTS
+from .outputs import EXIT_LAYERS, OUTPUTS
 
 FILE = "classifier.safetensors"
-WITNESS_THRESHOLD = 0.4
+WITNESS_THRESHOLD = 0.25
 """A missed witness costs an analyst more than a glance at a false alarm."""
 NEWS_THRESHOLD = 0.5
 _BATCH_TOKENS = 1024
@@ -57,19 +58,19 @@ def by_length(lengths: Sequence[int], tokens: int = _BATCH_TOKENS) -> Iterator[l
 
 
 class Reader:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, precision: Precision = "float") -> None:
         file = folder / FILE
         with safe_open(file, "np") as tensors:
-            self._exit_below = float(tensors.get_tensor("exit_below"))
-            self._exit_weight = float(tensors.get_tensor("exit_weight"))
-        example, key = embed([[0, 5, 6, 2], [0, 5, 2]]), f"text-2-{file_fingerprint(file)}"
-        # Without VNNI, 8-bit arithmetic is little faster for this network, and it is less exact.
-        self._lower, self._upper = (
-            Network(f"{key}-{part}", partial(_build, file, part), example, variable_length=True)
-            for part in ("lower", "upper")
-        )
-        self._lower.load()
-        self._upper.load()
+            self._exit_below = tensors.get_tensor("exit_below")
+            self._exit_weights = tensors.get_tensor("exit_weights")
+        example, key = embed([[0, 5, 6, 2], [0, 5, 2]]), f"text-3-{file_fingerprint(file)}"
+        network = partial(Network, example=example, variable_length=True, precision=precision)
+        *self._exits, self._final = stages = [
+            network(f"{key}-{stage}", partial(_build, file, stage))
+            for stage in range(len(EXIT_LAYERS) + 1)
+        ]
+        for stage in stages:
+            stage.load()
 
     def read(self, texts: Sequence[str]) -> list[Reading]:
         cleaned = [clean(text) for text in texts]
@@ -81,21 +82,26 @@ class Reader:
         return [best[text] for text in cleaned]
 
     def _read(self, parts: list[tuple[str, Encoding]]) -> Iterator[tuple[str, Reading]]:
-        embedded, mask = embed([part.ids for _, part in parts])
-        states, token_scores = self._lower.outputs(embedded, mask)
-        early = np.logaddexp.reduce(token_scores, 1)
-        passed = early >= self._exit_below
-        logits = np.zeros((len(parts), len(OUTPUTS)))
-        if passed.any():
-            logits[passed] = self._upper(states[passed], mask[passed])
-        # The upper layers train on few plain non-reports, so the exit keeps a say.
-        logits[:, 0] += self._exit_weight * early
-        rows = zip(parts, token_scores, early, sigmoid(logits).tolist(), strict=True)
-        for (text, part), scores, logit, answers in rows:
-            if logit < self._exit_below:
-                yield text, Reading(float(sigmoid(logit)), "early exit")
-                continue
-            details = dict(zip(OUTPUTS, answers, strict=True))
+        states, mask = embed([part.ids for _, part in parts])
+        left, votes = np.arange(len(parts)), np.zeros(len(parts))
+        for stage, below, weight in zip(
+            self._exits, self._exit_below, self._exit_weights, strict=True
+        ):
+            states, token_scores = stage.outputs(states, mask)
+            early = np.logaddexp.reduce(token_scores, 1)
+            passed = early >= below
+            for index, logit in zip(left[~passed], early[~passed], strict=True):
+                yield parts[index][0], Reading(float(sigmoid(logit)), "early exit")
+            if not passed.any():
+                return
+            left, votes, states, mask, token_scores = (
+                each[passed] for each in (left, votes + weight * early, states, mask, token_scores)
+            )
+        logits = self._final(states, mask)
+        logits[:, 0] += votes
+        for index, scores, answers in zip(left, token_scores, sigmoid(logits), strict=True):
+            text, part = parts[index]
+            details = dict(zip(OUTPUTS, answers.tolist(), strict=True))
             is_news = details[Flag.SECOND_HAND] >= 0.5
             if details["damage"] < (NEWS_THRESHOLD if is_news else WITNESS_THRESHOLD):
                 yield text, Reading(details["damage"], "encoder")
@@ -108,7 +114,8 @@ def strength(reading: Reading) -> tuple[bool, float]:
     return reading.is_damage, reading.probability
 
 
-def _build(file: Path, part: str) -> Any:
+def _build(file: Path, stage: int) -> Any:
     from .network import Classifier
 
-    return getattr(Classifier(file), part)
+    classifier = Classifier(file)
+    return [*classifier.exits, classifier.final][stage]

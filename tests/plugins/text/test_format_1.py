@@ -33,3 +33,10 @@ def test_one_without_an_encoder_opens_too(tmp_path):
         False,
     )
     assert "flooded" in " ".join(report.evidence["words"])
+
+
+def test_it_claims_only_the_languages_of_its_vocabulary():
+    analyzer = Reports()
+    assert "tr" in analyzer.languages
+    analyzer.weights = FOLDER
+    assert analyzer.languages == ("en", "es")

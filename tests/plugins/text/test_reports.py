@@ -60,7 +60,7 @@ def test_a_report_names_its_hazard_and_type(text, hazard, damage_type):
         "My cubicle is literally an ice box",
         "Too much rain for golf",
         "I still have power",
-        pytest.param("I got power", marks=pytest.mark.xfail(strict=True, reason="It gets 0.49.")),
+        "I got power",
         "Lunch in the park with my sister",
         "",
     ],
@@ -165,7 +165,8 @@ def test_passages_leave_out_no_letter(length):
 def test_the_papers_hearsay_is_no_witness(table_6):
     phrases = ("many are without power", "People have lost everything", "lost their home")
     hearsay = [row["text"] for row in table_6.values() if any(p in row["text"] for p in phrases)]
-    assert [damage_in(text)[0].flags for text in hearsay] == [("second_hand",)] * 3
+    heard, with_lives_lost = ("second_hand",), ("second_hand", "casualties")
+    assert [damage_in(text)[0].flags for text in hearsay] == [heard, with_lives_lost, heard]
 
 
 @pytest.mark.xfail(

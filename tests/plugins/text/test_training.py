@@ -39,17 +39,20 @@ def test_no_passes_fit_the_heads_alone(tmp_path):
     before = Classifier(Reports.weights / FILE).state_dict()
     after = Classifier(trained(tmp_path, passes="0").weights / FILE).state_dict()
     changed = {name for name in before if not torch.allclose(before[name], after[name], atol=1e-5)}
-    assert changed == {f"{a}.head.{b}" for a in ("lower", "upper") for b in ("weight", "bias")}
+    stages = ("exits.0", "exits.1", "final")
+    assert changed == {f"{a}.head.{b}" for a in stages for b in ("weight", "bias")}
 
 
-def test_the_two_halves_are_the_published_model():
+def test_the_stages_together_are_the_published_model():
     from transformers import AutoModel
 
     embedded, mask = map(torch.from_numpy, embed([[0, 581, 900, 83, 2], [0, 70, 2]]))
     tokens = torch.tensor([[0, 581, 900, 83, 2], [0, 70, 2, 1, 1]])
     published = AutoModel.from_pretrained(BACKBONE, revision=REVISION)(tokens, mask)[0]
     classifier = Classifier().eval()
-    ours = classifier.upper.encode(classifier.lower(embedded, mask)[0], mask)
+    ours = embedded
+    for stage in (*classifier.exits, classifier.final):
+        ours = stage.encode(ours, mask)
     torch.testing.assert_close(ours[mask > 0], published[mask > 0], atol=2e-3, rtol=0)
 
 

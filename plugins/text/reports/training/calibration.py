@@ -1,4 +1,4 @@
-"""Fits the probabilities and the early exit's threshold to posts that were not trained on."""
+"""Fits the probabilities and the early exits' thresholds to posts that were not trained on."""
 
 from collections.abc import Sequence
 
@@ -11,35 +11,31 @@ from .examples import TrainingExample
 from .tuning import inputs
 
 _MIN_OF_EACH_CLASS = 100
-_EXIT_RECALL = 0.98
+_EXIT_RECALL = 0.99
 _BATCH = 64
 
 
 @torch.no_grad()
 def calibrate(
     classifier: Classifier, validation: Sequence[TrainingExample]
-) -> dict[str, float] | None:
-    """Platt-scales the damage output in place, with the exit's logit as a second input.
+) -> dict[str, list[float]] | None:
+    """Platt-scales the damage output in place, with the exits' logits as further inputs.
 
-    Gives that logit's threshold and weight, or None with too few posts.
+    Gives those logits' thresholds and weights, or None with too few posts.
     """
     examples = sorted(validation, key=lambda each: len(each.text))
     truth = np.array([each.targets[0] == 1 for each in examples], dtype=bool)
     if min(truth.sum(), (~truth).sum()) < _MIN_OF_EACH_CLASS:
         return None
     classifier.eval()
-    logits = []
-    for start in range(0, len(examples), _BATCH):
-        embedded, mask = inputs(examples[start : start + _BATCH])
-        states, token_scores = classifier.lower(embedded, mask)
-        logits.append(
-            torch.stack([token_scores.logsumexp(1), classifier.upper(states, mask)[:, 0]])
-        )
-    early, final = torch.cat(logits, 1).numpy()
-    exit_below = float(np.quantile(early[truth], 1 - _EXIT_RECALL))
-    passed = early >= exit_below
-    platt = LogisticRegression().fit(np.c_[final, early][passed], truth[passed])
-    slope, head = float(platt.coef_[0, 0]), classifier.upper.head
+    batches = (examples[start : start + _BATCH] for start in range(0, len(examples), _BATCH))
+    final, early = (
+        torch.cat(each).numpy()
+        for each in zip(*(classifier(*inputs(batch)) for batch in batches), strict=True)
+    )
+    exit_below = np.quantile(early[truth], 1 - _EXIT_RECALL, axis=0)
+    platt = LogisticRegression().fit(np.c_[final[:, 0], early], truth)
+    (slope, *exit_weights), head = platt.coef_[0].tolist(), classifier.final.head
     head.weight[0] *= slope
     head.bias[0] = head.bias[0] * slope + float(platt.intercept_[0])
-    return {"exit_below": exit_below, "exit_weight": float(platt.coef_[0, 1])}
+    return {"exit_below": exit_below.tolist(), "exit_weights": exit_weights}

@@ -10,14 +10,15 @@ from pydantic import NonNegativeInt, PositiveFloat
 from damagemap.engine import ModelCard, Settings, Training, file_fingerprint
 
 from ..backbone import BACKBONE
-from ..network import EXIT_LAYER, Classifier
+from ..network import Classifier
+from ..outputs import EXIT_LAYERS
 from ..reader import FILE
 from .calibration import calibrate
 from .examples import augmented, with_targets, written_examples
 from .tuning import tune
 
 _SHIPPED = Path(__file__).parents[1] / "weights" / FILE
-_UNCALIBRATED = {"exit_below": -5.0, "exit_weight": 0.25}
+_UNCALIBRATED = {"exit_below": [-5.0, -5.0], "exit_weights": [0.0, 0.0]}
 
 
 class Options(Settings):
@@ -57,14 +58,15 @@ def _card(options: Options, written: int, calibrated: bool) -> ModelCard:
         else "Only the heads were fitted"
     )
     method = (
-        f"`{BACKBONE}` (Apache-2.0) with its whole vocabulary, an early exit after layer "
-        f"{EXIT_LAYER}, and an output for damage and for each hazard, damage type, severity and "
-        f"flag. {tuned}, from the {options.start} weights. Besides the data below, each pass read "
+        f"`{BACKBONE}` (Apache-2.0) with its whole vocabulary, early exits after layers "
+        f"{EXIT_LAYERS[0]} and {EXIT_LAYERS[1]}, and an output for damage and for each hazard, "
+        "damage type, severity and flag. "
+        f"{tuned}, from the {options.start} weights. Besides the data below, each pass read "
         f"{written:,} invented, model-written posts (`data/written.csv`). The labels in "
         "`data/labels.csv` are model-labelled, not the work of human annotators."
     )
     if calibrated:
-        method += " The probabilities and the exit's threshold are fitted to the validation posts."
+        method += " The probabilities and the exits' thresholds are fitted to the validation posts."
     limits = (
         "It judges what a text claims, not whether that is true. Sarcasm and rare figures of "
         "speech can pass. `needs_help` is a hint for sorting: this is no dispatch tool."

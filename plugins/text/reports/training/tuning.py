@@ -12,6 +12,7 @@ from damagemap.engine.ml import Trainer
 
 from ..backbone import embed, passages
 from ..network import Classifier
+from ..outputs import OUTPUTS
 from ..reader import by_length
 from .examples import TrainingExample
 
@@ -19,10 +20,13 @@ _BATCH_TOKENS = 1024
 _MIN_BATCHES = 12
 _HEAD_RATE = 1e-3
 _WARMUP = 0.06
-_DETAILS_WEIGHT = 0.25
-_EASY_BELOW = -3.0
-"""Most non-reports that the exit scores below this skip the upper layers, as they do in use."""
-_EASY_SHARE_KEPT = 0.1
+_EXIT_WEIGHT = 0.6
+_LOSS_WEIGHTS = torch.tensor(
+    [1.0 if name in ("damage", "needs_help") else 0.25 for name in OUTPUTS]
+)
+_EASY_BELOW = -4.0
+"""Most non-reports that an exit scores below this skip the later layers, as they do in use."""
+_EASY_SHARE_KEPT = 0.3
 
 
 def tune(
@@ -69,16 +73,17 @@ def _batches(
 
 
 def _loss(classifier: Classifier, batch: Sequence[TrainingExample]) -> Tensor:
-    embedded, mask = inputs(batch)
-    targets = torch.tensor([each.targets for each in batch])
-    states, token_scores = classifier.lower(embedded, mask)
-    early = token_scores.logsumexp(1)
-    total = cross_entropy(early, targets[:, 0], reduction="sum")
-    kept = (targets[:, 0] > 0) | (early > _EASY_BELOW) | (torch.rand(len(batch)) < _EASY_SHARE_KEPT)
-    if kept.any():
-        logits, targets = classifier.upper(states[kept], mask[kept]), targets[kept]
-        losses = cross_entropy(
-            logits, targets.nan_to_num(), ~targets.isnan() * 1.0, reduction="none"
-        )
-        total = total + losses[:, 0].sum() + _DETAILS_WEIGHT * losses[:, 1:].sum()
+    states, mask = inputs(batch)
+    targets, total = torch.tensor([each.targets for each in batch]), torch.zeros(())
+    for stage in classifier.exits:
+        states, token_scores = stage(states, mask)
+        early, damage = token_scores.logsumexp(1), targets[:, 0]
+        total = total + _EXIT_WEIGHT * cross_entropy(early, damage, reduction="sum")
+        kept = (damage > 0) | (early > _EASY_BELOW) | (torch.rand(len(early)) < _EASY_SHARE_KEPT)
+        states, mask, targets = states[kept], mask[kept], targets[kept]
+        if not kept.any():
+            return total / len(batch)
+    weights = ~targets.isnan() * _LOSS_WEIGHTS
+    logits = classifier.final(states, mask)
+    total = total + cross_entropy(logits, targets.nan_to_num(), weights, reduction="sum")
     return total / len(batch)
