@@ -4,7 +4,6 @@ The texts go through `keywords`, since a network's time, the same at any size, w
 """
 
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -12,31 +11,19 @@ from collections.abc import Callable, Iterator
 from itertools import count
 from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
 
 import psutil
-from playwright.sync_api import sync_playwright
 
 from damagemap.engine import Engine
 from damagemap.models import Box
 
 from .feeds import HOUSTON, write_feed
 from .harness import Row, fresh_engine, timed
-from .map_queries import draw, new_page, served
 
 SIZES = (20_000, 200_000, 1_000_000)
 FEW = 300
 GEOTAGGED_SHARE = 0.25
 ROUNDS = 3
-# West of the feed's box, so that no other pin is in view.
-SPOT = (-95.9, 29.8)
-REPORT = "created_at,text,latitude,longitude\n2017-08-27T12:00Z,{},{:.5f},{:.5f}\n"
-HAS_PINS = """async (wanted) => {
-    const { map } = await import("./static/map.js");
-    const pins = () => new Set(map.queryRenderedFeatures({ layers: ["reports"] }).map((f) => f.id));
-    while (pins().size < wanted) await new Promise((resolve) => setTimeout(resolve, 50));
-    return pins().size;
-}"""
 _first_ids = count(time.time_ns() // 1000, SIZES[-1])
 
 
@@ -46,7 +33,7 @@ def measure(data: Path, scale: float) -> list[Row]:
         with fresh_engine() as engine:
             rows.append(whole_run(engine, data, round(size * scale)))
             if size == SIZES[-1]:
-                rows += [*small_runs(engine, data), file_to_map(engine)]
+                rows += small_runs(engine, data)
     return rows
 
 
@@ -74,29 +61,6 @@ def small_runs(large: Engine, data: Path) -> Iterator[Row]:
             yield Row(f"{FEW} posts {where} those, {way}", "an empty database", alone, seconds)
 
 
-def file_to_map(engine: Engine) -> Row:
-    """From saving a sheet in a watched folder to its pin on an open map."""
-    longitude, latitude = SPOT
-    with TemporaryDirectory() as folder, served(engine) as address, sync_playwright() as playwright:
-        watch = _command(engine, "watch", folder, "--event", "storm")
-        try:
-            with new_page(playwright) as page:
-                draw(page, f"{address}&event=storm#15/{latitude}/{longitude}")
-                times = []
-                for number in range(1 + ROUNDS):
-                    wanted = page.evaluate(HAS_PINS, 0) + 1
-                    text = f"The flood has destroyed our house ({next(_first_ids)})"
-                    row = REPORT.format(text, latitude + 1.1e-4, longitude + 1.1e-4 * (number + 1))
-                    Path(folder, f"{number}.csv").write_text(row, encoding="utf-8")
-                    times.append(timed(lambda wanted=wanted: page.evaluate(HAS_PINS, wanted))[0])
-                    page.wait_for_timeout(3000)
-        finally:
-            watch.send_signal(signal.SIGINT)
-            watch.wait()
-    note = f"the slowest of {ROUNDS} took {max(times[1:]):.1f} s"
-    return Row("From a watched folder to an open map", "3 s", None, median(times[1:]), note)
-
-
 def _time(
     run: Callable[[Engine, Path, str], None], engine: Engine, data: Path, event: str
 ) -> float:
@@ -115,14 +79,14 @@ def _run_here(engine: Engine, feed: Path, event: str) -> None:
 
 def _run_command(engine: Engine, feed: Path, event: str) -> None:
     box = f"--bbox={','.join(map(str, HOUSTON))}"
-    if status := _command(engine, "run", str(feed), "--event", event, box, "-a", "keywords").wait():
-        raise subprocess.CalledProcessError(status, "damagemap run")
-
-
-def _command(engine: Engine, *arguments: str) -> subprocess.Popen[bytes]:
+    command = [sys.executable, "-m", "damagemap.engine", "run", str(feed), "--event", event, box]
     settings = {"DAMAGEMAP_HOME": str(engine.config.home), "DAMAGEMAP_DATABASE_URL": ""}
-    command = [sys.executable, "-m", "damagemap.engine", *arguments]
-    return subprocess.Popen(command, env=os.environ | settings, stdout=subprocess.DEVNULL)
+    subprocess.run(
+        [*command, "-a", "keywords"],
+        env=os.environ | settings,
+        stdout=subprocess.DEVNULL,
+        check=True,
+    )
 
 
 def _cpu_seconds(engine: Engine) -> tuple[float, float]:
