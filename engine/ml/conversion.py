@@ -126,5 +126,6 @@ def _quiet_nncf() -> Iterator[Any]:
     with redirect_stdout(StringIO()):
         import nncf
 
-        nncf.set_log_level(logging.ERROR)
+        # `nncf.set_log_level` would also change the levels of handlers that others share.
+        logging.getLogger("nncf").setLevel(logging.ERROR)
         yield nncf
