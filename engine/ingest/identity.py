@@ -19,11 +19,11 @@ MINUTE = timedelta(minutes=1)
 
 
 def digest(*parts: object, key: bytes = b"") -> bytes:
-    return blake2b(repr(parts).encode(), digest_size=16, key=key).digest()
+    return _digests([repr(parts)], key)[0]
 
 
 def _digests(written: Iterable[str], key: bytes = b"") -> list[bytes]:
-    """`digest` of many tuples, each given as its `repr`."""
+    """Of many tuples, each given as its `repr`."""
     start, found = blake2b(digest_size=16, key=key).copy, []
     for parts in written:
         hasher = start()
