@@ -36,7 +36,7 @@ class FeatureFiles(MutableMapping[str, np.ndarray]):
     def __setitem__(self, key: str, value: np.ndarray) -> None:
         path = self._path(key)
         path.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_path(path) as draft:
+        with atomic_path(path, tidy=False) as draft:
             np.save(draft, value, allow_pickle=False)
 
     def __delitem__(self, key: str) -> None:

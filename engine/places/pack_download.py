@@ -123,7 +123,7 @@ class BlockDownloader(Downloader):
             if _version(headers) != file.version or len(content) != block.size:
                 raise DamagemapError(f"{file.url} changed while it was downloaded: try again.")
             self._folder.mkdir(parents=True, exist_ok=True)
-            with atomic_path(path) as draft:
+            with atomic_path(path, tidy=False) as draft:
                 draft.write_bytes(content)
         return path
 

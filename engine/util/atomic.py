@@ -24,7 +24,8 @@ def atomic_path(path: Path, tidy: bool = True) -> Iterator[Path]:
         for abandoned in path.parent.glob(f"{DRAFT_PREFIX}*"):
             _remove_unless_in_use(abandoned)
     with (
-        TemporaryDirectory(prefix=DRAFT_PREFIX, dir=path.parent) as scratch,
+        # Another writer that tries the lock makes its file anew, and then removes the folder.
+        TemporaryDirectory("", DRAFT_PREFIX, path.parent, ignore_cleanup_errors=True) as scratch,
         FileLock(Path(scratch, "lock")),
     ):
         draft = Path(scratch, f"draft{path.suffix}")
@@ -44,4 +45,4 @@ def _remove_unless_in_use(scratch: Path) -> None:
         if is_ours and (names or scratch.stat().st_mtime < time.time() - EMPTY_DRAFT_GRACE_S):
             with FileLock(scratch / "lock", blocking=False):
                 pass
-            shutil.rmtree(scratch)
+            shutil.rmtree(scratch, ignore_errors=True)
