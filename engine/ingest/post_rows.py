@@ -1,9 +1,9 @@
 """Posts as rows of `posts`, and the stored rows to compare them with."""
 
 from collections import namedtuple
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from itertools import repeat
+from itertools import combinations, repeat
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -44,12 +44,16 @@ class PostRow(NamedTuple):
     geom: bytes | None
     photos: tuple[str, ...]
     assessed: bool
+    batch: PostBatch
+    position: int
+    """Of the post in `batch`."""
 
 
-COLUMNS = PostRow._fields[:-2]
+COLUMNS = PostRow._fields[: PostRow._fields.index("photos")]
+MAX_JOINED_LINES = 6
 FLAGS = ("at_scene", "trusted")
 StoredRow = Any
-"""Has the fields of `PostRow` but for `geom` and `assessed`, and `id`."""
+"""Has the fields of `PostRow` up to `photos` but for `geom`, and `id`."""
 _StoredRow = namedtuple("_StoredRow", ("id", *COLUMNS[:-1], "photos"))  # type: ignore[misc]
 STORED = f"""
     SELECT id, {", ".join(COLUMNS[:-1])}, CASE WHEN digest IS NOT NULL THEN ARRAY(
@@ -103,6 +107,8 @@ def rows_of(event: Event, hashes: KeyedHashes, posts: PostBatch) -> list[PostRow
         ewkb_points(posts.longitude, posts.latitude),
         [photos and tuple(dict.fromkeys(photos)) for photos in posts.photos],
         posts.assessed,
+        repeat(posts),
+        range(len(posts)),
     )
     return _rows(columns)
 
@@ -115,6 +121,17 @@ def _rows(values: Iterable[tuple[Any, ...]]) -> list[PostRow]:
 def stand_in_id(content: bytes | None) -> str:
     """The `source_id` of a row that has no id."""
     return (content or b"")[:10].hex()
+
+
+def identities_of_parts(row: PostRow) -> Iterator[tuple[str, bytes]]:
+    """The id and digest that a sheet's row had if only one of its text cells was read."""
+    if not row.digest or len(lines := row.text.split("\n", MAX_JOINED_LINES - 1)) == 1:
+        return
+    spans = combinations(range(len(lines) + 1), 2)
+    parts = ["\n".join(lines[start:stop]) for start, stop in spans]
+    posts = row.batch.take([row.position] * len(parts)).model_copy(update={"text": parts})
+    for id, each in zip(posts.source_id, content_digests(posts), strict=True):
+        yield id or stand_in_id(each), each
 
 
 def with_fields(rows: list[PostRow], **fields: object) -> list[PostRow]:

@@ -10,6 +10,7 @@ from damagemap.models.tables import events, purged
 
 from ..db.transactions import any_of
 from .identity import KeyedHashes
+from .post_rows import identities_of_parts
 
 Item = TypeVar("Item")
 Key = tuple[object, ...]
@@ -55,6 +56,7 @@ class Tombstones:
 
         def keys(row: Any) -> Iterator[Key]:
             yield from post_keys(row)
+            yield from identities_of_parts(row)
             if row.digest and row.author_hash:
                 yield author_key(row.author_hash)
             elif row.author_hash:

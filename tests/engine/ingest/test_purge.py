@@ -160,3 +160,19 @@ def test_an_interrupted_purge_leaves_posts_and_layers_in_step(load, engine, monk
     assert engine.sql("SELECT sum(reports) FROM incidents") == engine.sql(
         "SELECT count(*) FROM damage_reports"
     )
+
+
+@pytest.mark.parametrize("id_", ["", "7"])
+@pytest.mark.parametrize("stored", ["title", "notes"])
+def test_a_purged_row_stays_out_when_more_of_its_cells_are_read_as_text(
+    engine, write_posts, id_, stored
+):
+    cells = {"title": "Roof gone", "notes": "Ana is in the attic\nwith her son"}
+    row = {"id": id_, "created_at": "2017-08-27 10:00", "author": "ana"}
+    engine.store(engine.save_event("storm"), write_posts(row | {stored: cells[stored]}))
+    assert engine.purge(event="storm") == 1
+
+    other = row | cells | {"id": id_ and "8", "author": "ben"}
+    intake = engine.store("storm", write_posts(row | cells, other))
+
+    assert (intake.purged, intake.stored) == (1, 1)
