@@ -3,7 +3,7 @@
 # Each method imports what it needs, so that assessing a text never waits for SQLAlchemy.
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from datetime import datetime
@@ -196,8 +196,13 @@ class Engine(Workspace):
         author_of: str | None = None,
         event: str | None = None,
         before: datetime | None = None,
+        confirm: Callable[[int], object] | None = None,
     ) -> int:
-        """Remove for good the posts that meet all that is given, and count them."""
+        """Remove for good the posts that meet all that is given, and count them.
+
+        `confirm` is first given their number, and raises to keep them.
+        """
+        from .ingest.handles import look_up_handle
         from .ingest.purge import Purge
         from .layers.purge import purge_with_layers
         from .places.locate import LocateStep
@@ -205,7 +210,12 @@ class Engine(Workspace):
         if event is not None:
             self.event(event)
         chosen = Purge(ids, source, author, event, before, author_of)
-        failures = self.look_up_handle(author, source) if author else []
+        feeds = self.registry.feeds.values()
+        failures = look_up_handle(self.database, feeds, author, source) if author else []
+        if confirm:
+            with self.database.connect() as connection:
+                found = chosen.count(connection)
+            confirm(found)
         aggregators = self.registry.aggregators
         count, events, faults = purge_with_layers(self.database, chosen, aggregators.values())
         self._forget()
@@ -220,12 +230,6 @@ class Engine(Workspace):
                 "Try again, or name one of them with --author-of."
             )
         return count
-
-    def look_up_handle(self, handle: str, source: str | None = None) -> list[str]:
-        """Learn its account from the feeds that store no handles, and give any failures."""
-        from .ingest.handles import look_up_handle
-
-        return look_up_handle(self.database, self.registry.feeds.values(), handle, source)
 
     def prepare(self, progress: Progress = silent) -> None:
         """Download and build everything, so that later runs need no network."""

@@ -1,6 +1,5 @@
 """`damagemap purge`."""
 
-from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
@@ -28,17 +27,22 @@ def purge(
     database: common.Database = None,
 ) -> None:
     """Remove for good the posts that meet all the options, with their findings and photos."""
-    from ..ingest.purge import Purge
+
+    def confirm(count: int) -> None:
+        warning = "Purged posts cannot be restored or imported again."
+        common.confirm(f"Purge {_posts(count)}? {warning}", yes)
 
     before = None if older_than is None else datetime.now(UTC) - timedelta(days=older_than)
-    chosen = Purge(ids or (), source, author, event, before, author_of)
     with common.open_engine(database) as engine:
-        if author:
-            engine.look_up_handle(author, source)
-        with engine.database.connect() as connection:
-            question = f"Purge {_posts(chosen.count(connection))}?"
-        common.confirm(f"{question} Purged posts cannot be restored or imported again.", yes)
-        count = engine.purge(**asdict(chosen))
+        count = engine.purge(
+            ids or (),
+            source=source,
+            author=author,
+            author_of=author_of,
+            event=event,
+            before=before,
+            confirm=confirm,
+        )
     common.console.print(f"Purged {_posts(count)}.")
     if author and not count:
         common.errors.print(

@@ -80,6 +80,7 @@ def test_a_purge_asks_x_whose_handle_it_is(x, service, engine, cli, monkeypatch)
     cli(*WATCH, "--budget", 20)
 
     assert "Purged 0 posts" in cli("purge", "--author", "bo", "--yes").stdout
+    assert sum("/users/" in each.path for each in service.requests) == 1
     assert "Purge 2 posts?" in cli("purge", "--author", "@ana").output
     assert "Purged 2 posts" in cli("purge", "--author", "@ana", "--yes").stdout
 
