@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +20,6 @@ PASSAGE_TOKENS = 96
 _OVERLAP_TOKENS = 24
 _UNKNOWN = 3
 _SHORT_CHARACTERS = 1000
-_texts_read = count()
 
 
 def backbone_file(name: str) -> Path:
@@ -77,9 +75,10 @@ def _embeddings() -> np.ndarray:
     return np.load(_local_copy() / "embeddings.npy", mmap_mode="r")
 
 
-def passages(cleaned: str) -> list[Encoding]:
-    is_first = next(_texts_read) == 0 and len(cleaned) < _SHORT_CHARACTERS
-    first = _tokenizer(cleaned if is_first else None).encode(cleaned)
+def passages(cleaned: str, alone: bool = False) -> list[Encoding]:
+    """A first text that comes `alone` may be the process's only one."""
+    is_only = alone and len(cleaned) < _SHORT_CHARACTERS and not _tokenizer.cache_info().currsize
+    first = _tokenizer(cleaned if is_only else None).encode(cleaned)
     return [first, *first.overflowing]
 
 

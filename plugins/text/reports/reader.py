@@ -74,7 +74,8 @@ class Reader:
 
     def read(self, texts: Sequence[str]) -> list[Reading]:
         cleaned = [clean(text) for text in texts]
-        parts = [(text, part) for text in dict.fromkeys(cleaned) for part in passages(text)]
+        alone = len(texts) == 1
+        parts = [(text, part) for text in dict.fromkeys(cleaned) for part in passages(text, alone)]
         best: dict[str, Reading] = {}
         for batch in by_length([len(part) for _, part in parts]):
             for text, reading in self._read([parts[index] for index in batch]):
