@@ -80,7 +80,8 @@ def complete(connection: Connection, copies: Sequence[tuple[StoredRow, PostRow]]
     changed = []
     for old, row in copies:
         if old.id in linked or differs(old, row):
-            whole = fuller(PostRow._make((*old[1:-1], None, (), True)), row)
+            stored = PostRow._make((*old[1:-1], None, (), True, row.batch, row.position))
+            whole = fuller(stored, row)
             if old.id in linked or differs(old, whole):
                 changed.append((old, whole))
     if changed:
