@@ -1,6 +1,7 @@
 """One small invented storm, run once through the real pipeline and copied for each test."""
 
 import csv
+import shutil
 from types import SimpleNamespace
 
 import numpy as np
@@ -124,11 +125,15 @@ def stored_storm(server, template, tmp_path_factory):
 
 
 @pytest.fixture
-def storm(server, stored_storm, monkeypatch):
+def storm(server, stored_storm, monkeypatch, tmp_path_factory):
     """An engine on the storm. Commands use its database too."""
     url = server.create_database(stored_storm.database)
     monkeypatch.setenv("DAMAGEMAP_DATABASE_URL", url.render_as_string(hide_password=False))
-    monkeypatch.setenv("DAMAGEMAP_PHOTO_STORE", str(stored_storm.home / "photos"))
+    # A copy, since a purge removes files.
+    photos = shutil.copytree(
+        stored_storm.home / "photos", tmp_path_factory.mktemp("own") / "photos"
+    )
+    monkeypatch.setenv("DAMAGEMAP_PHOTO_STORE", str(photos))
     with toy_engine() as engine:
         yield engine
     server.drop_database(url)
