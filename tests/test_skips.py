@@ -28,7 +28,7 @@ def test_only_named_skips_pass(tmp_path):
     (folder / "test_functions.py").write_text(TESTS)
     (folder / "test_module.py").write_text("import pytest\npytest.importorskip('no_such_package')")
     variables = {name: value for name, value in os.environ.items() if name != "DAMAGEMAP_TEST_DATA"}
-    command = [sys.executable, "-m", "pytest", "--quiet", "--continue-on-collection-errors"]
+    command = [sys.executable, "-m", "pytest", "-q", "-Wignore", "--continue-on-collection-errors"]
 
     done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
 
