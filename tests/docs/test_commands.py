@@ -249,8 +249,9 @@ def test_accuracy_on_a_few_examples(type_page, shared):
     }.items():
         Path(name).symlink_to(folder)
 
+    # Texts are scored whole: sixty posts of a raw feed hold about three reports.
     printed = type_page(
-        "docs/accuracy.md", lambda line: f"{line} --json" + " --sample 60" * (".jsonl" not in line)
+        "docs/accuracy.md", lambda line: f"{line} --json" + " --sample 60" * ("/photos/" in line)
     )
 
     results = [json.loads(each) for each in re.findall(r"^\{$.*?^\}$", printed, re.S | re.M)]
