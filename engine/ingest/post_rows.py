@@ -50,6 +50,7 @@ class PostRow(NamedTuple):
 
 
 COLUMNS = PostRow._fields[: PostRow._fields.index("photos")]
+# Each run of lines is hashed, so any further lines are taken as one.
 MAX_JOINED_LINES = 6
 FLAGS = ("at_scene", "trusted")
 StoredRow = Any
