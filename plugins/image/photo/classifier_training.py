@@ -34,9 +34,9 @@ def cause_prior(hazards: Sequence[Hazard]) -> Head:
 
 
 def fit_classifier(
-    data: TrainingFeatures, hazards: Sequence[Hazard], scores: np.ndarray
+    data: TrainingFeatures, hazards: Sequence[Hazard], prior: Head, scores: np.ndarray
 ) -> DamageClassifier:
-    """`scores` are the gate's with each photo's fold held out."""
+    """`prior` is `cause_prior`'s head. `scores` are the gate's with each photo's fold held out."""
 
     def damage(fitted: TrainingFeatures, rows: np.ndarray) -> np.ndarray:
         return damage_score(_fit_cause(prior, fitted), rows, ZERO_SHOT_WEIGHT)
@@ -44,7 +44,7 @@ def fit_classifier(
     def graphic(fitted: TrainingFeatures, rows: np.ndarray) -> np.ndarray:
         return _fit_tag(prompts.GRAPHIC, fitted).odds(rows)
 
-    prior, has_siglip = cause_prior(hazards), data.has_siglip
+    has_siglip = data.has_siglip
     feed = data.calibration_set[has_siglip]
     folds, data, scores = data.folds[has_siglip], data[has_siglip], scores[has_siglip]
     both = np.column_stack([_held_out(damage, data, folds), scores])

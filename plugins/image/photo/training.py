@@ -104,8 +104,9 @@ def fit_cascade(
 ) -> None:
     """Writes everything but the map. A hazard without examples gets no class."""
     hazards = [each for each in hazards if each.name in data.causes]
-    gate, scores = fit_gate(data, cause_prior(hazards), added)
-    classifier = fit_classifier(data, hazards, scores)
+    prior = cause_prior(hazards)
+    gate, scores = fit_gate(data, prior, added)
+    classifier = fit_classifier(data, hazards, prior, scores)
     for part in (data, gate, classifier):
         part.write(folder)
 
