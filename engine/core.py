@@ -210,8 +210,9 @@ class Engine(Workspace):
         if event is not None:
             self.event(event)
         chosen = Purge(ids, source, author, event, before, author_of)
-        feeds = self.registry.feeds.values()
-        failures = look_up_handle(self.database, feeds, author, source) if author else []
+        failures = []
+        if author:
+            failures = look_up_handle(self.database, self.registry.feeds.values(), author, source)
         if confirm:
             with self.database.connect() as connection:
                 found = chosen.count(connection)
